@@ -1,0 +1,1 @@
+"""Compiled kernels, seeds, and the executor: threads, processes or Dask."""

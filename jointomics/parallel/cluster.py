@@ -1,0 +1,54 @@
+"""The executor's tasks on a Dask cluster."""
+
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
+from functools import partial
+from typing import Any, TypeVar
+
+from jointomics.errors import InputError
+from jointomics.parallel.threads import call_alone
+
+Answer = TypeVar("Answer")
+
+CONNECT_SECONDS = 10
+
+
+def on_cluster(
+    function: Callable[[Any, Any], Answer], shared: Any, tasks: Sequence[Any], scheduler: str | None, client: Any
+) -> Iterator[Answer]:
+    with nullcontext(client) if scheduler is None else _connect(scheduler) as cluster:
+        name = f"jointomics-{uuid.uuid4().hex}"
+        # A task rather than scattered data: the scheduler can then restore it when a worker dies.
+        data = cluster.submit(partial(_identity, shared), key=f"{name}-data")
+        futures = [
+            cluster.submit(partial(_run, function, task), data, key=f"{name}-{number}", priority=-number)
+            for number, task in enumerate(tasks)
+        ]
+        try:
+            for future in futures:
+                yield future.result()
+        finally:
+            cluster.cancel([*futures, data])
+
+
+def _identity(value: Any) -> Any:
+    return value
+
+
+def _run(function: Callable[[Any, Any], Answer], task: Any, shared: Any) -> Answer:
+    return call_alone(function, shared, task)
+
+
+def _connect(scheduler: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise InputError("A scheduler needs Dask. Install it with: pip install distributed") from error
+    try:
+        return Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {scheduler!r} ({error}). Check the address, or leave it out "
+            "to run on this machine."
+        ) from error

@@ -1,0 +1,1 @@
+"""Cohorts, studies, outcomes and views of them: plain data."""

@@ -1,0 +1,65 @@
+"""Right-censored follow-up."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from jointomics.arrays import Bools, Floats
+from jointomics.errors import InputError, some
+from jointomics.study.align import by_id, numbers, shared_ids
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """Each patient's observed time, and whether it ended in an event."""
+
+    time: Floats
+    event: Bools
+
+    def __len__(self) -> int:
+        return len(self.time)
+
+    def __getitem__(self, rows: Any) -> "Outcome":
+        return Outcome(self.time[rows], self.event[rows])
+
+    @property
+    def events(self) -> int:
+        return int(np.count_nonzero(self.event))
+
+    def censored_at(self, limit: float) -> "Outcome":
+        return Outcome(np.minimum(self.time, limit), self.event & (self.time <= limit))
+
+    def structured(self) -> Any:
+        """The record array that scikit-survival takes as ``y``."""
+        records = np.empty(len(self), [("event", np.bool_), ("time", np.float64)])
+        records["event"], records["time"] = self.event, self.time
+        return records
+
+    @staticmethod
+    def join(outcomes: Sequence["Outcome"]) -> "Outcome":
+        return Outcome(np.concatenate([o.time for o in outcomes]), np.concatenate([o.event for o in outcomes]))
+
+
+def check_outcome(time: Any, event: Any, ids: pd.Index | None = None, size: int | None = None) -> Outcome:
+    """The one check of times and events. Series are put in the order of ``ids``."""
+    ids = shared_ids(time, event) if ids is None else ids
+    size = np.size(time) if size is None else size
+    times = numbers(by_id(time, ids, size, "time"), "time")
+    events = numbers(by_id(event, ids, size, "event"), "event")
+    if times.ndim != 1 or events.ndim != 1 or not size:
+        raise InputError("time and event must each be one column, with a value for every sample.")
+    faulty = ~(np.isfinite(times) & (times >= 0))
+    if faulty.any():
+        samples = np.flatnonzero(faulty) if ids is None else ids[faulty]
+        raise InputError(
+            f"The time is negative, infinite or missing for sample {some(samples)}. Correct it, or leave "
+            "the sample out."
+        )
+    if not ((events == 0) | (events == 1)).all():
+        raise InputError(
+            f"event must be 1 for an event and 0 for censoring, but holds {some(f'{e:g}' for e in np.unique(events))}."
+        )
+    return Outcome(times + 0.0, events == 1)

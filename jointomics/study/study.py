@@ -1,0 +1,171 @@
+"""Several cohorts and the settings that they share."""
+
+import copy
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import reduce
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from jointomics.arrays import Ints
+from jointomics.errors import InputError, choose, count, some
+from jointomics.study.cohort import Cohort
+from jointomics.study.view import Part, View
+
+DAYS_PER_UNIT = {"days": 1.0, "weeks": 7.0, "months": 365.25 / 12, "years": 365.25}
+
+Selection = Mapping[str, Ints]
+"""Patients as ascending row numbers, by cohort name."""
+
+
+class Study:
+    """Cohorts in a fixed order. ``study["GSE1992"]`` is one cohort, and iteration yields them all.
+
+    Parameters
+    ----------
+    cohorts
+        Cohorts with distinct names, whose times are in one unit.
+    time_unit
+        ``days``, ``weeks``, ``months`` or ``years``: the unit of every time in options and results.
+    max_follow_up
+        Later times are censored here.
+    covariates
+        The clinical columns that models may use.
+    levels
+        Clinical models of growing detail, as formulas by name.
+    notes
+        What was dropped or changed in the study as a whole.
+    inputs
+        The SHA-256 checksum of each file that was read.
+    truth
+        For a simulated study, the true coefficients.
+    """
+
+    def __init__(
+        self,
+        cohorts: Iterable[Cohort],
+        *,
+        time_unit: str | None = None,
+        max_follow_up: float | None = None,
+        covariates: Sequence[str] = (),
+        levels: Mapping[str, str] | None = None,
+        notes: Iterable[str] = (),
+        inputs: Mapping[str, str] | None = None,
+        truth: pd.DataFrame | None = None,
+    ) -> None:
+        members = list(cohorts.values() if isinstance(cohorts, Mapping) else cohorts)
+        if not members or not all(isinstance(cohort, Cohort) for cohort in members):
+            raise InputError("A study needs a list of one or more Cohort objects.")
+        if repeated := [name for name, n in Counter(cohort.name for cohort in members).items() if n > 1]:
+            raise InputError(f"Several cohorts are named {some(repeated)}. Give each its own name.")
+        if max_follow_up is not None and not max_follow_up > 0:
+            raise InputError(f"max_follow_up must be above 0, not {max_follow_up!r}.")
+        self.cohorts = {cohort.name: _censored(cohort, max_follow_up) for cohort in members}
+        self.time_unit = time_unit and choose("time_unit", time_unit, {unit: unit for unit in DAYS_PER_UNIT})
+        self.max_follow_up = max_follow_up
+        self.levels = dict(levels or {})
+        self.notes = list(notes)
+        self.inputs = dict(inputs or {})
+        self.truth = truth
+        self._genes: dict[frozenset[str], tuple[pd.Index, dict[str, Ints]]] = {}
+        self._set_covariates([covariates] if isinstance(covariates, str) else covariates)
+
+    def _set_covariates(self, covariates: Sequence[str]) -> None:
+        self.covariates = list(dict.fromkeys(covariates))
+        for name in self.covariates:
+            if any(name in cohort.outcome_columns for cohort in self):
+                raise InputError(f"The covariate {name!r} is part of the outcome, so no model may use it.")
+            if not any(name in cohort.clinical.columns for cohort in self):
+                columns = dict.fromkeys(column for cohort in self for column in cohort.clinical.columns)
+                raise InputError(f"No cohort has the covariate {name!r}. The columns are {some(columns, 20)}.")
+        self._covariates = {
+            cohort.name: cohort.clinical.reindex(columns=self.covariates) for cohort in self if self.covariates
+        }
+
+    def with_covariates(self, covariates: Sequence[str]) -> "Study":
+        """The same study, with other columns open to models."""
+        other = copy.copy(self)
+        other._set_covariates(covariates)
+        return other
+
+    def with_cohorts(self, cohorts: Iterable[Cohort]) -> "Study":
+        """The same settings for other cohorts."""
+        shared = ("time_unit", "max_follow_up", "covariates", "levels", "notes", "inputs", "truth")
+        return Study(cohorts, **{name: getattr(self, name) for name in shared})
+
+    def __iter__(self) -> Iterator[Cohort]:
+        return iter(self.cohorts.values())
+
+    def __len__(self) -> int:
+        return len(self.cohorts)
+
+    def __getitem__(self, name: str) -> Cohort:
+        if name not in self.cohorts:
+            raise InputError(f"The study has no cohort {name!r}. Its cohorts are {some(self.cohorts, 20)}.")
+        return self.cohorts[name]
+
+    def __repr__(self) -> str:
+        return f"Study of {count(len(self), 'cohort')}\n{self.table().to_string(index=False)}"
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.cohorts)
+
+    def table(self) -> pd.DataFrame:
+        """One row a cohort: ``cohort``, ``n``, ``events`` and ``genes``."""
+        rows = [(c.name, len(c), None if c.outcome is None else c.outcome.events, len(c.genes)) for c in self]
+        return pd.DataFrame(rows, columns=["cohort", "n", "events", "genes"]).astype({"events": "Int64"})
+
+    def all_notes(self) -> list[str]:
+        """Everything that was dropped or changed on input."""
+        return [*self.notes, *(f"{cohort.name}: {note}" for cohort in self for note in cohort.notes)]
+
+    def everyone(self, names: Iterable[str] | None = None) -> Selection:
+        return {name: np.arange(len(self[name])) for name in (self.names if names is None else names)}
+
+    def shared_genes(self, names: Iterable[str] | None = None) -> pd.Index:
+        """The genes that all these cohorts have, sorted."""
+        return self._gene_rows(frozenset(self.names if names is None else names))[0]
+
+    def _gene_rows(self, names: frozenset[str]) -> tuple[pd.Index, dict[str, Ints]]:
+        if names not in self._genes:
+            each = {name: self[name].genes for name in self.names if name in names}
+            genes = reduce(lambda a, b: a if a.equals(b) else a[a.isin(b)], each.values())
+            if not len(genes):
+                examples = "; ".join(f"{name} has {some(own, 3)}" for name, own in each.items())
+                raise InputError(
+                    f"The cohorts have no genes in common: {examples}. Use one kind of id throughout, "
+                    "for example with the probes key."
+                )
+            rows = {
+                name: np.arange(len(own)) if len(own) == len(genes) else np.flatnonzero(own.isin(genes))
+                for name, own in each.items()
+            }
+            self._genes[names] = genes, rows
+        return self._genes[names]
+
+    def view(self, patients: Selection | None = None, *, beside: Iterable[str] = ()) -> View:
+        """These patients, on the genes that their cohorts share with the cohorts named in ``beside``."""
+        patients = self.everyone() if patients is None else patients
+        genes, gene_rows = self._gene_rows(frozenset([*patients, *beside]))
+        parts = []
+        for name, rows in patients.items():
+            cohort = self.cohorts[name]
+            outcome = None if cohort.outcome is None else cohort.outcome[rows]
+            covariates: Any = self._covariates.get(name)
+            parts.append(Part(name, cohort.matrix, rows, gene_rows[name], outcome, covariates, cohort.layers))
+        return View(tuple(parts), genes)
+
+
+def _censored(cohort: Cohort, limit: float | None) -> Cohort:
+    if limit is None or cohort.outcome is None or cohort.outcome.time.max() <= limit:
+        return cohort
+    shortened = cohort.with_outcome(cohort.outcome.censored_at(limit))
+    later = cohort.outcome.time > limit
+    shortened.notes.append(
+        f"{count(int(later.sum()), 'patient')} censored at the maximum follow-up of {limit:g}, "
+        f"with {count(cohort.outcome[later].events, 'later event')}."
+    )
+    return shortened
