@@ -1,0 +1,1 @@
+"""Cox models and the measures of how well a risk score predicts survival."""

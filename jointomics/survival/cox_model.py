@@ -1,0 +1,136 @@
+"""A Cox model of a few covariates, with Efron ties. It is refitted in every split, so it must be cheap."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import chdtrc
+
+from jointomics.arrays import Bools, Floats, Ints
+from jointomics.errors import NotEstimable
+from jointomics.study.outcome import Outcome
+from jointomics.survival.curves import kaplan_meier
+from jointomics.survival.risk_sets import risk_sets
+
+MAX_ITERATIONS = 50
+ALIASED_BELOW = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class CoxFit:
+    """A column that earlier ones explain is ``aliased``: its coefficient is 0 and its ``se`` NaN.
+
+    A column that separates events perfectly is ``infinite``: as in R, its coefficient is merely large.
+    """
+
+    coef: Floats
+    se: Floats
+    loglik: float
+    aliased: Bools
+    infinite: Bools
+
+
+class _Likelihood:
+    """The partial likelihood of centred covariates. Each event has one row of the ``_over_risk_sets`` sums."""
+
+    def __init__(self, x: Floats, outcome: Outcome, strata: Ints | None, offset: Floats | None) -> None:
+        sets = risk_sets(outcome, strata)
+        if not len(sets.steps):
+            raise NotEstimable("no events")
+        self.order, self.event = sets.order, outcome.event[sets.order]
+        self.x = x[sets.order] - x[sets.order].mean(axis=0)
+        self.offset = np.zeros(len(sets.order)) if offset is None else offset[sets.order]
+        start, first_event, stop, opens = sets.steps.T
+        self.starts = start
+        self.stratum_steps = np.flatnonzero(opens)[1:]
+        self.step_of_patient = np.repeat(np.arange(len(stop)), stop - start)
+        self.step_of_event = self.step_of_patient[self.event]
+        place = np.flatnonzero(self.event) - first_event[self.step_of_event]
+        self.already_dead = place / (stop - first_event)[self.step_of_event]
+
+    def _over_risk_sets(self, values: Floats) -> Floats:
+        joining = np.add.reduceat(values, self.starts)
+        at_risk = np.concatenate([part.cumsum(axis=0) for part in np.split(joining, self.stratum_steps)])
+        tied = np.add.reduceat(values * self.event[:, None], self.starts)
+        return np.asarray(at_risk[self.step_of_event] - self.already_dead[:, None] * tied[self.step_of_event])
+
+    def _exposure(self, by_event: Floats) -> Floats:
+        """The transpose of ``_over_risk_sets``: for each patient, a sum over the events they were at risk for."""
+        by_step = np.bincount(self.step_of_event, by_event)
+        later = np.concatenate([part[::-1].cumsum()[::-1] for part in np.split(by_step, self.stratum_steps)])
+        spared = np.bincount(self.step_of_event, by_event * self.already_dead)
+        return np.asarray(later[self.step_of_patient] - self.event * spared[self.step_of_patient])
+
+    def moments(self, coef: Floats) -> tuple[float, Floats, Floats, Floats]:
+        """The log likelihood, each patient's weight, and each event's risk-set total and mean of x."""
+        predictor = self.x @ coef + self.offset
+        predictor -= predictor.max()
+        weight = np.exp(np.maximum(predictor, -600.0))
+        sums = self._over_risk_sets(weight[:, None] * np.column_stack([np.ones(len(weight)), self.x]))
+        total = sums[:, 0]
+        return (float(predictor[self.event].sum() - np.log(total).sum()), weight, total, sums[:, 1:] / total[:, None])
+
+    def derivatives(self, coef: Floats) -> tuple[float, Floats, Floats]:
+        loglik, weight, total, mean = self.moments(coef)
+        expected = weight * self._exposure(1.0 / total)
+        return loglik, (self.event - expected) @ self.x, (self.x.T * expected) @ self.x - mean.T @ mean
+
+
+def fit_cox(x: Floats, outcome: Outcome, *, strata: Ints | None = None, offset: Floats | None = None) -> CoxFit:
+    """Newton's method with step halving. ``x`` is patients x covariates, and may have no columns."""
+    spread = np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), np.inf)
+    model = _Likelihood(x / spread, outcome, strata, offset)
+    loglik, score, information = model.derivatives(np.zeros(x.shape[1]))
+    kept = _independent_columns(information, outcome.events)
+    model.x, score, information = model.x[:, kept], score[kept], information[np.ix_(kept, kept)]
+    coef: Floats = np.zeros(len(score))
+    step = coef
+    for _ in range(MAX_ITERATIONS if len(score) else 0):
+        step = np.asarray(np.linalg.lstsq(information, score, rcond=1e-14)[0], np.float64)
+        tolerance = 1e-11 * (1 + abs(loglik))
+        while (trial := model.derivatives(coef + step))[0] < loglik - tolerance:
+            step = step / 2
+        coef, gain = coef + step, trial[0] - loglik
+        loglik, score, information = trial
+        if gain < tolerance:
+            break
+    full, se, infinite = np.zeros(len(kept)), np.full(len(kept), np.nan), np.zeros(len(kept), bool)
+    full[kept], infinite[kept] = coef, np.abs(step) > 1e-2
+    se[kept] = np.sqrt(np.abs(np.diag(np.linalg.pinv(information, hermitian=True))))
+    return CoxFit(full / spread, se / spread, loglik, ~kept, infinite)
+
+
+def _independent_columns(information: Floats, events: int) -> Bools:
+    remaining, kept = information.copy(), np.zeros(len(information), bool)
+    for column in range(len(kept)):
+        pivot = remaining[column, column]
+        if pivot > ALIASED_BELOW * events:
+            kept[column] = True
+            remaining -= np.outer(remaining[column], remaining[column]) / pivot
+    return kept
+
+
+def influence(covariate: Floats, coef: float, outcome: Outcome) -> Floats:
+    """How far each patient moves a one-covariate model's coefficient, to first order (R's ``dfbeta``)."""
+    model = _Likelihood(covariate[:, None], outcome, None, None)
+    _, weight, total, means = model.moments(np.array([coef]))
+    x, mean = model.x[:, 0], means[:, 0]
+    residual = -weight * (x * model._exposure(1.0 / total) - model._exposure(mean / total))
+    tied_mean = np.bincount(model.step_of_event, mean) / np.bincount(model.step_of_event)
+    residual[model.event] += x[model.event] - tied_mean[model.step_of_event]
+    moves = np.zeros(len(outcome))
+    moves[model.order] = residual / model.derivatives(np.array([coef]))[2][0, 0]
+    return moves
+
+
+def proportional_hazards_p(covariate: Floats, coef: float, outcome: Outcome, strata: Ints | None = None) -> float:
+    """The score test that a fitted effect does not drift with Kaplan-Meier time, as R's ``cox.zph``."""
+    model = _Likelihood(covariate[:, None], outcome, strata, None)
+    _, weight, total, means = model.moments(np.array([coef]))
+    mean = means[:, 0]
+    variance = model._over_risk_sets(weight[:, None] * model.x**2)[:, 0] / total - mean**2
+    clock = 1.0 - kaplan_meier(outcome).before(outcome.time[model.order][model.event])
+    clock -= np.average(clock, weights=variance)
+    information = variance @ clock**2
+    if not information > 1e-12 * variance.sum():
+        raise NotEstimable("too few distinct event times")
+    return float(chdtrc(1, (clock @ (model.x[model.event, 0] - mean)) ** 2 / information))
