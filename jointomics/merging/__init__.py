@@ -1,0 +1,1 @@
+"""Ways to put cohorts on one scale: Z-scores, ComBat and ranks."""

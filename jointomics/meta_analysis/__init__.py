@@ -1,0 +1,1 @@
+"""Combining each gene's evidence across cohorts."""

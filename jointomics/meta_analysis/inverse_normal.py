@@ -1,0 +1,48 @@
+"""Stouffer's inverse normal method."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr
+
+from jointomics.arrays import Floats
+from jointomics.errors import InputError
+from jointomics.study.align import finite_column, numbers
+
+
+def combined_z(z: Floats, weights: Floats | None = None) -> Floats:
+    """From genes x cohorts. A gene uses the cohorts in which it is not NaN."""
+    present = ~np.isnan(z) * (1.0 if weights is None else weights)
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.nansum(z * present, axis=1) / np.sqrt((present**2).sum(axis=1)))
+
+
+def two_sided_p(z: Floats) -> Floats:
+    return np.asarray(2 * ndtr(-np.abs(z)))
+
+
+def inverse_normal(z: Any, weights: Any = None) -> pd.DataFrame:
+    """Combine Wald statistics as Z = sum(w z) / sqrt(sum(w^2)), with p = 2 (1 - Phi(|Z|)).
+
+    Parameters
+    ----------
+    z
+        Genes x cohorts. A gene that is missing in some cohorts uses the others.
+    weights
+        A positive w for each cohort, such as the root of its events; equal by default.
+
+    Returns
+    -------
+    DataFrame
+        By gene, in the order given: ``cohorts`` (how many were used), ``z`` and ``p``.
+    """
+    table = z if isinstance(z, pd.DataFrame) else pd.DataFrame(np.atleast_2d(z))
+    values = numbers(table, "z")
+    if weights is not None:
+        weights = finite_column(weights, table.columns, table.shape[1], "weights")
+        if (weights <= 0).any():
+            raise InputError("Every cohort's weight must be above 0.")
+    combined = combined_z(values, weights)
+    columns = {"cohorts": (~np.isnan(values)).sum(axis=1), "z": combined, "p": two_sided_p(combined)}
+    return pd.DataFrame(columns, index=table.index)
