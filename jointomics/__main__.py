@@ -1,0 +1,6 @@
+"""``python -m jointomics``"""
+
+from jointomics.cli.app import main
+
+if __name__ == "__main__":
+    main()

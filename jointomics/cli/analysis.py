@@ -1,0 +1,57 @@
+"""What the four analysis commands share: their options, saving, and what they print."""
+
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from jointomics.cli import terminal
+from jointomics.cli.options import Endpoint, Jobs, Quiet, RandomSeed, Scheduler
+
+
+def _shared_options(
+    out: Annotated[Path, Option(metavar="DIR", help="The folder for the results.")] = Path("results"),
+    design: Annotated[
+        list[str] | None, Option(help="leave-one-out, leave-two-out, pairwise or cv. Repeat it for several.")
+    ] = None,
+    test: Annotated[list[str] | None, Option(metavar="COHORT", help="Hold out only this cohort. Repeatable.")] = None,
+    folds: Annotated[int | None, Option(help="Folds of the design cv.")] = None,
+    repeats: Annotated[int | None, Option(help="Repeats of the design cv.")] = None,
+    pooled: Annotated[
+        bool, Option("--pooled", help="Compare patients across test cohorts, so cohort differences count as prognosis.")
+    ] = False,
+    endpoint: Endpoint = None,
+    keep_duplicates: Annotated[
+        bool, Option("--keep-duplicates", help="Train on a patient even when another sample of theirs is tested.")
+    ] = False,
+    seed: RandomSeed = 0,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    no_report: Annotated[bool, Option("--no-report", help="Write the tables without report.html.")] = False,
+    quiet: Quiet = False,
+) -> None:
+    """Only the signature is used."""
+
+
+def analysis_command(analyse: Callable[..., Any]) -> Callable[..., None]:
+    """Make a command of ``analyse(study, its own options, **options)``, which returns a ``Result``."""
+
+    def command(*, out: Path, no_report: bool, quiet: bool, **arguments: Any) -> None:
+        from jointomics.io.atomic import check_folder
+
+        terminal.silence(quiet)
+        check_folder(out)
+        result = analyse(**arguments, progress=not quiet)
+        terminal.say_notes(result.notes)
+        result.save(out, report=not no_report)
+        terminal.show(repr(result))
+        terminal.say(f"Results are in {out}." if no_report else f"Results are in {out}. Open {out / 'report.html'}.")
+
+    own = [p for p in inspect.signature(analyse).parameters.values() if p.kind is not p.VAR_KEYWORD]
+    parameters = [*own, *inspect.signature(_shared_options).parameters.values()]
+    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {p.name: p.annotation for p in parameters}
+    command.__name__, command.__doc__ = analyse.__name__, analyse.__doc__
+    return command

@@ -1,0 +1,41 @@
+from typing import Annotated, Any
+
+from typer import Option
+
+import jointomics as jo
+from jointomics.cli.analysis import analysis_command
+from jointomics.cli.options import StudyArgument
+
+
+@analysis_command
+def validate(
+    study: StudyArgument,
+    method: Annotated[
+        list[str] | None,
+        Option(
+            help="zscore1, zscore2, combat, combat-joint, meta, rank or centre. Repeat it for several.",
+            show_default="zscore1, zscore2, combat, meta",
+        ),
+    ] = None,
+    genes: Annotated[
+        list[int] | None, Option(help="Genes in a signature. Repeat it to compare sizes.", show_default="100")
+    ] = None,
+    nulls: Annotated[int, Option(help="Random signatures to compare with.")] = 500,
+    horizon: Annotated[
+        float | None, Option(help="The time of the AUCs.", show_default="the test set's mean observed time")
+    ] = None,
+    stratify: Annotated[bool, Option("--stratify", help="Screen genes within each training cohort.")] = False,
+    bootstrap: Annotated[int, Option(help="Resamples of the test patients, for intervals. 0 gives none.")] = 500,
+    **options: Any,
+) -> "jo.Result":
+    """Test gene signatures on cohorts that they have never seen."""
+    return jo.validate(
+        study,
+        methods=method,
+        genes=genes or 100,
+        nulls=nulls,
+        horizon=horizon,
+        stratify=stratify,
+        bootstrap=bootstrap,
+        **options,
+    )

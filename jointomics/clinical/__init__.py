@@ -1,0 +1,1 @@
+"""Clinical covariates: imputation, encoding, formulas and prognostic indices."""

@@ -1,0 +1,1 @@
+"""What is fitted on training patients and predicts for others."""

@@ -1,0 +1,65 @@
+"""What the engine asks of a model."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from jointomics.arrays import Bools, Floats, Table
+from jointomics.errors import NotEstimable
+from jointomics.parallel.seeds import Seed
+from jointomics.study.view import View
+
+Labels = Mapping[str, object]
+"""The columns that name a model's rows in every table, such as ``{"method": "combat", "size": 100}``."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Prediction:
+    """For the test patients in order. Subclass it where an analysis needs more."""
+
+    risk: Floats
+    high_risk: Bools | None = None
+    survival: Callable[[Floats], Floats] | None = None
+    """From times to survival probabilities, patients x times."""
+    null_risks: Floats | None = None
+    """Random signatures x patients."""
+    notes: Sequence[str] = ()
+
+
+class Fitted(Protocol):
+    def predict(self, test: View) -> Prediction:
+        """``test`` has no outcomes. May raise ``NotEstimable``."""
+
+    def tables(self) -> Mapping[str, Table]:
+        """What was learned, by table name. The engine adds the columns that name split and model."""
+
+
+Fits = Sequence[Fitted | NotEstimable]
+"""One for each entry of ``Method.labels``."""
+
+
+class Method(ABC):
+    """One or more models that share work, such as signatures of several sizes from one screen."""
+
+    labels: Sequence[Labels]
+    batch_size = 1
+    """Splits handed to ``fit_many`` at once."""
+    uses_test_expression = False
+    """If so, each training view carries its test patients as ``unlabelled``."""
+    holds_gil = False
+    """If so, and the work takes seconds, local workers are processes rather than threads."""
+
+    @abstractmethod
+    def fit(self, train: View, seed: Seed) -> Fits:
+        """Raising ``NotEstimable`` fails all the models, and the run goes on."""
+
+    def fit_many(self, trains: Sequence[View], seeds: Sequence[Seed]) -> Sequence[Fits]:
+        """Override this where many folds advance together in one matrix product."""
+        return [self._fit_or_fail(train, seed) for train, seed in zip(trains, seeds, strict=True)]
+
+    def _fit_or_fail(self, train: View, seed: Seed) -> Fits:
+        try:
+            return self.fit(train, seed)
+        except NotEstimable as reason:
+            return [reason] * len(self.labels)

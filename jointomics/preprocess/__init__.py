@@ -1,0 +1,1 @@
+"""From measured values to the matrix that is analysed."""
