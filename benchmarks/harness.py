@@ -63,10 +63,18 @@ def peak_megabytes(code: str) -> float:
     return int(done.stdout.split()[-1]) * 1024 / 1e6
 
 
-def run_r(script: str, *arguments: object, threads: int = 1) -> dict[str, float]:
+def rscript(package: str) -> str:
+    """The first R that has the package: the one on PATH, then those listed in the variable RSCRIPTS."""
+    for program in ["Rscript", *filter(None, os.environ.get("RSCRIPTS", "").split(os.pathsep))]:
+        if not subprocess.run([program, "-e", f"find.package('{package}')"], capture_output=True).returncode:
+            return program
+    raise SystemExit(f"No R has the package {package}. See benchmarks/README.md.")
+
+
+def run_r(script: str, *arguments: object, package: str = "base", threads: int = 1) -> dict[str, float]:
     """Run a script of benchmarks/peers. Its output lines of the form ``RESULT name number`` are returned."""
     limits = dict.fromkeys(["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"], str(threads))
-    command = ["Rscript", str(HERE / "peers" / script), *map(str, arguments)]
+    command = [rscript(package), str(HERE / "peers" / script), *map(str, arguments)]
     output = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, env=os.environ | limits).stdout
     lines = (line.split() for line in output.splitlines() if line.startswith("RESULT "))
     return {name: float(value) for _, name, value in lines}

@@ -102,10 +102,10 @@ def nne_areas(scores: Floats, orders: Ints, case: Bools, counts: Ints, survival:
                     filled += 1
             _nne_survival(score[:n], place, cases[: last_case // 64 + 1], survives, survival)
             area = alive_below = tied_alive = tied_dead = 0.0
-            for patient in range(n):
-                tied_alive += survival[patient]
-                tied_dead += 1.0 - survival[patient]
-                if patient == n - 1 or score[patient + 1] != score[patient]:
+            for rank in range(n):
+                tied_alive += survival[rank]
+                tied_dead += 1.0 - survival[rank]
+                if rank == n - 1 or score[rank + 1] != score[rank]:
                     area += tied_dead * (alive_below + 0.5 * tied_alive)
                     alive_below += tied_alive
                     tied_alive = tied_dead = 0.0
