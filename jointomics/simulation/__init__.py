@@ -1,0 +1,1 @@
+"""Multi-cohort survival studies with a known truth."""
