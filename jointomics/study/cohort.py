@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,14 @@ from jointomics.errors import InputError, count, some
 from jointomics.study.align import as_frame, by_id, numbers
 from jointomics.study.matrix import Matrix
 from jointomics.study.outcome import Outcome, check_outcome
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The ``scale`` of a cohort's file, and the number of its ``missing_values``."""
+
+    scale: str = "log"
+    missing_values: int = 0
 
 
 class Cohort:
@@ -39,6 +48,8 @@ class Cohort:
         What was dropped or changed before the data came here.
     outcome_columns
         Further clinical columns that give the outcome away, and so can never be covariates.
+    reading
+        What a reader found in the expression file, for ``check``.
 
     Samples without a clinical row, a time or an event are dropped and counted in ``notes``.
     """
@@ -56,11 +67,13 @@ class Cohort:
         note: str = "",
         notes: Iterable[str] = (),
         outcome_columns: Iterable[str] = (),
+        reading: Reading | None = None,
     ) -> None:
         if not isinstance(name, str) or not name.strip():
             raise InputError("A cohort needs a name first: Cohort(name, expression, clinical).")
         self.name = name
         self.note = note
+        self.reading = reading or Reading()
         self.notes = list(notes)
         if time is None and event is None and clinical is not None and {"time", "event"} & set(clinical.columns):
             time, event = "time", "event"
