@@ -1,0 +1,121 @@
+"""A formula's columns of numbers, as learned from completed training covariates."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from jointomics.arrays import Floats
+from jointomics.clinical.covariates import MOST_CATEGORIES
+from jointomics.clinical.expression import CATEGORIES, FRACTIONAL_POLYNOMIAL, Expression
+from jointomics.clinical.formula import MOST_TERMS, Formula
+from jointomics.clinical.fractional_polynomial import FractionalPolynomial
+from jointomics.errors import InputError, NotEstimable, count, some
+
+Encoder = Callable[[Any, bool], dict[str, Floats]]
+"""From a factor's values, and whether to leave out a reference category, to columns by the suffix of their names."""
+
+
+def finite_values(factor: Expression, table: pd.DataFrame) -> Any:
+    """The factor's values. Recorded inputs without a finite value, such as the logarithm of 0, are refused."""
+    values = factor(table)
+    if values.dtype == object:
+        if factor.encoding == FRACTIONAL_POLYNOMIAL:
+            raise InputError(f"The term {factor.text!r} needs numbers, and meets the text {some(pd.unique(values))}.")
+    elif faulty := np.count_nonzero(~np.isfinite(values) & ~factor.missing(table)):
+        raise InputError(
+            f"The term {factor.text!r} has no finite value for {count(int(faulty), 'patient')}. Keep its input in "
+            "range, for example with log1p or clip."
+        )
+    return values
+
+
+def _as_it_is(values: Floats, reduced: bool) -> dict[str, Floats]:
+    return {"": values}
+
+
+@dataclass(frozen=True, eq=False)
+class _Categories:
+    """Indicators of the sorted ``levels``. A number that training never saw joins the nearest level."""
+
+    levels: Any
+
+    def __call__(self, values: Any, reduced: bool) -> dict[str, Floats]:
+        if self.levels.dtype != object:
+            values = self.levels[np.abs(values[:, None] - self.levels).argmin(axis=1)]
+        return {f"[{_label(level)}]": (values == level).astype(np.float64) for level in self.levels[int(reduced) :]}
+
+
+def _label(level: Any) -> str:
+    return level if isinstance(level, str) else f"{level:.15g}".removesuffix(".0")
+
+
+def _encoder(factor: Expression, values: Any) -> Encoder:
+    if factor.encoding == FRACTIONAL_POLYNOMIAL:
+        return FractionalPolynomial.over(values)
+    if factor.encoding != CATEGORIES and values.dtype != object:
+        return _as_it_is
+    levels = np.unique(values)
+    if len(levels) > MOST_CATEGORIES:
+        raise InputError(
+            f"The term {factor.text!r} has {len(levels)} categories, and the limit is {MOST_CATEGORIES}. Group "
+            "them, or use the column as a number."
+        )
+    return _Categories(levels)
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """The ``terms`` that the training patients have the columns for, and how each factor is encoded."""
+
+    factors: Mapping[str, Expression]
+    terms: list[tuple[str, ...]]
+    encoders: Mapping[str, Encoder]
+
+    @staticmethod
+    def learn(formula: Formula, train: pd.DataFrame) -> "Design":
+        recorded = {name: factor for name, factor in formula.factors.items() if set(factor.columns) <= set(train)}
+        terms = [term for term in formula.terms if set(term) <= recorded.keys()]
+        if formula.terms and not terms:
+            raise NotEstimable(f"no training patient has {some(c for c in formula.columns if c not in train)}")
+        encoders = {name: _encoder(factor, finite_values(factor, train)) for name, factor in recorded.items()}
+        return Design(recorded, terms, encoders)
+
+    @property
+    def polynomials(self) -> dict[str, FractionalPolynomial]:
+        return {name: encoder for name, encoder in self.encoders.items() if isinstance(encoder, FractionalPolynomial)}
+
+    def with_powers(self, name: str, powers: tuple[float, float]) -> "Design":
+        return replace(self, encoders={**self.encoders, name: replace(self.polynomials[name], powers=powers)})
+
+    def values(self, table: pd.DataFrame) -> dict[str, Any]:
+        """Each factor before it is encoded."""
+        return {name: finite_values(factor, table) for name, factor in self.factors.items()}
+
+    def matrix(self, values: Mapping[str, Any], patients: int) -> tuple[list[str], Floats]:
+        """Names, and patients x columns. As in R, a factor has a reference category if the rest of its term is a term."""
+        present = {frozenset(), *map(frozenset, self.terms)}
+        names, columns = [], [np.empty((patients, 0))]
+        for term in self.terms:
+            encoded = [self.encoders[name](values[name], frozenset(term) - {name} in present).items() for name in term]
+            for parts in product(*encoded):
+                names.append(":".join(name + suffix for name, (suffix, _) in zip(term, parts, strict=True)))
+                columns.append(np.prod([column for _, column in parts], axis=0))
+                if len(names) > MOST_TERMS:
+                    raise InputError(f"The formula makes more than {MOST_TERMS} columns. Use fewer interactions.")
+        return names, np.column_stack(columns)
+
+    def notes(self, values: Mapping[str, Any]) -> list[str]:
+        """Where these patients lie outside what training saw."""
+        notes = []
+        for name, encoder in self.encoders.items():
+            if isinstance(encoder, _Categories) and len(unseen := np.setdiff1d(values[name], encoder.levels)):
+                notes.append(f"{name} {some(map(_label, unseen))} unseen in training, so taken as the nearest category")
+            elif isinstance(encoder, FractionalPolynomial):
+                outside = np.flatnonzero((values[name] < encoder.low) | (values[name] > encoder.high))
+                if len(outside):
+                    notes.append(f"{name} held at the end of its training range for {count(len(outside), 'patient')}")
+        return notes

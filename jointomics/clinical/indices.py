@@ -1,0 +1,105 @@
+"""Prognostic indices for early breast cancer.
+
+Each takes numbers, arrays or Series, which are joined by id. A higher value means higher risk, and a
+missing input gives a missing value.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from jointomics.arrays import Floats
+from jointomics.errors import InputError, some
+from jointomics.study.align import by_id, numbers, shared_ids
+
+LARGEST_TUMOUR_CM = 30
+NODE_POSITIVE_SCORE = 100
+
+_VALID: dict[str, tuple[Callable[[Floats], Any], str]] = {
+    "size_cm": (lambda v: (v >= 0) & (v <= LARGEST_TUMOUR_CM), f"0 to {LARGEST_TUMOUR_CM} cm (divide mm by 10)"),
+    "nodes": (lambda v: (v >= 0) & np.isfinite(v), "the number of positive lymph nodes"),
+    "grade": (lambda v: np.isin(v, (1, 2, 3)), "1, 2 or 3"),
+    "age": (lambda v: (v >= 0) & (v <= 120), "in years"),
+    "receptor_positive": (lambda v: np.isin(v, (0, 1)), "1 or 0, such as er_percent > 10"),
+}
+
+
+def npi(size_cm: Any, nodes: Any, grade: Any) -> Any:
+    """The Nottingham Prognostic Index, as in Galea 1992: 0.2 x size + node stage + grade.
+
+    Up to 3.4 is a good prognosis, and above 5.4 a poor one.
+
+    Parameters
+    ----------
+    size_cm
+        The tumour's diameter in centimetres.
+    nodes
+        The number of positive lymph nodes. The stage is 1 for none, 2 for up to three, and 3 for more.
+    grade
+        The histological grade: 1, 2 or 3.
+    """
+
+    def index(size_cm: Floats, nodes: Floats, grade: Floats) -> Any:
+        # Rounded, so that equal indices tie and 3.4 is not a hair above its cut.
+        return np.round(0.2 * size_cm + 1 + (nodes > 0) + (nodes > 3) + grade, 10)
+
+    return _apply("npi", index, size_cm=size_cm, nodes=nodes, grade=grade)
+
+
+def nih(size_cm: Any, nodes: Any) -> Any:
+    """The NIH consensus of 2000: 0 (low risk) without positive nodes and up to 1 cm, otherwise 1.
+
+    ``size_cm`` is the tumour's diameter in centimetres, and ``nodes`` the number of positive lymph nodes.
+    """
+    return _apply("nih", lambda size_cm, nodes: (size_cm > 1) | (nodes > 0), size_cm=size_cm, nodes=nodes)
+
+
+def nih_score(size_cm: Any, nodes: Any) -> Any:
+    """The ranking that ``nih`` cuts at 1, for ROC curves: the size in cm, plus 100 if a node is positive."""
+    return _apply(
+        "nih_score", lambda size_cm, nodes: size_cm + NODE_POSITIVE_SCORE * (nodes > 0), size_cm=size_cm, nodes=nodes
+    )
+
+
+def st_gallen(size_cm: Any, nodes: Any, grade: Any, age: Any, receptor_positive: Any) -> Any:
+    """The St Gallen consensus of 2001: 0 (minimal risk) where all five conditions hold, otherwise 1.
+
+    Parameters
+    ----------
+    size_cm
+        The tumour's diameter in centimetres: up to 2.
+    nodes
+        The number of positive lymph nodes: none.
+    grade
+        The histological grade: 1.
+    age
+        In years: 35 or more.
+    receptor_positive
+        1 if the tumour has oestrogen or progesterone receptors, else 0: it must have.
+    """
+
+    def index(size_cm: Floats, nodes: Floats, grade: Floats, age: Floats, receptor_positive: Floats) -> Any:
+        return (size_cm > 2) | (nodes > 0) | (grade > 1) | (age < 35) | (receptor_positive == 0)
+
+    return _apply(
+        "st_gallen", index, size_cm=size_cm, nodes=nodes, grade=grade, age=age, receptor_positive=receptor_positive
+    )
+
+
+def _apply(name: str, index: Callable[..., Any], **inputs: Any) -> Any:
+    ids = shared_ids(*inputs.values())
+    size = len(ids) if ids is not None else max(map(np.size, inputs.values()))
+    columns, missing = {}, np.False_
+    for what, given in inputs.items():
+        place = f"{what} of {name}"
+        values = columns[what] = numbers(by_id(given, ids, size, place) if np.ndim(given) else given, place)
+        is_valid, expected = _VALID[what]
+        if (faulty := ~is_valid(values) & ~np.isnan(values)).any():
+            raise InputError(
+                f"{place} must be {expected}, but holds {some(f'{v:g}' for v in np.unique(values[faulty]))}."
+            )
+        missing = missing | np.isnan(values)
+    result = np.where(missing, np.nan, index(**columns))
+    return result[()] if ids is None else pd.Series(result, ids, name=name)
