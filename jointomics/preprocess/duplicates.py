@@ -1,13 +1,35 @@
-"""Samples that come from one person."""
+"""Samples that come from one person. Outcomes play no part in this."""
 
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from jointomics.arrays import Ints
 from jointomics.errors import count, some
+from jointomics.preprocess.profile_matches import matching_profiles
+from jointomics.study.cohort import Cohort
 from jointomics.study.study import Study
+
+TCGA_PATIENT = re.compile(r"TCGA[-._]([A-Z0-9]{2})[-._]([A-Z0-9]{4})(?![A-Z0-9])", re.IGNORECASE)
+BY_KEY, BY_BARCODE, BY_PROFILE = "patient key", "TCGA barcode", "profile"
+
+Sample = tuple[str, str]
+"""The name of a cohort, and a sample id."""
+
+
+class Pair(NamedTuple):
+    """Two samples of one person. Only a match of profiles has a ``correlation``."""
+
+    cohort: str
+    sample: str
+    other_cohort: str
+    other_sample: str
+    evidence: str
+    correlation: float = np.nan
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,16 +38,90 @@ class Duplicates:
 
     persons: dict[str, Ints]
     notes: list[str]
+    pairs: Sequence[Pair] = ()
 
 
 def identify_patients(study: Study) -> Duplicates:
-    keys = [
-        (cohort.name, sample) if cohort.patient is None or pd.isna(cohort.patient[sample]) else cohort.patient[sample]
-        for cohort in study
-        for sample in cohort.samples
-    ]
-    numbers = pd.factorize(pd.Series(keys, dtype=object))[0]
-    repeated = pd.Series(keys, dtype=object)[pd.Series(numbers).duplicated()]
-    notes = [f"{count(len(repeated), 'patient')} measured twice: {some(repeated)}."] if len(repeated) else []
-    pieces = np.split(numbers, np.cumsum([len(cohort) for cohort in study])[:-1])
-    return Duplicates(dict(zip(study.names, pieces, strict=True)), notes)
+    """Link samples by the ``patient`` key, a TCGA barcode or their profiles. Other equal ids are only reported."""
+    cohorts = sorted(study, key=lambda cohort: cohort.name)
+    samples = [(cohort.name, sample) for cohort in cohorts for sample in cohort.samples]
+    people = _People(samples)
+    pairs = [pair for pair in (*_named_alike(cohorts), *_measured_alike(cohorts)) if people.join(pair)]
+    persons = {c.name: np.array([people.number((c.name, sample)) for sample in c.samples]) for c in study}
+    return Duplicates(persons, [*_repeat_notes(pairs), *_equal_id_notes(samples, people)], pairs)
+
+
+class _People:
+    """Disjoint sets of samples."""
+
+    def __init__(self, samples: Sequence[Sample]) -> None:
+        self._places = {sample: place for place, sample in enumerate(samples)}
+        self._parents = list(range(len(samples)))
+
+    def number(self, sample: Sample) -> int:
+        place, parents = self._places[sample], self._parents
+        while parents[place] != place:
+            parents[place] = parents[parents[place]]
+            place = parents[place]
+        return place
+
+    def join(self, pair: Pair) -> bool:
+        """Whether this is news."""
+        first, second = sorted(map(self.number, [(pair.cohort, pair.sample), (pair.other_cohort, pair.other_sample)]))
+        self._parents[second] = first
+        return first != second
+
+
+def _named_alike(cohorts: Sequence[Cohort]) -> Iterator[Pair]:
+    first_seen: dict[str, Sample] = {}
+    for cohort in cohorts:
+        for sample, name, evidence in _names(cohort):
+            first = first_seen.setdefault(name, (cohort.name, sample))
+            if first != (cohort.name, sample):
+                yield Pair(*first, cohort.name, sample, evidence)
+
+
+def _names(cohort: Cohort) -> Iterator[tuple[str, str, str]]:
+    """Each sample with each name of its person, and where that name comes from."""
+    if cohort.patient is not None:
+        for sample, key in cohort.patient.dropna().items():
+            if name := _as_name(key):
+                yield sample, _barcode(name) or name, BY_KEY
+    for sample in cohort.samples:
+        if barcode := _barcode(sample):
+            yield sample, barcode, BY_BARCODE
+
+
+def _as_name(key: Any) -> str:
+    """A column of whole numbers turns into floats as soon as one is missing."""
+    return str(int(key)) if isinstance(key, float) and key.is_integer() else str(key).strip()
+
+
+def _barcode(text: str) -> str | None:
+    found = TCGA_PATIENT.match(text)
+    return found and f"TCGA-{found[1]}-{found[2]}".upper()
+
+
+def _measured_alike(cohorts: Sequence[Cohort]) -> Iterator[Pair]:
+    for cohort, row, other, other_row, correlation in matching_profiles(cohorts):
+        yield Pair(cohort.name, cohort.samples[row], other.name, other.samples[other_row], BY_PROFILE, correlation)
+
+
+def _repeat_notes(pairs: Sequence[Pair]) -> Iterator[str]:
+    for evidence in (BY_KEY, BY_BARCODE, BY_PROFILE):
+        found = [f"{p.cohort} {p.sample} = {p.other_cohort} {p.other_sample}" for p in pairs if p.evidence == evidence]
+        if found:
+            what = "probably of one tumour" if evidence == BY_PROFILE else "of one patient"
+            yield f"{count(len(found), 'pair')} of duplicate samples, {what}, by {evidence}: {some(found)}."
+
+
+def _equal_id_notes(samples: Sequence[Sample], people: _People) -> Iterator[str]:
+    owners: dict[str, dict[int, str]] = defaultdict(dict)
+    for cohort, sample in samples:
+        owners[sample][people.number((cohort, sample))] = cohort
+    if shared := {sample: cohorts for sample, cohorts in owners.items() if len(cohorts) > 1}:
+        cohorts = sorted({cohort for own in shared.values() for cohort in own.values()})
+        yield (
+            f"The cohorts {some(cohorts)} share {count(len(shared), 'sample id')} ({some(shared, 3)}), taken to be "
+            "different patients. If they are the same, name that column with the patient key."
+        )

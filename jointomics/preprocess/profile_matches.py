@@ -1,0 +1,104 @@
+"""Pairs of samples whose profiles are too alike to come from two tumours."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations_with_replacement
+from typing import NamedTuple
+
+import numpy as np
+
+from jointomics.arrays import Floats, Ints
+from jointomics.parallel.threads import in_blocks, in_threads
+from jointomics.preprocess.profiles import Profiles, Singles, profiles_of
+from jointomics.study.cohort import Cohort
+
+FEWEST_GENES = 200
+FEWEST_SAMPLES = 8
+LEAST_EVIDENCE = 35.0
+"""Minus the log of the chance of such a correlation between two random profiles."""
+LEAD_ACROSS, LEAD_WITHIN = 6.0, 7.0
+"""Over the runner-up, on Fisher's scale, in SDs of the other correlations. Copies on one platform are closer."""
+FURTHER_COPY, MOST_COPIES = 0.75, 6
+"""Up to this many samples that correlate this well are copies too, and so no runner-up."""
+BLOCK_ROWS = 256
+
+
+class Match(NamedTuple):
+    """Two samples, by cohort and row."""
+
+    cohort: Cohort
+    row: int
+    other_cohort: Cohort
+    other_row: int
+    correlation: float
+
+
+def can_be_matched(cohort: Cohort) -> bool:
+    return len(cohort) >= FEWEST_SAMPLES and len(cohort.genes) >= FEWEST_GENES
+
+
+def matching_profiles(cohorts: Sequence[Cohort]) -> list[Match]:
+    """Within each cohort and between any two. Cohorts are taken by name, so their order does not matter."""
+    usable = sorted(filter(can_be_matched, cohorts), key=lambda cohort: cohort.name)
+    if not usable:
+        return []
+    profiles = profiles_of([cohort.matrix for cohort in usable])
+    pairs = list(combinations_with_replacement(range(len(usable)), 2))
+    found = in_threads(lambda pair: list(_matches(profiles[pair[0]], profiles[pair[1]])), pairs)
+    return [
+        Match(usable[first], row, usable[second], other_row, correlation)
+        for (first, second), matches in zip(pairs, found, strict=True)
+        for row, other_row, correlation in matches
+    ]
+
+
+def _matches(first: Profiles, second: Profiles) -> Iterator[tuple[int, int, float]]:
+    genes = np.intersect1d(first.genes, second.genes, assume_unique=True)
+    if len(genes) < FEWEST_GENES:
+        return
+    within = first is second
+    left, right = first.on(genes), second.on(genes)
+    best, correlation, variance = _best_partners(left, right, within)
+    spread = np.sqrt(max(variance, 1 / len(genes)))
+    strong = np.flatnonzero(correlation > np.sqrt(-np.expm1(-2 * LEAST_EVIDENCE * spread**2)).clip(max=0.999))
+    for start in range(0, len(strong), BLOCK_ROWS):
+        rows = strong[start : start + BLOCK_ROWS]
+        runner_up = np.maximum(
+            _runner_up(left, rows, right, best[rows], within), _runner_up(right, best[rows], left, rows, within)
+        )
+        for row in rows[
+            _fisher(correlation[rows]) - _fisher(runner_up) >= (LEAD_WITHIN if within else LEAD_ACROSS) * spread
+        ]:
+            yield int(row), int(best[row]), min(float(correlation[row]), 1.0)
+
+
+def _best_partners(left: Singles, right: Singles, within: bool) -> tuple[Ints, Floats, float]:
+    """Each left row's best partner and its correlation, and the mean square of all the other correlations.
+
+    Within a cohort, only later rows are partners: that halves the work, and still links every group of copies.
+    """
+
+    def search(rows: slice) -> tuple[Ints, Singles, float]:
+        first = rows.start if within else 0
+        block = left[rows] @ right[first:].T
+        if within:
+            block[np.tril_indices(len(block))] = 0
+        best = block.max(axis=1)
+        return first + block.argmax(axis=1), best, float((np.vecdot(block, block) - best**2).sum())
+
+    partners, correlations, squares = zip(*in_blocks(search, len(left), BLOCK_ROWS), strict=True)
+    pairs = len(left) * (len(left) - 1) // 2 if within else len(left) * len(right)
+    return np.concatenate(partners), np.concatenate(correlations, dtype=np.float64), sum(squares) / (pairs - len(left))
+
+
+def _runner_up(own: Singles, rows: Ints, others: Singles, partners: Ints, within: bool) -> Floats:
+    block, each = own[rows] @ others.T, np.arange(len(rows))
+    block[each, partners] = 0
+    if within:
+        block[each, rows] = 0
+    copies = block > FURTHER_COPY
+    block[copies & (copies.sum(axis=1, keepdims=True) <= MOST_COPIES)] = 0
+    return block.max(axis=1).astype(np.float64)
+
+
+def _fisher(correlation: Floats) -> Floats:
+    return np.arctanh(correlation.clip(max=1 - 1e-6))
