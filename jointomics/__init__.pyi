@@ -20,3 +20,26 @@ from .survival.metrics import roc_curve as roc_curve
 from .survival.screen import cox_screen as cox_screen
 
 __version__: str
+from . import plots as plots
+from .analyses.added_value import added_value as added_value
+from .analyses.checking import check as check
+from .analyses.classification import classify as classify
+from .analyses.merging import merge as merge
+from .analyses.meta import meta as meta
+from .analyses.plan import Options as Options
+from .analyses.scoring import fit as fit
+from .analyses.scoring import score as score
+from .analyses.simulation_study import simulation_study as simulation_study
+from .analyses.variance import variance as variance
+from .clinical.indices import nih as nih
+from .clinical.indices import nih_score as nih_score
+from .clinical.indices import npi as npi
+from .clinical.indices import st_gallen as st_gallen
+from .io.study_writer import write_study as write_study
+from .models.multikernel.estimator import MultiKernelSurvival as MultiKernelSurvival
+from .models.offset.estimators import CoxBoosting as CoxBoosting
+from .models.offset.estimators import CoxLasso as CoxLasso
+from .models.signature import Signature as Signature
+from .models.signature_file import read_signature as read_signature
+from .preprocess.imputation import impute_knn as impute_knn
+from .simulation.simulator import simulate as simulate

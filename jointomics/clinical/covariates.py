@@ -2,6 +2,7 @@
 
 import threading
 import warnings
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -128,11 +129,12 @@ class Covariates:
             kept += [every_category or not column.nominal] + [True] * (len(own) - 1)
         return pd.DataFrame(values[:, kept], index=table.index, columns=np.array(names, dtype=object)[kept])
 
-    def notes(self, table: pd.DataFrame) -> list[str]:
-        """What completing this table involves."""
-        notes = [f"no training patient has {some(self._absent)}"] if self._absent else []
+    def notes(self, table: pd.DataFrame, columns: Collection[str] | None = None) -> list[str]:
+        """What completing this table involves, in all its columns or in the named ones."""
+        absent = [name for name in self._absent if columns is None or name in columns]
+        notes = [f"no training patient has {some(absent)}"] if absent else []
         imputed = []
-        for column in self._columns:
+        for column in (own for own in self._columns if columns is None or own.name in columns):
             missing = np.isnan(column.numeric(table[column.name])[:, 0])
             if len(unseen := table[column.name][missing].dropna().unique()):
                 notes.append(f"{column.name} {some(unseen)} unseen in training, so imputed")

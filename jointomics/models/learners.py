@@ -15,9 +15,12 @@ WEIGHTED_SUM = "signature"
 
 LEARNERS: dict[str, tuple[str, str, dict[str, Any]] | None] = {
     WEIGHTED_SUM: None,
-    "ridge": ("jointomics.models.ridge", "RidgeCox", {}),
+    "ridge": ("jointomics.models.offset.estimators", "CoxLasso", {"l1_ratio": 0.0}),
     "forest": ("sksurv.ensemble", "RandomSurvivalForest", {"min_samples_leaf": 10, "low_memory": True}),
     "gradient-boosting": ("sksurv.ensemble", "GradientBoostingSurvivalAnalysis", {"max_features": "sqrt"}),
+    "lasso": ("jointomics.models.offset.estimators", "CoxLasso", {}),
+    "boosting": ("jointomics.models.offset.estimators", "CoxBoosting", {}),
+    "multikernel": ("jointomics.models.multikernel.estimator", "MultiKernelSurvival", {}),
 }
 """The module, class and settings behind each value of ``--learner``."""
 
@@ -43,6 +46,8 @@ class Learner:
         try:
             return Learner(name, getattr(importlib.import_module(module), estimator)(**settings))
         except ImportError as error:
+            if not module.startswith("sksurv"):
+                raise
             raise InputError(
                 f"The learner {name!r} needs scikit-survival. Install it with: pip install scikit-survival"
             ) from error

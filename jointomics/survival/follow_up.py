@@ -20,9 +20,9 @@ class FollowUp:
     """
 
     def __init__(self, outcome: Outcome, counts: Ints | None = None) -> None:
-        self._order = np.lexsort((~outcome.event, outcome.time))
-        self.time, self.event = outcome.time[self._order], outcome.event[self._order]
-        self.counts = np.ones((1, len(outcome)), np.int64) if counts is None else counts.take(self._order, axis=1)
+        self.order = np.lexsort((~outcome.event, outcome.time))
+        self.time, self.event = outcome.time[self.order], outcome.event[self.order]
+        self.counts = np.ones((1, len(outcome)), np.int64) if counts is None else counts.take(self.order, axis=1)
 
     def _cases(self, horizon: float) -> Bools:
         cases: Bools = self.event & (self.time <= horizon)
@@ -37,12 +37,12 @@ class FollowUp:
         return np.asarray(self.counts[:, self.event & (self.time <= horizon)].sum(axis=1))
 
     @cached_property
-    def _inverse_censoring(self) -> Floats:
+    def inverse_censoring(self) -> Floats:
         share = kernels.uncensored_share(self.time, self.event, self.counts)
         return np.divide(1.0, share, out=share, where=share > 0)
 
     def _nne(self, scores: Floats, horizon: float) -> tuple[Floats, Floats]:
-        ordered = scores.take(self._order, axis=1)
+        ordered = scores.take(self.order, axis=1)
         survival = np.empty(self.counts.sum(axis=1).max())
         areas = kernels.nne_areas(ordered, ordered.argsort(axis=1), self._cases(horizon), self.counts, survival)
         return areas, survival
@@ -63,12 +63,12 @@ class FollowUp:
         cases, controls = np.flatnonzero(self._cases(horizon)), np.flatnonzero(self.time > horizon)
         if not len(controls):
             raise NotEstimable(f"nobody is followed beyond the horizon of {horizon:g}")
-        score = score[self._order]
+        score = score[self.order]
         controls = controls[score[controls].argsort()]
         up_to = np.zeros((len(self.counts), len(controls) + 1))
         np.cumsum(self.counts[:, controls], axis=1, out=up_to[:, 1:])
         below, not_above = (np.searchsorted(score[controls], score[cases], side) for side in ("left", "right"))
-        weights = self._inverse_censoring[:, cases] * self.counts[:, cases]
+        weights = self.inverse_censoring[:, cases] * self.counts[:, cases]
         won = (weights * (up_to[:, below] + up_to[:, not_above])).sum(axis=1) / 2
         return ratio(won, weights.sum(axis=1) * up_to[:, -1])
 
@@ -78,10 +78,10 @@ class FollowUp:
 
     def uno_pairs(self, score: Floats, horizon: float) -> Floats:
         """As ``harrell_pairs``, for events before the horizon, each weighted by 1 / G squared."""
-        return self._pairs(score, self._inverse_censoring**2 * (self.time < horizon))
+        return self._pairs(score, self.inverse_censoring**2 * (self.time < horizon))
 
     def _pairs(self, score: Floats, weights: Floats) -> Floats:
-        rank = np.unique(score[self._order], return_inverse=True)[1]
+        rank = np.unique(score[self.order], return_inverse=True)[1]
         blocks = [slice(start, start + SIDE_BY_SIDE) for start in range(0, len(weights), SIDE_BY_SIDE)]
         return np.hstack(
             [kernels.concordant_pairs(rank, self.time, self.event, self.counts[b], weights[b]) for b in blocks]

@@ -17,10 +17,6 @@ from jointomics.validation.scored import Scored
 Measure = Callable[[Evaluation, Floats, float], Floats]
 
 
-def harrell(test: Evaluation, risk: Floats, horizon: float) -> Floats:
-    return test.c_index(risk)
-
-
 def _estimate(measure: Measure, scored: Scored) -> Iterable[float]:
     return measure(scored.test, scored.risk, scored.horizon)
 
@@ -28,6 +24,14 @@ def _estimate(measure: Measure, scored: Scored) -> Iterable[float]:
 def _interval(measure: Measure, scored: Scored) -> Iterable[float]:
     estimate = measure(scored.test, scored.risk, scored.horizon)[0]
     return probability_interval(estimate, measure(scored.resampled, scored.risk, scored.horizon))
+
+
+def _c_index(scored: Scored) -> Iterable[float]:
+    return [scored.c_index]
+
+
+def _c_index_interval(scored: Scored) -> Iterable[float]:
+    return probability_interval(scored.c_index, scored.c_index_draws)
 
 
 def _ratio_columns(name: str) -> list[str]:
@@ -86,7 +90,7 @@ def _adjusted_per_sd(scored: Scored) -> Iterable[float]:
 CORE_METRICS: list[Metric[Scored]] = [
     Metric(["auc"], partial(_estimate, Evaluation.auc)),
     Metric(_ratio_columns("hr"), _between_groups),
-    Metric(["c_index"], partial(_estimate, harrell)),
+    Metric(["c_index"], _c_index),
     Metric(["auc_ipcw"], partial(_estimate, Evaluation.auc_ipcw)),
     Metric(["null_mean", "null_sd", "null_p"], _against_nulls),
 ]
@@ -101,7 +105,7 @@ FURTHER_METRICS: list[Metric[Scored]] = [
 INTERVALS: list[Metric[Scored]] = [
     Metric(["auc_low", "auc_high"], partial(_interval, Evaluation.auc)),
     Metric(["auc_ipcw_low", "auc_ipcw_high"], partial(_interval, Evaluation.auc_ipcw)),
-    Metric(["c_index_low", "c_index_high"], partial(_interval, harrell)),
+    Metric(["c_index_low", "c_index_high"], _c_index_interval),
 ]
 
 ADJUSTED_METRICS: list[Metric[Scored]] = [

@@ -42,6 +42,31 @@ class Scored:
         return float(self.test.auc(self.risk, self.horizon)[0])
 
     @cached_property
+    def c_index(self) -> float:
+        return float(self.test.c_index(self.risk)[0])
+
+    @cached_property
+    def c_index_draws(self) -> Floats:
+        return self.resampled.c_index(self.risk)
+
+    @property
+    def by_cohort(self) -> list["Scored"]:
+        """The score in each test cohort alone."""
+        if len(self.trial.test.parts) == 1:
+            return [self]
+        members = (self.trial.test.strata == number for number in range(len(self.trial.test.parts)))
+        return [
+            Scored(
+                Prediction(risk=self.risk[own]),
+                self.trial,
+                Evaluation(self.test.outcome[own]),
+                self.horizon,
+                self.counts[:, own],
+            )
+            for own in members
+        ]
+
+    @cached_property
     def null_aucs(self) -> Floats:
         nulls = self.prediction.null_risks
         return np.empty(0) if nulls is None else self.test.auc(nulls, self.horizon)

@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
@@ -20,6 +21,18 @@ def validate(
     genes: Annotated[
         list[int] | None, Option(help="Genes in a signature. Repeat it to compare sizes.", show_default="100")
     ] = None,
+    signature: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE", help="Test a published signature: a table of gene and weight, or GMT. Repeatable."),
+    ] = None,
+    learner: Annotated[
+        list[str] | None,
+        Option(
+            help="signature (a weighted sum), ridge, lasso, boosting, forest, gradient-boosting or multikernel. "
+            "Repeatable.",
+            show_default="signature",
+        ),
+    ] = None,
     nulls: Annotated[int, Option(help="Random signatures to compare with.")] = 500,
     horizon: Annotated[
         float | None, Option(help="The time of the AUCs.", show_default="the test set's mean observed time")
@@ -32,7 +45,9 @@ def validate(
     return jo.validate(
         study,
         methods=method,
-        genes=genes or 100,
+        genes=genes,
+        signature=signature or None,
+        learner=learner,
         nulls=nulls,
         horizon=horizon,
         stratify=stratify,

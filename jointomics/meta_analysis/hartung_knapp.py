@@ -1,0 +1,51 @@
+"""One effect pooled over a few cohorts, with intervals that allow for how few they are."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtr, stdtr, stdtrit
+
+from jointomics.arrays import Floats
+from jointomics.meta_analysis.random_effects import pool
+from jointomics.survival.evaluation import Z_95
+
+FEWEST_FOR_PREDICTION = 5
+
+
+@dataclass(frozen=True)
+class PooledEffect:
+    """95% intervals; ``p`` tests an effect of 0. What does not apply is NaN."""
+
+    estimate: float
+    low: float
+    high: float
+    p: float
+    tau2: float = np.nan
+    i2: float = np.nan
+    prediction_low: float = np.nan
+    prediction_high: float = np.nan
+
+
+def normal_effect(estimate: float, se: float) -> PooledEffect:
+    p = float(2 * ndtr(-abs(estimate) / se)) if se > 0 else 1.0 if estimate == 0 else np.nan
+    return PooledEffect(estimate, estimate - Z_95 * se, estimate + Z_95 * se, p)
+
+
+def pool_with_hartung_knapp(effects: Floats, variances: Floats) -> PooledEffect:
+    """REML with the modified Hartung-Knapp interval, which is never narrower than the t interval of REML.
+
+    The prediction interval, for the effect in a new cohort, uses t with k - 2 degrees of freedom.
+    """
+    k = len(effects)
+    if k == 1:
+        return normal_effect(effects[0], np.sqrt(variances[0]))
+    fit = pool(effects[None], variances[None], "reml")
+    estimate, tau2 = fit.estimate[0], fit.tau2[0]
+    scatter = ((effects - estimate) ** 2 / (variances + tau2)).sum() / (k - 1)
+    se = fit.se[0] * np.sqrt(max(1.0, scatter))
+    reach = stdtrit(k - 1, 0.975) * se
+    new = stdtrit(k - 2, 0.975) * np.sqrt(se**2 + tau2) if k >= FEWEST_FOR_PREDICTION else np.nan
+    p = 2 * stdtr(k - 1, -abs(estimate) / se)
+    return PooledEffect(
+        estimate, estimate - reach, estimate + reach, p, tau2, fit.i2[0], estimate - new, estimate + new
+    )
