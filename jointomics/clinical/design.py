@@ -96,7 +96,7 @@ class Design:
         return {name: finite_values(factor, table) for name, factor in self.factors.items()}
 
     def matrix(self, values: Mapping[str, Any], patients: int) -> tuple[list[str], Floats]:
-        """Names, and patients x columns. As in R, a factor has a reference category if the rest of its term is a term."""
+        """Names, and patients x columns. As in R, a reference category goes if the rest of its term is a term."""
         present = {frozenset(), *map(frozenset, self.terms)}
         names, columns = [], [np.empty((patients, 0))]
         for term in self.terms:

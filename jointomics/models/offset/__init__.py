@@ -1,0 +1,1 @@
+"""Genes added to a fixed offset: the Cox lasso and componentwise boosting."""
