@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -16,7 +16,7 @@ from jointomics.models.signature_method import FittedSignature, SignatureMethod
 from jointomics.study.cohort import Cohort
 from jointomics.study.matrix import Matrix
 
-Expression = pd.DataFrame | Cohort | PathLike
+Expression: TypeAlias = pd.DataFrame | Cohort | PathLike
 
 
 def fit(

@@ -1,7 +1,5 @@
 """Covariates as models use them: completed and encoded as learned on training patients, without outcomes."""
 
-import threading
-import warnings
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,14 +9,12 @@ import numpy as np
 import pandas as pd
 
 from jointomics.arrays import Bools, Floats
+from jointomics.clinical.chained_equations import ChainedEquations
 from jointomics.errors import InputError, count, some
 from jointomics.study.view import View, fingerprint
 
 MOST_CATEGORIES = 50
 MOST_DISCRETE_VALUES = 10
-
-# warnings.catch_warnings changes global state, so threads take turns inside it.
-_FITTING = threading.Lock()
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,24 +90,15 @@ class Covariates:
         return np.hstack([np.empty((len(table), 0)), *(c.numeric(table[c.name]) for c in self._columns)])
 
     @cached_property
-    def _imputer(self) -> Any:
-        from sklearn.exceptions import ConvergenceWarning
-        from sklearn.experimental import enable_iterative_imputer  # noqa: F401
-        from sklearn.impute import IterativeImputer
-        from sklearn.linear_model import Ridge
-
-        low, high = np.nanmin(self._standardised, axis=0), np.nanmax(self._standardised, axis=0)
-        imputer = IterativeImputer(Ridge(), tol=0.01, min_value=low, max_value=np.maximum(high, low + 1e-9))
-        with _FITTING, warnings.catch_warnings():
-            warnings.simplefilter("ignore", ConvergenceWarning)  # ten rounds are the method, converged or not
-            return imputer.fit(self._standardised)
+    def _imputer(self) -> ChainedEquations:
+        return ChainedEquations(self._standardised, np.split(np.arange(len(self._mean)), self._edges))
 
     def complete(self, table: pd.DataFrame) -> pd.DataFrame:
         """The table without missing values, in its own units. No patient's values depend on another's."""
         values = self._numeric(table)
         missing = np.isnan(values)
         if (rows := missing.any(axis=1)).any():
-            guessed = self._imputer.transform((values[rows] - self._mean) / self._spread) * self._spread + self._mean
+            guessed = self._imputer.complete((values[rows] - self._mean) / self._spread) * self._spread + self._mean
             values[rows] = np.where(missing[rows], guessed, values[rows])
         pieces = zip(self._columns, np.hsplit(values, self._edges), np.hsplit(missing, self._edges), strict=False)
         return pd.DataFrame({c.name: c.possible(own, gaps[:, 0]) for c, own, gaps in pieces}, index=table.index)

@@ -113,7 +113,8 @@ def _against_others(findings: Findings) -> list[str]:
     if len(clear):
         top = clear.loc[clear.estimate.abs().idxmax()]
         better, worse = (top.model, top.versus) if top.estimate > 0 else (top.versus, top.model)
-        gap = interval(abs(top.estimate), *sorted([abs(top.low), abs(top.high)]), 3)
+        near, far = sorted([abs(top.low), abs(top.high)])
+        gap = interval(abs(top.estimate), near, far, 3)
         sentences.append(
             f"{len(clear)} of {count(len(others), 'paired comparison')} of the C-index excluded zero, without "
             f"adjustment for their number. The largest put {better} ahead of {worse} by {gap}."
