@@ -1,20 +1,20 @@
 """Samples that come from one person. Outcomes play no part in this."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from jointomics.arrays import Ints
 from jointomics.errors import count, some
+from jointomics.preprocess.labels import value_name
 from jointomics.preprocess.profile_matches import matching_profiles
+from jointomics.preprocess.tcga import parse_barcode
 from jointomics.study.cohort import Cohort
 from jointomics.study.study import Study
 
-TCGA_PATIENT = re.compile(r"TCGA[-._]([A-Z0-9]{2})[-._]([A-Z0-9]{4})(?![A-Z0-9])", re.IGNORECASE)
 BY_KEY, BY_BARCODE, BY_PROFILE = "patient key", "TCGA barcode", "profile"
 
 Sample = tuple[str, str]
@@ -85,21 +85,16 @@ def _names(cohort: Cohort) -> Iterator[tuple[str, str, str]]:
     """Each sample with each name of its person, and where that name comes from."""
     if cohort.patient is not None:
         for sample, key in cohort.patient.dropna().items():
-            if name := _as_name(key):
+            if name := value_name(key).strip():
                 yield sample, _barcode(name) or name, BY_KEY
     for sample in cohort.samples:
         if barcode := _barcode(sample):
             yield sample, barcode, BY_BARCODE
 
 
-def _as_name(key: Any) -> str:
-    """A column of whole numbers turns into floats as soon as one is missing."""
-    return str(int(key)) if isinstance(key, float) and key.is_integer() else str(key).strip()
-
-
 def _barcode(text: str) -> str | None:
-    found = TCGA_PATIENT.match(text)
-    return found and f"TCGA-{found[1]}-{found[2]}".upper()
+    barcode = parse_barcode(text)
+    return None if barcode is None else barcode.patient
 
 
 def _measured_alike(cohorts: Sequence[Cohort]) -> Iterator[Pair]:

@@ -1,0 +1,104 @@
+"""A study as a folder of plain files that ``read_study`` reads back exactly."""
+
+import re
+from collections.abc import Container
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import tomli_w
+
+from jointomics.errors import InputError, some
+from jointomics.io.atomic import PathLike, check_file, replacing_files
+from jointomics.io.matrix_writer import writer_for
+from jointomics.io.result_tables import write_table
+from jointomics.study.cohort import Cohort
+from jointomics.study.study import Study
+
+STUDY_FILE, TRUTH_FILE = "study.toml", "truth.tsv"
+HEADING = "# Written by jointomics. Writing another study to this folder replaces these files:\n# "
+
+
+def write_study(study: Study, folder: PathLike) -> Path:
+    """Write ``study.toml``, each cohort's matrices and clinical table, and a simulated study's ``truth.tsv``.
+
+    Either all files are written or none. A study that this function wrote there earlier is replaced; any other
+    file in the way is an error. Returns the path of the study file.
+    """
+    target = Path(folder).expanduser()
+    earlier, taken = _earlier_files(target), set[str]()
+    with replacing_files(target, earlier) as scratch:
+        cohorts = {cohort.name: _write_cohort(cohort, study.time_unit, scratch, taken) for cohort in study}
+        if study.truth is not None:
+            write_table(study.truth, scratch / TRUTH_FILE)
+        shared = {key: getattr(study, key) for key in ("time_unit", "covariates", "levels")}
+        shared["max_follow_up"] = study.max_follow_up and float(study.max_follow_up)
+        written = [STUDY_FILE, *sorted(path.name for path in scratch.iterdir())]
+        settings = tomli_w.dumps(_set({**shared, "cohorts": cohorts}))
+        (scratch / STUDY_FILE).write_text(f"{HEADING}{' '.join(written)}\n\n{settings}", "utf-8")
+        for name in (*written, *earlier):
+            check_file(target / name, study.inputs)
+        if foreign := [name for name in written if name not in earlier and (target / name).exists()]:
+            raise InputError(
+                f"Writing the study to {str(target)!r} would overwrite {some(foreign)}, which jointomics did not "
+                "write. Choose another folder."
+            )
+    return target / STUDY_FILE
+
+
+def _write_cohort(cohort: Cohort, time_unit: str | None, folder: Path, taken: set[str]) -> dict[str, Any]:
+    """Returns the cohort's keys in the study file."""
+
+    def file(kind: str, suffix: str) -> str:
+        stem = _unused(re.sub(r"[^A-Za-z0-9_-]", "_", f"{cohort.name[:80]}_{kind[:80]}"), taken)
+        taken.add(stem.lower())
+        return stem + suffix
+
+    def matrix(kind: str, values: pd.DataFrame) -> str:
+        name = file(kind, ".tsv")
+        writer_for(name)(values, folder / name)
+        return name
+
+    table, columns = _clinical_table(cohort)
+    keys = {"expression": matrix("expression", cohort.expression), "scale": "log"}
+    if table.shape[1] > 1:
+        keys["clinical"] = file("clinical", ".csv")
+        write_table(table, folder / keys["clinical"])
+        keys |= columns
+    layers = {name: matrix(name, layer.frame()) for name, layer in cohort.layers.items()}
+    return _set({**keys, "time_unit": cohort.outcome and time_unit, "note": cohort.note, "layers": layers})
+
+
+def _clinical_table(cohort: Cohort) -> tuple[pd.DataFrame, dict[str, str]]:
+    """With the outcome as analysed in place of the columns that it came from, and the column of each key."""
+    rest = cohort.clinical.drop(columns=list(cohort.outcome_columns), errors="ignore")
+    roles = {"sample": cohort.samples.to_series()}
+    if cohort.outcome is not None:
+        roles |= {"time": cohort.time, "event": cohort.event}
+    if cohort.patient is not None:
+        roles["patient"] = cohort.patient
+    columns = {role: _unused(role, {str(name).lower() for name in rest.columns}) for role in roles}
+    return pd.DataFrame(roles).rename(columns=columns).join(rest), columns
+
+
+def _unused(name: str, taken: Container[str]) -> str:
+    """Some file systems, and the reader of columns, ignore letter case."""
+    free, number = name, 1
+    while free.lower() in taken:
+        number += 1
+        free = f"{name}_{number}"
+    return free
+
+
+def _set(keys: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in keys.items() if value}
+
+
+def _earlier_files(folder: Path) -> list[str]:
+    """Those that the heading of the folder's study file lists."""
+    try:
+        text = (folder / STUDY_FILE).read_text("utf-8")
+    except (OSError, ValueError):
+        return []
+    listed = text.removeprefix(HEADING).partition("\n")[0].split() if text.startswith(HEADING) else []
+    return [name for name in listed if re.fullmatch(r"[\w-]+\.(tsv|csv|toml)", name)]

@@ -1,0 +1,33 @@
+"""Each gene's log hazard ratio per SD within one cohort, alone or beside covariates."""
+
+import numpy as np
+
+from jointomics.arrays import Floats
+from jointomics.merging.scaled import Scaled, Scaling, measured_moments
+from jointomics.meta_analysis._adjusted_kernel import fit_adjusted
+from jointomics.parallel.threads import in_blocks
+from jointomics.study.view import Part
+from jointomics.survival.cox_model import fit_cox
+from jointomics.survival.risk_sets import risk_sets
+from jointomics.survival.screen import BLOCK_VALUES, screen_genes
+
+
+def effects_per_sd(part: Part, covariates: Floats | None = None) -> Floats:
+    """(Coefficient, standard error) x genes, NaN without a finite estimate.
+
+    The cohort has an event. ``covariates`` is patients x standardised columns, and is refitted with every gene.
+    """
+    outcome, moments = part.outcome, measured_moments(part)
+    assert outcome is not None
+    scale = 1 / np.sqrt(np.where(moments.squares > 0, moments.variance, np.inf))
+    standardised = Scaled([part], [Scaling(scale, -moments.mean * scale)])
+    if covariates is None:
+        screen = screen_genes(standardised.block, standardised.genes, outcome)
+        return np.array([screen.coef, screen.se])
+    alone, sets = fit_cox(covariates, outcome), risk_sets(outcome)
+    ordered = np.ascontiguousarray(covariates[sets.order].T)
+
+    def fit(genes: slice) -> Floats:
+        return fit_adjusted(standardised.block(genes).take(sets.order, axis=1), ordered, alone.coef, sets.steps)
+
+    return np.hstack(in_blocks(fit, standardised.genes, 1 + BLOCK_VALUES // len(part)))
