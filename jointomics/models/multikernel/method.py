@@ -1,0 +1,84 @@
+"""The model in the engine."""
+
+from collections.abc import Sequence
+
+from jointomics.errors import NotEstimable
+from jointomics.models.multikernel.chains import Batch, Training
+from jointomics.models.multikernel.fitted import FittedModel
+from jointomics.models.multikernel.fixed import Fixed
+from jointomics.models.multikernel.omics import Layers, Omics
+from jointomics.models.multikernel.posterior import Goal
+from jointomics.models.multikernel.sampling import Sampling, rough, sample
+from jointomics.models.multikernel.terms import Model
+from jointomics.models.protocol import Fits, Method
+from jointomics.parallel.executor import Executor
+from jointomics.parallel.seeds import Seed
+from jointomics.study.view import View
+
+
+def training(omics: Omics, train: View, model: Model, sampling: Sampling, seed: Seed) -> Training:
+    fixed = Fixed(train, sampling.prior.fixed_sd, clinical=model.clinical)
+    return Training(fixed, omics.places(train), seed.child(model))
+
+
+def fit_alone(
+    omics: Omics, train: View, model: Model, sampling: Sampling, goal: Goal, seed: Seed, executor: Executor,
+    draws: int = 0,
+) -> FittedModel:  # fmt: skip
+    """One model on the patients of ``omics``, whose outcomes ``train`` has."""
+    trainings = [training(omics, train, model, sampling, seed)]
+    batch = Batch(model, omics.bases(model), len(train), trainings, sampling.prior)
+    return FittedModel(omics, sample([batch], [goal], sampling.most_sweeps, executor, draws)[0][0])
+
+
+class OwnKernels(Method):
+    """For held-out cohorts: each split merges its training cohorts, and builds its kernels on them alone."""
+
+    def __init__(self, models: Sequence[Model], layers: Layers, sampling: Sampling) -> None:
+        self.models, self.layers, self.sampling = models, layers, sampling
+        self.labels = [{"model": str(model)} for model in models]
+        self.uses_test_expression = layers.method.uses_test_expression
+
+    def fit(self, train: View, seed: Seed) -> Fits:
+        omics, goal = Omics(train, self.models, self.layers), rough(self.sampling.chains)
+        fits: list[FittedModel | NotEstimable] = []
+        for model in self.models:
+            try:
+                fits.append(fit_alone(omics, train, model, self.sampling, goal, seed, Executor()))
+            except NotEstimable as reason:
+                fits.append(reason)
+        return fits
+
+
+class SharedKernels(Method):
+    """For cross-validation: folds advance together on the kernels of all patients, which hold no outcome."""
+
+    batch_size = 25
+
+    def __init__(self, omics: Omics, model: Model, sampling: Sampling) -> None:
+        self.omics, self.model, self.sampling = omics, model, sampling
+        self.labels = [{"model": str(model)}]
+
+    def fit(self, train: View, seed: Seed) -> Fits:
+        return self.fit_many([train], [seed])[0]
+
+    def fit_many(self, trains: Sequence[View], seeds: Sequence[Seed]) -> Sequence[Fits]:
+        prepared = list(map(self._prepare, trains, seeds))
+        usable = next((own for own in prepared if isinstance(own, Training)), None)
+        if usable is None:
+            return [[reason] for reason in prepared if isinstance(reason, NotEstimable)]
+        # A fold that cannot be fitted keeps its row of the products, so that the others round as they would with it.
+        trainings = [own if isinstance(own, Training) else usable for own in prepared]
+        batch = Batch(self.model, self.omics.bases(self.model), len(self.omics.view), trainings, self.sampling.prior)
+        posteriors = sample([batch], [rough(1)], self.sampling.most_sweeps, Executor())[0]
+        return [
+            [FittedModel(self.omics, posterior, test_inside=True) if isinstance(own, Training) else own]
+            for own, posterior in zip(prepared, posteriors, strict=True)
+        ]
+
+    def _prepare(self, train: View, seed: Seed) -> Training | NotEstimable:
+        try:
+            self.omics.bases(self.model)
+            return training(self.omics, train, self.model, self.sampling, seed)
+        except NotEstimable as reason:
+            return reason
