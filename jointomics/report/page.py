@@ -52,6 +52,7 @@ def _image(panel: Panel) -> str:
     """An SVG inside an ``img`` can neither run a script nor fetch anything."""
     import matplotlib.style
     from matplotlib.figure import Figure
+    from matplotlib.layout_engine import ConstrainedLayoutEngine
 
     from jointomics.report.style import PAGE_STYLE
 
@@ -59,6 +60,9 @@ def _image(panel: Panel) -> str:
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         figure = Figure((panel.width, panel.height), layout="constrained")
         panel.draw(figure.add_subplot())
+        # Lay out once. Left to savefig, the figure would be laid out twice and drawn twice.
+        ConstrainedLayoutEngine().execute(figure)
+        figure.set_layout_engine(None)
         svg = io.BytesIO()
         figure.savefig(svg, format="svg", dpi=200, metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))
     return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()

@@ -28,6 +28,9 @@ PAGE_STYLE: dict[Any, Any] = {
     "font.size": 8.5,
     "axes.titlesize": 9.5,
     "legend.fontsize": 7.5,
+    "axes.titley": 1.0,  # finding the title's place automatically costs a third of the drawing time
+    "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
+    "svg.fonttype": "none",
     "svg.hashsalt": "jointomics",
 }
 

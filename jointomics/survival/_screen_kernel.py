@@ -169,7 +169,9 @@ def _load(values: Floats, order: Ints, steps: Ints, x: Floats, status: Ints) -> 
                 reach = max(seen[HIGH + lane] - centre[lane], centre[lane] - seen[LOW + lane])
                 seen[SPREAD + lane] = max(seen[SPREAD + lane], reach)
     scale = np.zeros(LANES)
-    for lane in range(LANES):
+    status[:] = CONSTANT
+    x[:, genes:] = centre[genes:] = 0.0
+    for lane in range(genes):
         if seen[CHECK + lane] != 0.0:
             status[lane] = NOT_FINITE
             x[:, lane] = centre[lane] = 0.0

@@ -20,6 +20,7 @@ from jointomics.meta_analysis.hartung_knapp import PooledEffect, normal_effect, 
 from jointomics.models.clinical_cox import CLINICAL
 from jointomics.study.study import Study
 from jointomics.survival.curves import at_risk
+from jointomics.survival.follow_up import ratio
 from jointomics.validation.by_cohort import MEASURES
 from jointomics.validation.intervals import standard_error
 from jointomics.validation.metric import joined
@@ -110,7 +111,8 @@ def _averaged(results: dict[str, dict[Any, Floats]]) -> list[_Estimate]:
     estimates = []
     for cohort, by_split in results.items():
         if by_split:
-            mean = np.ma.masked_invalid(list(by_split.values())).mean(axis=0).filled(np.nan)
+            values = np.array(list(by_split.values()))
+            mean = ratio(np.nansum(values, axis=0), np.isfinite(values).sum(axis=0))
             with suppress(NotEstimable):
                 estimates.append(_Estimate(cohort, mean[0], mean[1:], standard_error(mean[1:])))
     return estimates

@@ -13,8 +13,6 @@ import jointomics as jo
 from jointomics.parallel.executor import Executor
 from jointomics.parallel.threads import in_blocks
 
-pytestmark = pytest.mark.xdist_group("cluster")
-
 
 def blas_threads():
     return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}

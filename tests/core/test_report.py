@@ -13,8 +13,6 @@ from jointomics.study.outcome import Outcome
 HOSTILE = ["<script>alert(1)</script>", "$x^$", "=1+1"]
 BROWSER_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
-pytestmark = pytest.mark.xdist_group("browser")
-
 
 @pytest.fixture(scope="module")
 def hostile_study():

@@ -1,0 +1,47 @@
+site_name: jointomics
+theme:
+  name: readthedocs
+  highlightjs: false
+use_directory_urls: false
+validation:
+  anchors: warn
+  omitted_files: warn
+markdown_extensions: [tables, toc]
+plugins:
+  - search
+  - mkdocs-jupyter:
+      include: ["*.ipynb"]
+      include_source: true
+  - mkdocstrings:
+      handlers:
+        python:
+          options:
+            docstring_style: numpy
+            show_root_heading: true
+            show_root_full_path: false
+            show_source: false
+            heading_level: 3
+nav:
+  - Start: index.md
+  - Tutorials:
+      - tutorials/1-validate-across-cohorts.ipynb
+      - tutorials/2-your-own-files.ipynb
+      - tutorials/3-a-simulation-study.ipynb
+      - tutorials/4-fit-and-score.ipynb
+      - tutorials/5-genes-against-the-chart.ipynb
+  - Commands:
+      - study-files.md
+      - merge-and-meta.md
+      - validate.md
+      - signatures.md
+      - added-value.md
+      - classify.md
+      - variance.md
+      - simulation.md
+  - Reference:
+      - methods.md
+      - coming-from-r.md
+      - parallel.md
+      - performance.md
+      - api.md
+      - architecture.md

@@ -1,0 +1,53 @@
+"""Runs the manual: on each page, the blocks fenced as python or sh, in order, in an empty folder."""
+
+import re
+import shlex
+import sys
+import tomllib
+
+import matplotlib.pyplot as plt
+import pytest
+from helpers import ROOT
+
+import jointomics as jo
+from jointomics.cli.app import main
+
+BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, *languages):
+    return [(language, code) for language, code in BLOCK.findall(page.read_text("utf-8")) if language in languages]
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python", "sh")], ids=lambda page: page.name)
+def test_the_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {"__name__": "__main__"}
+    for language, code in blocks(page, "python", "sh"):
+        if language == "python":
+            exec(compile(code, page.name, "exec"), names)
+            continue
+        for line in filter(str.strip, code.replace("\\\n", " ").splitlines()):
+            monkeypatch.setattr(sys, "argv", shlex.split(line, comments=True))
+            assert sys.argv[0] == "jointomics"
+            with pytest.raises(SystemExit) as stop:
+                main()
+            assert stop.value.code == 0, line
+    plt.close("all")
+
+
+def test_the_study_files_in_the_manual_are_valid_toml():
+    found = [tomllib.loads(code) for page in PAGES for _, code in blocks(page, "toml")]
+    assert found
+    assert all(found)
+
+
+def test_the_api_page_lists_every_public_name():
+    listed = set(re.findall(r"^::: jointomics\.(?:\w+\.)*(\w+)$", (ROOT / "docs" / "api.md").read_text(), re.MULTILINE))
+    assert set(jo.__all__) - listed == set()
+
+
+def test_the_citation_and_the_changelog_have_this_version():
+    assert f"version: {jo.__version__}\n" in (ROOT / "CITATION.cff").read_text()
+    assert f"## {jo.__version__}\n" in (ROOT / "CHANGELOG.md").read_text()
