@@ -1,0 +1,137 @@
+"""The sections of the report of ``classify``."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+from typing import Any
+
+import pandas as pd
+
+from jointomics.report.accounts import Panel, Section
+from jointomics.report.classify import plots
+from jointomics.report.classify.selection import named, rows_of, settings_of, title_of
+from jointomics.report.formatting import interval, intervals
+from jointomics.validation.classification.features import FINAL
+from jointomics.validation.findings import Findings
+
+MOST_ROWS = 30
+MOST_PANELS = 6
+MOST_SETTINGS = 6
+
+
+def sections(findings: Findings) -> Iterator[Section]:
+    for design, group in settings_of(findings)[:MOST_SETTINGS]:
+        if rows_of(findings, "classifiers", design, group).error.isna().all():
+            continue
+        title = title_of(findings, design, group)
+        for part in (_performance, _comparisons, _survival, _features):
+            for section in part(findings, {"design": design, "group": group}):
+                yield replace(section, title=f"{section.title}: {title}") if title else section
+    yield from _final(findings)
+    if len(noted := named(findings.classifiers[findings.classifiers.note != ""])):
+        models = noted.assign(note=noted.note.str.split("; ")).explode("note").groupby("note", sort=False).model
+        table = models.agg(lambda own: "; ".join(own.unique())).rename("models").reset_index()
+        yield Section("Notes on the results", tables=[table.head(MOST_ROWS)])
+
+
+def _panel(plot: Callable[..., Any], description: str, height: float, **choice: Any) -> Panel:
+    return Panel(lambda ax: plot(ax=ax, **choice), description, height=height)
+
+
+def _first(shown: int, available: int, table: str) -> str:
+    return f" The first {shown} of {available:,} are shown, and {table}.tsv has them all." * (shown < available)
+
+
+def _performance(findings: Findings, where: dict[str, str]) -> Iterator[Section]:
+    rows, plot = rows_of(findings, "classifiers", **where), partial(plots.performance, findings)
+    panels = [
+        _panel(plot, f"The {metric} of each model", plots.list_height(len(rows)), metric=metric, **where)
+        for metric in ("error", "auc")
+    ]
+    table = rows[["model", "sensitivity", "specificity"]].assign(
+        **{"hazard ratio": intervals(rows, "hr", 1), "missed poor": rows.missed_poor, "spared good": rows.spared_good}
+    )
+    text = (
+        "The grey line is chance. Sensitivity, specificity and the hazard ratio are those of each model's own calls. "
+        "The last two columns count the patients called good at the odds ratio's threshold."
+    )
+    yield Section("Error and AUC", [text], panels, [table])
+
+
+def _comparisons(findings: Findings, where: dict[str, str]) -> Iterator[Section]:
+    rows = rows_of(findings, "classifier_comparisons", **where)
+    if len(rows := rows[rows.metric == "error"].dropna(subset="difference")):
+        shown = rows.sort_values("p", kind="stable").head(MOST_ROWS)
+        table = pd.DataFrame(
+            {
+                "model": shown.model,
+                "minus": shown.versus_classifier + ", " + shown.versus_integration,
+                "difference in error": [interval(r.difference, r.low, r.high, 3) for r in shown.itertuples()],
+                "p": shown.p,
+                "adjusted p": shown.holm_p,
+            }
+        )
+        text = "All models had the same splits. Pairs are in the order of p, which is adjusted for all of them."
+        text += _first(len(shown), len(rows), "classifier_comparisons")
+        if "uncorrected_p" in shown:
+            table["paper's p"] = shown.uncorrected_p
+            text += " The paper's test takes overlapping folds as independent, and is far too confident."
+        yield Section("Paired comparisons", [text], tables=[table])
+
+
+def _survival(findings: Findings, where: dict[str, str]) -> Iterator[Section]:
+    pairs = rows_of(findings, "classifier_calls", **where)[["model", "cohort"]].drop_duplicates()
+    plot = partial(plots.kaplan_meier, findings)
+    panels = [
+        _panel(plot, f"Survival by the call of {model} in {cohort}", 3.0, model=model, cohort=cohort, **where)
+        for model, cohort in pairs.head(max(MOST_PANELS, pairs.cohort.nunique())).to_numpy()
+    ]
+    text = (
+        "Each patient has the call that most fits made without seeing them. Patients without a label are included, "
+        "and the grey line is the horizon."
+    )
+    yield Section("Survival by call", [text + _first(len(panels), len(pairs), "classifier_calls")], panels)
+
+
+def _features(findings: Findings, where: dict[str, str]) -> Iterator[Section]:
+    if "classifier_features" not in findings.tables:
+        return
+    rows = rows_of(findings, "classifier_features", **where)
+    own_choice = rows[rows.integration.isin(["expression", "clinical", "early"])]
+    sizes = (rows if own_choice.empty else own_choice).groupby("model", sort=False).size()
+    plot, height = (
+        partial(plots.chosen_features, findings),
+        plots.list_height(min(sizes.max(), plots.MOST_FEATURES) + 1),
+    )
+    panels = [
+        _panel(plot, f"The features that {model} chose most often", height, model=model, **where)
+        for model in islice(sizes.index, MOST_PANELS)
+    ]
+    text = "Genes are blue and covariates orange. Features that change from fit to fit are not a stable signature."
+    if panels:
+        yield Section("Chosen features", [text + _first(len(panels), len(sizes), "classifier_features")], panels)
+
+
+def _final(findings: Findings) -> Iterator[Section]:
+    if "classifier_fits" not in findings.tables:
+        return
+    fits, group = findings.classifier_fits, ["group"] * (findings.settings["by"] is not None)
+    final = named(fits[fits.design == FINAL]).dropna(axis=1, how="all")
+    if final.empty:
+        return
+    tuned = final.drop(columns=["model", "design", "classifier", "integration", "train", "test", "group"])
+    tables = [final[["model", *group, *tuned]]]
+    text = ["Each model was fitted once more on all patients. classifier_features.tsv ranks their features."]
+    if "classifier_enrichment" in findings.tables:
+        enriched = findings.classifier_enrichment.query("bonferroni_p < 0.05").sort_values("p", kind="stable")
+        text.append(
+            f"Of {findings.settings['gene_sets']:,} gene sets, {enriched.gene_set.nunique() or 'none'} held more of a "
+            "model's genes than expected, with Bonferroni's p below 0.05. The test takes genes as independent, which "
+            "correlated genes are not."
+        )
+        if len(enriched):
+            shown = named(enriched).drop_duplicates(["gene_set", "genes", *group]).head(MOST_ROWS)
+            table = shown[["model", *group, "gene_set", "size", "overlap", "expected", "bonferroni_p"]]
+            tables.append(table.rename(columns={"gene_set": "gene set", "bonferroni_p": "Bonferroni p"}))
+    yield Section("The final classifiers", text, tables=tables)

@@ -1,0 +1,1 @@
+"""How classifiers of good and poor outcome are judged and compared."""

@@ -1,0 +1,42 @@
+"""The conditional odds ratio with Fisher's exact interval, common to one 2 x 2 table a cohort."""
+
+import numpy as np
+from scipy.special import gammaln
+
+from jointomics.arrays import Bools, Floats, Ints
+from jointomics.errors import NotEstimable
+
+WIDEST_LOG_RATIO = 40.0
+
+
+def odds_ratio(called_poor: Bools, poor: Bools, strata: Ints) -> tuple[float, float, float]:
+    """The estimate and its 95% limits, as R's ``fisher.test`` and ``mantelhaen.test(exact = TRUE)``."""
+    log_ways, observed = np.zeros(1), 0
+    for stratum in np.unique(strata):
+        calls, outcomes = called_poor[strata == stratum], poor[strata == stratum]
+        n, called, cases = len(calls), calls.sum(), outcomes.sum()
+        hits = np.arange(max(0, called + cases - n), min(called, cases) + 1)
+        cells = np.array([hits, called - hits, cases - hits, n - called - cases + hits])
+        log_ways = _log_convolve(log_ways, -gammaln(cells + 1).sum(axis=0))
+        observed += np.count_nonzero(calls & outcomes) - hits[0]
+    if len(log_ways) == 1:
+        raise NotEstimable("the threshold calls every patient the same")
+    excess = np.arange(len(log_ways)) - observed
+    conditions = np.array([excess, (excess >= 0) - 0.025, 0.025 - (excess <= 0)])
+    low, high = np.full(3, -WIDEST_LOG_RATIO), np.full(3, WIDEST_LOG_RATIO)
+    for _ in range(50):  # each condition's expectation rises with the ratio, and is 0 at the answer
+        middle = (low + high) / 2
+        log_chances = log_ways + np.outer(middle, excess)
+        too_high = (np.exp(log_chances - log_chances.max(axis=1, keepdims=True)) * conditions).sum(axis=1) > 0
+        low, high = np.where(too_high, low, middle), np.where(too_high, middle, high)
+    estimate, lower, upper = map(float, np.exp(middle))
+    if excess[0] == 0:
+        return 0.0, 0.0, upper
+    return (np.inf, lower, np.inf) if excess[-1] == 0 else (estimate, lower, upper)
+
+
+def _log_convolve(first: Floats, second: Floats) -> Floats:
+    total = np.full(len(first) + len(second) - 1, -np.inf)
+    for shift, value in enumerate(first):
+        total[shift : shift + len(second)] = np.logaddexp(total[shift : shift + len(second)], value + second)
+    return total
