@@ -79,7 +79,7 @@ def known_names(kind: str, values: Any, names: Iterable[str]) -> list[str]:
     return as_list([choose(kind, value, choices) for value in as_list(values)])
 
 
-def as_study(source: StudySource, endpoint: str | None = None, *, outcomes: bool = True) -> Study:
+def as_study(source: StudySource, endpoint: str | None = None, *, outcomes: bool | None = True) -> Study:
     if not isinstance(source, Study):
         from jointomics.io.study_file import read_study
 
@@ -120,7 +120,7 @@ class Plan:
     def narrow(self, study: Study) -> None:
         """Go on with other patients or covariates. Call this before ``splits``."""
         self.study = study
-        vars(self).pop("_duplicates", None)
+        vars(self).pop("duplicates", None)
 
     def splits(
         self, *, folds: int = 5, repeats: int = 10, classes: Mapping[str, Ints] | None = None, by_patient: bool = False
@@ -158,13 +158,13 @@ class Plan:
         return number
 
     @cached_property
-    def _duplicates(self) -> Duplicates:
+    def duplicates(self) -> Duplicates:
         with self.threads():
             return identify_patients(self.study)
 
     def _without_repeated_patients(self, found: list[Split]) -> list[Split]:
-        self.notes += self._duplicates.notes
-        cleaned, changed = without_repeated_patients(found, self._duplicates.persons)
+        self.notes += self.duplicates.notes
+        cleaned, changed = without_repeated_patients(found, self.duplicates.persons)
         if changed and self.options.get("keep_duplicates"):
             self.notes.append(
                 f"As asked, a patient is on both sides of {count(changed, 'split')}, which flatters them."

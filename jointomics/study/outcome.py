@@ -39,6 +39,19 @@ class Outcome:
         return records
 
     @staticmethod
+    def from_structured(y: Any, size: int, ids: pd.Index | None = None) -> "Outcome":
+        """From scikit-survival's records of event and time, or a DataFrame with those two columns."""
+        if isinstance(y, pd.DataFrame) and {"time", "event"} <= set(y.columns):
+            return check_outcome(y["time"], y["event"], ids, size)
+        fields = getattr(getattr(y, "dtype", None), "names", None) or ()
+        if len(fields) != 2 or y.dtype[0].kind != "b":
+            raise InputError(
+                "y must be a structured array of a boolean event and a time, as sksurv.util.Surv makes, or a "
+                "DataFrame with the columns time and event."
+            )
+        return check_outcome(y[fields[1]], y[fields[0]], ids, size)
+
+    @staticmethod
     def join(outcomes: Sequence["Outcome"]) -> "Outcome":
         return Outcome(np.concatenate([o.time for o in outcomes]), np.concatenate([o.event for o in outcomes]))
 
