@@ -9,7 +9,7 @@ import numpy as np
 from jointomics.arrays import Floats
 from jointomics.errors import InputError, NotEstimable, choose
 from jointomics.parallel.seeds import Seed
-from jointomics.study.outcome import Outcome
+from jointomics.study.view import View
 
 WEIGHTED_SUM = "signature"
 
@@ -52,14 +52,17 @@ class Learner:
                 f"The learner {name!r} needs scikit-survival. Install it with: pip install scikit-survival"
             ) from error
 
-    def fit(self, x: Floats, outcome: Outcome, seed: Seed) -> "FittedLearner":
+    def fit(self, x: Floats, train: View, seed: Seed) -> "FittedLearner":
+        """An estimator whose ``fit`` takes ``strata`` is told each patient's cohort."""
         from sklearn.base import clone
+        from sklearn.utils.validation import has_fit_parameter
 
         estimator = clone(self.estimator)
         unseeded = [k for k, v in estimator.get_params().items() if k.endswith("random_state") and v is None]
         estimator.set_params(**dict.fromkeys(unseeded, seed.child("learner").integer()))
+        cohorts = {"strata": train.strata} if has_fit_parameter(estimator, "strata") else {}
         try:
-            return FittedLearner(estimator.fit(x, outcome.structured()))
+            return FittedLearner(estimator.fit(x, train.outcome.structured(), **cohorts))
         except (ArithmeticError, ValueError) as error:
             if isinstance(error, TypeError | InputError):  # a bad setting, which would fail in every split
                 raise InputError(f"The learner {self.name!r} cannot be fitted: {error}") from error

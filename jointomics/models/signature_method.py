@@ -87,7 +87,7 @@ class FittedSignature:
         self.notes = [*filter(None, [caveat]), *all_genes.notes, *chosen_notes]
         self._learner: FittedLearner | None = None
         if learner.estimator is not None:
-            self._learner = learner.fit(all_genes.merged.train.block(self.genes).T, train.outcome, seed)
+            self._learner = learner.fit(all_genes.merged.train.block(self.genes).T, train, seed)
             self.weights = self._learner.weights(len(self.genes))
         self.cut = None if method.method == META else float(np.median(self._risk(all_genes.merged.train)))
 
