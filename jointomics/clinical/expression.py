@@ -119,7 +119,7 @@ class Expression:
                 return lambda table: np.array(word, dtype=object)
             case ast.Constant(int() | float() as number) if abs(number) < 1e300:
                 return lambda table: np.float64(number)
-            case ast.Name() | ast.Attribute() if re.fullmatch(r"[\w.]+", name := ast.unparse(node)):
+            case ast.Name() | ast.Attribute() if name := _dotted_name(node):
                 name = self._aliases.get(name, name)
                 self.columns += [] if name in self.columns else [name]
                 return lambda table: _values(table[name])
@@ -191,6 +191,15 @@ class Expression:
         return _unless_missing(left == right, [left, right])
 
 
+def _dotted_name(node: ast.expr) -> str:
+    """A name such as R's ``tumour.size``, which Python reads as an attribute. Empty for anything else."""
+    rest = ""
+    while isinstance(node, ast.Attribute):
+        rest = f".{node.attr}{rest}"
+        node = node.value
+    return node.id + rest if isinstance(node, ast.Name) else ""
+
+
 def _is_text(values: Any) -> bool:
     return bool(np.asarray(values).dtype == object)
 
@@ -200,8 +209,9 @@ def _unless_missing(result: Any, operands: list[Any]) -> Any:
 
 
 def _values(column: pd.Series) -> Any:
-    """Floats if every recorded value is a number, else text."""
+    """Floats if every recorded value is a number, else text. Categories of text stay text."""
+    nominal = isinstance(column.dtype, pd.CategoricalDtype) and column.cat.categories.inferred_type == "string"
     as_numbers = pd.to_numeric(column, errors="coerce")
-    if as_numbers.count() == column.count():
+    if not nominal and as_numbers.count() == column.count():
         return as_numbers.to_numpy(np.float64, na_value=np.nan)
     return column.astype(object).map(str, na_action="ignore").to_numpy(object, na_value=np.nan)

@@ -61,7 +61,6 @@ def evaluate_expression(formula: str, table: pd.DataFrame) -> pd.Series:
 
 
 def _expand(text: str) -> list[Any]:
-    from formulaic.errors import FormulaicError
     from formulaic.parser import DefaultFormulaParser
 
     if not isinstance(text, str) or not text.strip():
@@ -74,10 +73,9 @@ def _expand(text: str) -> list[Any]:
         return list(parser.get_terms(text).root)
     except InputError:
         raise
-    except (FormulaicError, SyntaxError, ValueError, LookupError, RecursionError, MemoryError) as error:
-        cause = (str(error).splitlines() or ["it nests too deeply"])[0].split(". ")[0].rstrip(".")
+    except Exception as error:  # on malformed text, formulaic raises errors of many built-in kinds
         raise InputError(
-            f"The formula {text!r} cannot be read ({cause}). Write only its right-hand side, with arithmetic and "
+            f"The formula {text!r} cannot be read. Write only its right-hand side, with arithmetic and "
             "comparisons inside I(...), and `backticks` around unusual column names."
         ) from error
 

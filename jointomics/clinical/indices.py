@@ -91,7 +91,7 @@ def st_gallen(size_cm: Any, nodes: Any, grade: Any, age: Any, receptor_positive:
 def _apply(name: str, index: Callable[..., Any], **inputs: Any) -> Any:
     ids = shared_ids(*inputs.values())
     size = len(ids) if ids is not None else max(map(np.size, inputs.values()))
-    columns, missing = {}, np.False_
+    columns = {}
     for what, given in inputs.items():
         place = f"{what} of {name}"
         values = columns[what] = numbers(by_id(given, ids, size, place) if np.ndim(given) else given, place)
@@ -100,6 +100,5 @@ def _apply(name: str, index: Callable[..., Any], **inputs: Any) -> Any:
             raise InputError(
                 f"{place} must be {expected}, but holds {some(f'{v:g}' for v in np.unique(values[faulty]))}."
             )
-        missing = missing | np.isnan(values)
-    result = np.where(missing, np.nan, index(**columns))
+    result = np.where(np.isnan(sum(columns.values())), np.nan, index(**columns))
     return result[()] if ids is None else pd.Series(result, ids, name=name)

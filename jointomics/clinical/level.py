@@ -23,6 +23,7 @@ class ClinicalLevel:
         self._formula, self._outcome, self._strata = formula, train.outcome, train.strata
         self._covariates = learn_covariates(train)
         table = self._completed(train)
+        self._notes = self._covariates.notes(train.covariates, formula.columns)
         self.design = Design.learn(formula, table)
         values = self.design.values(table)
         self._choose_powers(values)
@@ -31,7 +32,9 @@ class ClinicalLevel:
         self.risk = self._predictor(x)
 
     def _completed(self, view: View) -> Any:
-        return self._covariates.complete(view.covariates) if self._formula.terms else view.covariates
+        """A nominal column stays nominal even where these patients' categories all look like numbers."""
+        table = self._covariates.complete(view.covariates) if self._formula.terms else view.covariates[[]]
+        return table.astype(dict.fromkeys(table.select_dtypes(object), "category"))
 
     def _cox(self, x: Floats) -> CoxFit:
         if not (np.abs(x) < 1e150).all():
@@ -57,7 +60,9 @@ class ClinicalLevel:
     def predict(self, test: View) -> tuple[Floats, list[str]]:
         """The linear predictor, and what the user should know about it."""
         values = self.design.values(self._completed(test))
-        notes = [*self._covariates.notes(test.covariates, self._formula.columns), *self.design.notes(values)]
+        tested = [*self._covariates.notes(test.covariates, self._formula.columns), *self.design.notes(values)]
+        sides = (("training", self._notes), ("test", tested))
+        notes = [f"{side}: {note}" if note.startswith("imputed") else note for side, own in sides for note in own]
         for flags, text in ((self._fit.infinite, "may be infinite"), (self._fit.aliased, "cannot be estimated")):
             if flags.any():
                 notes.append(f"the coefficient of {some(np.array(self._names)[flags])} {text}")

@@ -66,7 +66,7 @@ class Boosting:
         norms = genes.norms(counts, centred=False)
         inverse, predictors = (1 / norms).astype(np.float32), np.tile(problem.offset, (len(counts), 1))
 
-        def exact(fit: Ints, gene: Ints) -> Floats:
+        def exact(fit: Ints | int, gene: Ints) -> Floats:
             return np.asarray((genes.values[gene] * residuals[fit]).sum(axis=1) / norms[fit, gene])
 
         while True:
@@ -75,7 +75,7 @@ class Boosting:
             best = bounds.argmax(axis=1)
             scores = exact(fits, best)
             bounds[fits, best] = 0
-            for fit in np.flatnonzero(bounds.max(axis=1) > np.abs(scores)):
+            for fit in np.flatnonzero(bounds.max(axis=1) > np.abs(scores)).tolist():
                 rivals = np.union1d(np.flatnonzero(bounds[fit] > abs(scores[fit])), best[fit])
                 own = exact(fit, rivals)
                 best[fit], scores[fit] = rivals[np.abs(own).argmax()], own[np.abs(own).argmax()]

@@ -43,9 +43,10 @@ class _OffsetCox(BaseEstimator):
             problem, order = _problem(X, y, offset, strata)
             self.coef_ = self._learn(problem, order).dense(problem.genes.count)
         self.n_features_in_, self.has_offset_ = problem.genes.count, offset is not None
-        vars(self).pop("feature_names_in_", None)
         if isinstance(X, pd.DataFrame):
             self.feature_names_in_ = X.columns.to_numpy()
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
         return self
 
     def predict(self, X: Any, offset: Any = None) -> Floats:
@@ -222,7 +223,7 @@ def _problem(X: Any, y: Any, offset: Any, strata: Any) -> tuple[Problem, Ints]:
 
 
 def _outcome(y: Any, patients: int) -> Outcome:
-    fields = getattr(getattr(y, "dtype", None), "names", None) or ()
+    fields: Any = getattr(getattr(y, "dtype", None), "names", None) or ()
     if len(fields) != 2 or y.dtype[0] != np.bool_:
         raise InputError("y must be a structured array of a boolean event and a time, as sksurv.util.Surv makes it.")
     return check_outcome(y[fields[1]], y[fields[0]], size=patients)

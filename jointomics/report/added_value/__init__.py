@@ -1,0 +1,1 @@
+"""The account of ``added-value``."""

@@ -1,0 +1,45 @@
+"""The integrated Brier score with inverse probability of censoring weights, as in R's pec."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from jointomics.arrays import Floats, Ints
+from jointomics.errors import NotEstimable
+from jointomics.survival.evaluation import Evaluation
+from jointomics.survival.follow_up import FollowUp
+
+BLOCK_VALUES = 1 << 20
+
+SurvivalCurves = Callable[[Floats], Floats]
+"""From times to survival probabilities, patients x times."""
+
+
+def integrated_brier(test: Evaluation, survival: SurvivalCurves, horizon: float) -> Floats:
+    """The mean Brier score from time 0 to the horizon, for each resample. Lower is better.
+
+    Each stratum has its own censoring weights, and counts by its patients.
+    """
+    pairs = zip(test.follow_ups, test.members, strict=True)
+    total = sum(_summed_loss(cohort, rows, survival, horizon) for cohort, rows in pairs)
+    return np.asarray(total / sum(cohort.counts.sum(axis=1) for cohort in test.follow_ups) / horizon)
+
+
+def _summed_loss(cohort: FollowUp, rows: Ints, survival: SurvivalCurves, horizon: float) -> Floats:
+    """The score is a step function that is evaluated at 0 and at each observed time."""
+    time, counts = cohort.time, cohort.counts.astype(np.float64)
+    if time[-1] < horizon and not cohort.event[-1]:
+        raise NotEstimable(f"a cohort's follow-up ends before the horizon of {horizon:g}")
+    grid = np.union1d(0.0, time[time < horizon])
+    widths = np.diff(grid, append=horizon)
+    # Column k is 1 / G once the first k patients have left.
+    inverse = np.hstack([np.ones((len(counts), 1)), cohort.inverse_censoring])
+    event_weights = counts * inverse[:, np.searchsorted(time, time, "left")] * cohort.event
+    loss, step = np.zeros(len(counts)), 1 + BLOCK_VALUES // len(time)
+    for start in range(0, len(grid), step):
+        times, own_widths = grid[start : start + step], widths[start : start + step]
+        predicted, alive = survival(times)[rows[cohort.order]], time[:, None] > times
+        weights = inverse[:, np.searchsorted(time, times, "right")]
+        loss += event_weights @ ((predicted**2 * ~alive) @ own_widths)
+        loss += ((counts @ ((1 - predicted) ** 2 * alive)) * weights) @ own_widths
+    return np.where(inverse[:, np.searchsorted(time, grid[-1], "right")] > 0, loss, np.nan)
