@@ -134,7 +134,5 @@ def running_inverse_norms(values: Floats) -> Floats:
     return inverse_root(np.cumsum(values**2, axis=0))
 
 
-def cosines(first: Floats, second: Floats) -> Floats:
-    """Between the columns of two matrices."""
-    left, right = (values * inverse_root((values**2).sum(axis=0)) for values in (first, second))
-    return np.asarray(left.T @ right)
+def unit_columns(values: Floats) -> Floats:
+    return values * inverse_root((values**2).sum(axis=0))

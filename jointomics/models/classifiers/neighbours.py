@@ -3,7 +3,7 @@
 import numpy as np
 
 from jointomics.arrays import Bools, Floats, Ints
-from jointomics.models.classifiers.classifier import Mixable, cosines, running_inverse_norms
+from jointomics.models.classifiers.classifier import Mixable, running_inverse_norms, unit_columns
 from jointomics.models.classifiers.training import Fold
 from jointomics.parallel.compiled import kernel, reduction_kernel
 
@@ -21,7 +21,7 @@ class Neighbours(Mixable):
         return _score(votes, fold.poor)
 
     def mixed(self, expression: Fold, clinical: Fold, alphas: Floats) -> Floats:
-        genes, chart = (cosines(fold.held, fold.train) for fold in (expression, clinical))
+        genes, chart = (unit_columns(fold.held).T @ unit_columns(fold.train) for fold in (expression, clinical))
         if expression.held is expression.train:  # nobody is their own neighbour
             np.fill_diagonal(genes, -2.0)
             np.fill_diagonal(chart, -2.0)
