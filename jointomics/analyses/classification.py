@@ -6,9 +6,8 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
+from jointomics.analyses.final_classifiers import ClassifyResult
 from jointomics.analyses.plan import Options, Plan, StudySource, as_list, known_names
-from jointomics.analyses.result import Result
-from jointomics.clinical.formula import columns_of, evaluate_expression
 from jointomics.errors import InputError, count, some, whole_number
 from jointomics.io.atomic import PathLike
 from jointomics.models.classifiers.catalogue import CLASSIFIERS
@@ -25,7 +24,7 @@ from jointomics.survival.metrics import check_horizon
 from jointomics.validation.classification import features
 from jointomics.validation.classification.judge import ClassJudge, class_counts
 from jointomics.validation.classification.roster import Roster
-from jointomics.validation.classification.subgroups import EVERYONE, name_groups, within_group
+from jointomics.validation.classification.subgroups import EVERYONE, name_groups, of_everyone, within_group
 from jointomics.validation.classification.summary import summarise
 from jointomics.validation.splits import Split, plain_fit
 
@@ -51,7 +50,7 @@ def classify(
     paper_test: bool = False,
     gene_sets: GeneSets | None = None,
     **options: Unpack[Options],
-) -> Result:
+) -> ClassifyResult:
     """Classify good and poor outcome from genes, clinical data or both, in double-loop cross-validation.
 
     After van Vliet 2012 and Edén 2004. A higher score means a poor outcome is more likely.
@@ -90,9 +89,10 @@ def classify(
 
     Returns
     -------
-    Result
+    ClassifyResult
         With ``classifiers``, ``classifier_splits``, ``classifier_calls``, ``classifier_comparisons``,
         ``classifier_fits``, ``classifier_features`` and, given gene sets, ``classifier_enrichment``.
+        Its ``predict`` applies the final classifiers to new patients.
     """
     if horizon is None:
         raise InputError("Good and poor outcome need a horizon, in the study's unit of time.")
@@ -116,13 +116,12 @@ def classify(
     columns = {column for cohort in plan.study for column in cohort.clinical.columns}
     formulas = {name: usual_formula(name, columns) for name in names if name in INDICES}
     formulas |= {formula: formula for formula in as_list(indices)}
-    methods: list[Method] = [_fixed_index(name, formula, plan, roster, horizon) for name, formula in formulas.items()]
+    fixed: list[Method] = [_fixed_index(name, formula, plan, roster, horizon) for name, formula in formulas.items()]
     splits = _splits(plan, roster, by)
-    if variants:
-        tuning = Tuning(horizon, tune, *inner, plan.pooled)
-        methods.insert(0, Classification(variants, tuning, many_splits=len(splits) >= SPLITS_WORTH_PROCESSES))
+    tuning = Tuning(horizon, tune, *inner, plan.pooled)
+    method = Classification(variants, tuning, many_splits=len(splits) >= SPLITS_WORTH_PROCESSES)
 
-    found = plan.run(splits, methods, ClassJudge(roster))
+    found = plan.run(splits, [method, *fixed] if variants else fixed, ClassJudge(roster))
     with plan.threads():
         evaluated = threshold == "evaluated"
         tables = summarise(found["splits"], plan.study, roster, cut_on_evaluated=evaluated, paper_test=paper_test)
@@ -133,7 +132,7 @@ def classify(
         }
         if sets is not None:
             tables["classifier_enrichment"] = features.enrichment(fits, sets, len(plan.study.shared_genes()))
-    return plan.result(
+    result = plan.result(
         "classify",
         tables,
         horizon=horizon,
@@ -147,6 +146,7 @@ def classify(
         paper_test=paper_test,
         gene_sets=None if sets is None else len(sets),
     )
+    return ClassifyResult(**vars(result), method=method, final_fits=[split for split in splits if not split.test])
 
 
 def _label_notes(study: Study, roster: Roster, horizon: float) -> list[str]:
@@ -195,14 +195,9 @@ def _testable_sets(source: GeneSets, study: Study) -> dict[str, frozenset[str]]:
     return sets
 
 
-def _evaluated(formula: str, study: Study) -> Any:
-    """For every patient. A formula may not read the outcome."""
-    return evaluate_expression(formula, study.with_covariates(columns_of(formula)).view().covariates).to_numpy()
-
-
 def _fixed_index(name: str, formula: str, plan: Plan, roster: Roster, horizon: float) -> FixedIndex:
     try:
-        values = _evaluated(formula, plan.study)
+        values = of_everyone(formula, plan.study)
     except InputError as error:
         if name == formula:
             raise
@@ -220,7 +215,7 @@ def _splits(plan: Plan, roster: Roster, by: str | None) -> list[Split]:
     """Those of the designs and a final fit, for each subgroup."""
     groups, names = np.zeros(len(roster), np.int64), [EVERYONE]
     if by is not None:
-        groups, names = name_groups(_evaluated(by, plan.study), by)
+        groups, names = name_groups(of_everyone(by, plan.study), by)
         if missing := int(np.count_nonzero(groups < 0)):
             plan.notes.append(f"{count(missing, 'patient')} without a value of {by!r} left out.")
     classes = roster.by_cohort(groups * (UNKNOWN + 1) + roster.classes)

@@ -1,5 +1,7 @@
 """The analysis as a whole."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -199,3 +201,27 @@ def test_command(tmp_path, example):
     assert f"{rows.error[0]:.3f}" in done.stdout
     assert "<b>all</b>" in (tmp_path / "results" / "classifier_enrichment.tsv").read_text()
     assert "Survival by call" in (tmp_path / "results" / "report.html").read_text()
+
+
+def test_the_final_classifiers_score_a_new_cohort(study):
+    result = jo.classify(study.with_cohorts([study["A"], study["B"]]), horizon=30, by="er", integrations="late-or")
+    known, chart = study["C"], study["C"].clinical[COVARIATES]
+    calls = pickle.loads(pickle.dumps(result)).predict(jo.Cohort("new", known.expression, chart)).set_index("sample")
+    assert (calls.group.astype(int) == chart.er[calls.index]).all()
+    assert jo.auc_ipcw(calls.score, known.time, known.event, horizon=30) > 0.7
+    assert result.predict(jo.Cohort("few", known.expression[:6], chart)).score.isna().all()
+    with pytest.raises(jo.InputError, match="lacks the covariate 'age'"):
+        result.predict(jo.Cohort("new", known.expression))
+
+
+def test_constant_rare_and_absent_covariates(study):
+    cohorts = [
+        jo.Cohort(c.name, c.expression, c.clinical.assign(rare=np.arange(len(c)) == 3, absent=np.nan, constant=1))
+        for c in study
+    ]
+    odd = jo.Study(cohorts, covariates=["age", "rare", "absent", "constant"])
+    settings = {"horizon": 30, "design": "pairwise", "test": "C", **EVERYTHING}
+    assert jo.classify(odd, **settings).classifiers.error.notna().all()
+    rows = jo.classify(odd, covariates="absent", **settings | {"classifiers": ["nmc", "hybrid-c"]}).classifiers
+    assert list(rows.integration[rows.error.notna()]) == ["expression", "early"]
+    assert rows.note[rows.error.isna()].str.contains("no clinical feature varies").all()

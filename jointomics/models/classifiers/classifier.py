@@ -63,12 +63,18 @@ class Filtered(Classifier):
         """The places in the ranking of the features that the fitted classifier reads."""
         return np.arange(setting)
 
+    def _within_reach(self, fold: Fold, settings: Ints) -> Floats:
+        """Fewer features may vary in an inner fold than in all the training patients."""
+        if self.setting or settings[-1] <= len(fold.train):
+            return self.scores(fold, settings)
+        sizes, places = np.unique(np.minimum(settings, len(fold.train)), return_inverse=True)
+        return self.scores(fold, sizes)[places]
+
     def fit(self, training: Training, data_type: str) -> "Tuned":
         rankings = training.rankings(data_type, self.most_features(training, data_type))
-        available = min(len(own.rows) for own in rankings)
-        settings = self.settings(available, data_type)
+        settings = self.settings(len(rankings[-1].rows), data_type)
         folds = (training.fold(data_type, r.rows, own) for r, own in zip(rankings, training.members[:-1], strict=False))
-        held_out = training.held_out([self.scores(fold, settings) for fold in folds])
+        held_out = training.held_out([self._within_reach(fold, settings) for fold in folds])
         best = training.best(held_out)[0]
         chosen, kept = settings[best : best + 1], None if self.setting else settings[best]
         rows = [own.rows[:kept] for own in rankings]

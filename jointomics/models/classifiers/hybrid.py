@@ -36,6 +36,7 @@ class HybridTree(Classifier):
         self._levels = [root] + [CLINICAL if root == EXPRESSION else EXPRESSION] * (MOST_DEPTH - 1)
 
     def fit(self, training: Training, data_type: str) -> Model:
+        training.rankings(self._levels[0], FEATURES[self._levels[0]])  # refuses if the root has nothing to split on
         own = {name: training.features(name).values for name in FEATURES}
         inner = [_Node(members, members, ~members) for members in training.members[:-1]]
         held_out = _grow(training, self._levels, inner, own)[0]

@@ -11,7 +11,7 @@ from jointomics.errors import NotEstimable
 from jointomics.models.classifiers.classifier import INTERMEDIATE, LATE_AND, LATE_OR, Classifier, Mixable, Model, Tuned
 from jointomics.models.classifiers.features import CLINICAL, EXPRESSION
 from jointomics.models.classifiers.labels import sensitive_cut
-from jointomics.models.classifiers.training import Training, Tuning
+from jointomics.models.classifiers.training import Training, Tuning, settled
 from jointomics.models.protocol import Fits, Fitted, Method, Prediction
 from jointomics.parallel.seeds import Seed
 from jointomics.study.view import View
@@ -90,7 +90,7 @@ class _FittedClassifier:
     def __init__(self, training: Training, models: Sequence[Model], integration: str) -> None:
         self._training, self._models, self._integration = training, models, integration
         self._either = integration != LATE_AND
-        self._held_out = np.array([model.held_out for model in models])
+        self._held_out = settled(np.array([model.held_out for model in models]))
         self._cut = sensitive_cut(self._risk(self._held_out), training.poor)
 
     def _risk(self, parts: Floats) -> Floats:
@@ -98,7 +98,7 @@ class _FittedClassifier:
 
     def predict(self, test: View) -> Classified:
         patients = self._training.preparation.of(test)
-        parts = np.array([model.score(patients) for model in self._models])
+        parts = settled(np.array([model.score(patients) for model in self._models]))
         if not np.isfinite(parts).all():
             raise NotEstimable("the classifier gave missing or infinite scores")
         risk, calls = self._risk(parts), (parts.max(axis=0) if self._either else parts.min(axis=0)) > 0

@@ -30,7 +30,7 @@ class Neighbours(Mixable):
 
 def _score(poor_votes: Floats, poor: Bools) -> Floats:
     for_poor, for_good = poor_votes / poor.mean(), (3 - poor_votes) / (1 - poor.mean())
-    return np.asarray(np.round(for_poor / (for_poor + for_good) - 0.5, 12))
+    return np.asarray(for_poor / (for_poor + for_good) - 0.5)
 
 
 @reduction_kernel

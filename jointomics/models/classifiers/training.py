@@ -43,6 +43,11 @@ class Fold:
         return Fold(train, self.poor, held, self.discrete[:size], self.seed)
 
 
+def settled(scores: Floats) -> Floats:
+    """Without the rounding errors that would order tied patients, such as all those on one side of one feature."""
+    return np.round(scores, 12)
+
+
 def deal(cells: Ints, folds: int, generator: np.random.Generator) -> Ints:
     """A random fold for each patient, stratified by ``cells``, whose last bit is the class."""
     return np.lexsort((generator.permutation(len(cells)), cells, cells & 1)).argsort() % folds
@@ -99,7 +104,7 @@ class Training:
 
     def best(self, scores: Floats) -> Ints:
         """The rows of settings x patients that share the best value of the criterion."""
-        usable = np.isfinite(scores).all(axis=1)
+        usable, scores = np.isfinite(scores).all(axis=1), settled(scores)
         if not usable.any():
             raise NotEstimable("the classifier gave missing or infinite scores")
         loss = -self.labels.auc(scores) if self.tuning.criterion == "auc" else self.labels.error(scores > 0)

@@ -18,7 +18,7 @@ MOST_FEATURES = 15
 
 
 def list_height(rows: int) -> float:
-    """In inches, of a plot with one line a model or feature."""
+    """In inches, of a plot with one line a model."""
     return 0.8 + 0.19 * max(rows, 2)
 
 
@@ -64,8 +64,10 @@ def chosen_features(
     """The features that a model chose most often: genes in blue, and covariates in orange."""
     rows = model_rows(rows_of(result, "classifier_features", design, group), model)
     rows = rows.sort_values(["share", "final_rank"], ascending=[False, True]).head(MOST_FEATURES)
-    ax = style.axes(ax, height=list_height(len(rows)))
+    ax = style.axes(ax)
     ax.barh(range(len(rows)), rows.share, color=list(rows.kind.map({"gene": style.BLUE, "covariate": style.ORANGE})))
     ax.set_yticks(range(len(rows)), [style.literal(name, 22) for name in rows.feature])
-    ax.set(xlim=(0, 1), ylim=(len(rows) - 0.4, -0.6), xlabel="Share of fits", title=style.literal(rows.model.iloc[0]))
+    ax.set(
+        xlim=(0, 1), ylim=(MOST_FEATURES - 0.4, -0.6), xlabel="Share of fits", title=style.literal(rows.model.iloc[0])
+    )
     return ax

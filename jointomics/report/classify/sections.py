@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from jointomics.errors import count
 from jointomics.report.accounts import Panel, Section
 from jointomics.report.classify import plots
 from jointomics.report.classify.selection import named, rows_of, settings_of, title_of
@@ -17,10 +18,13 @@ from jointomics.validation.findings import Findings
 
 MOST_ROWS = 30
 MOST_PANELS = 6
+MOST_CURVES = 18
 MOST_SETTINGS = 6
 
 
 def sections(findings: Findings) -> Iterator[Section]:
+    if left_out := _first(MOST_SETTINGS, len(settings_of(findings)), "classifiers"):
+        yield Section("Designs and subgroups", [left_out.strip()])
     for design, group in settings_of(findings)[:MOST_SETTINGS]:
         if rows_of(findings, "classifiers", design, group).error.isna().all():
             continue
@@ -72,7 +76,7 @@ def _comparisons(findings: Findings, where: dict[str, str]) -> Iterator[Section]
                 "adjusted p": shown.holm_p,
             }
         )
-        text = "All models had the same splits. Pairs are in the order of p, which is adjusted for all of them."
+        text = "All models had the same splits. Pairs are in the order of p, and the adjustment is over all pairs."
         text += _first(len(shown), len(rows), "classifier_comparisons")
         if "uncorrected_p" in shown:
             table["paper's p"] = shown.uncorrected_p
@@ -82,10 +86,10 @@ def _comparisons(findings: Findings, where: dict[str, str]) -> Iterator[Section]
 
 def _survival(findings: Findings, where: dict[str, str]) -> Iterator[Section]:
     pairs = rows_of(findings, "classifier_calls", **where)[["model", "cohort"]].drop_duplicates()
-    plot = partial(plots.kaplan_meier, findings)
+    plot, cohorts = partial(plots.kaplan_meier, findings), pairs.cohort.nunique()
     panels = [
         _panel(plot, f"Survival by the call of {model} in {cohort}", 3.0, model=model, cohort=cohort, **where)
-        for model, cohort in pairs.head(max(MOST_PANELS, pairs.cohort.nunique())).to_numpy()
+        for model, cohort in pairs.head(cohorts * max(1, min(MOST_PANELS, MOST_CURVES // cohorts))).to_numpy()
     ]
     text = (
         "Each patient has the call that most fits made without seeing them. Patients without a label are included, "
@@ -100,12 +104,9 @@ def _features(findings: Findings, where: dict[str, str]) -> Iterator[Section]:
     rows = rows_of(findings, "classifier_features", **where)
     own_choice = rows[rows.integration.isin(["expression", "clinical", "early"])]
     sizes = (rows if own_choice.empty else own_choice).groupby("model", sort=False).size()
-    plot, height = (
-        partial(plots.chosen_features, findings),
-        plots.list_height(min(sizes.max(), plots.MOST_FEATURES) + 1),
-    )
+    plot = partial(plots.chosen_features, findings)
     panels = [
-        _panel(plot, f"The features that {model} chose most often", height, model=model, **where)
+        _panel(plot, f"The features that {model} chose most often", 3.0, model=model, **where)
         for model in islice(sizes.index, MOST_PANELS)
     ]
     text = "Genes are blue and covariates orange. Features that change from fit to fit are not a stable signature."
@@ -126,9 +127,9 @@ def _final(findings: Findings) -> Iterator[Section]:
     if "classifier_enrichment" in findings.tables:
         enriched = findings.classifier_enrichment.query("bonferroni_p < 0.05").sort_values("p", kind="stable")
         text.append(
-            f"Of {findings.settings['gene_sets']:,} gene sets, {enriched.gene_set.nunique() or 'none'} held more of a "
-            "model's genes than expected, with Bonferroni's p below 0.05. The test takes genes as independent, which "
-            "correlated genes are not."
+            f"Of {count(findings.settings['gene_sets'], 'gene set')}, {enriched.gene_set.nunique() or 'none'} held "
+            "more of a model's genes than expected, with Bonferroni's p below 0.05. The test takes genes as "
+            "independent, which correlated genes are not."
         )
         if len(enriched):
             shown = named(enriched).drop_duplicates(["gene_set", "genes", *group]).head(MOST_ROWS)

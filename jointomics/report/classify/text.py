@@ -69,16 +69,16 @@ def _gain_from_integration(judged: pd.DataFrame, comparisons: pd.DataFrame) -> I
     if combined.empty or alone.empty:
         return
     best, errors = combined.iloc[0], comparisons[comparisons.metric == "error"]
-    versus, clauses = errors.versus_classifier + ", " + errors.versus_integration, []
+    versus = errors.versus_classifier + ", " + errors.versus_integration
+    rivals: dict[str, list[str]] = {}
     for rival in alone.drop_duplicates("integration").itertuples():
         pair = errors[errors.model.isin([best.model, rival.model]) & versus.isin([best.model, rival.model])].iloc[0]
         lower = (pair.difference < 0) == (pair.model == best.model)
-        how = (
-            ("was better than" if lower else "was worse than") if pair.holm_p < 0.05 else "was not shown to differ from"
-        )
+        how = ("better than" if lower else "worse than") if pair.holm_p < 0.05 else "not shown to differ from"
         adjusted = "" if pd.isna(pair.holm_p) else f", adjusted p {p_value(pair.holm_p)}"
-        clauses.append(f"{how} {rival.integration} data alone ({rival.classifier}{adjusted})")
-    yield f"The best integration, {best.classifier} ({best.integration}), {listing(clauses)}."
+        rivals.setdefault(how, []).append(f"{rival.integration} data alone ({rival.classifier}{adjusted})")
+    clauses = [f"{how} {(' or ' if how.startswith('not') else ' and ').join(own)}" for how, own in rivals.items()]
+    yield f"The best integration, {best.classifier} ({best.integration}), was {', and '.join(clauses)}."
 
 
 def _caveats(findings: Findings) -> Iterator[str]:

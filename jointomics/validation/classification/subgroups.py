@@ -8,12 +8,18 @@ import numpy as np
 import pandas as pd
 
 from jointomics.arrays import Bools, Ints
+from jointomics.clinical.formula import columns_of, evaluate_expression
 from jointomics.errors import InputError, some
-from jointomics.study.study import Selection
+from jointomics.study.study import Selection, Study
 from jointomics.validation.splits import Split
 
 EVERYONE = "all"
 MOST_GROUPS = 20
+
+
+def of_everyone(formula: str, study: Study) -> Any:
+    """A formula's value for every patient. It may not read the outcome."""
+    return evaluate_expression(formula, study.with_covariates(columns_of(formula)).view().covariates).to_numpy()
 
 
 def name_groups(values: Any, formula: str) -> tuple[Ints, list[str]]:

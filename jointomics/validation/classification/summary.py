@@ -11,6 +11,7 @@ import pandas as pd
 from jointomics.arrays import Bools, Floats, Table
 from jointomics.errors import NotEstimable, count
 from jointomics.models.classifiers.labels import sensitive_cut
+from jointomics.models.classifiers.training import settled
 from jointomics.study.study import Study
 from jointomics.survival.evaluation import Evaluation
 from jointomics.validation.classification import judge
@@ -62,7 +63,7 @@ class _Record:
     def sensitive(self) -> Bools:
         if not self.cut_on_evaluated:
             return self.mean(self.calls.sensitive) >= 0.5
-        (places, labels), risk = self.roster.labelled(self.patients), np.round(self.mean(self.calls.risk), 12)
+        (places, labels), risk = self.roster.labelled(self.patients), settled(self.mean(self.calls.risk))
         cuts = np.full(self.roster.strata.max() + 1, -np.inf)
         for stratum in np.unique(labels.strata[labels.poor]):
             cuts[stratum] = sensitive_cut(risk[places], labels.poor & (labels.strata == stratum))
