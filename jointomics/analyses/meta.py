@@ -86,7 +86,8 @@ def _all_genes(study: Study) -> pd.Index:
 
 def _usable_patients(study: Study, duplicates: Duplicates, keep_duplicates: bool) -> tuple[list[View], list[str]]:
     """A view of each cohort that can be fitted, and notes on everyone else. Cohorts take their turn by name."""
-    views, notes, counted = {}, [], np.empty(0, np.int64)
+    notes: list[str] = []
+    views, counted = {}, np.empty(0, np.int64)
     for name in sorted(study.names):
         view = study.view(study.everyone([name]))
         try:

@@ -97,8 +97,8 @@ def _runner_up(own: Singles, rows: Ints, others: Singles, partners: Ints, within
         block[each, rows] = 0
     copies = block > FURTHER_COPY
     block[copies & (copies.sum(axis=1, keepdims=True) <= MOST_COPIES)] = 0
-    return block.max(axis=1).astype(np.float64)
+    return np.asarray(block.max(axis=1), np.float64)
 
 
 def _fisher(correlation: Floats) -> Floats:
-    return np.arctanh(correlation.clip(max=1 - 1e-6))
+    return np.asarray(np.arctanh(correlation.clip(max=1 - 1e-6)))
