@@ -97,6 +97,7 @@ def added_value(
         "added-value",
         finished_tables(found, plan.study),
         levels={name: formula.text for name, formula in formulas.items()},
+        unrecorded=_unrecorded(plan, formulas),
         learners=list(chosen),
         methods=merges,
         l1_ratio=l1_ratio,
@@ -104,6 +105,13 @@ def added_value(
         subsamples=subsamples,
         bootstrap=draws,
     )
+
+
+def _unrecorded(plan: Plan, formulas: Mapping[str, Formula]) -> dict[str, list[str]]:
+    """By cohort, the columns that a level needs and none of its patients has."""
+    needed = list(dict.fromkeys(name for formula in formulas.values() for name in formula.columns))
+    recorded = {cohort.name: cohort.clinical.reindex(columns=needed).count() for cohort in plan.study}
+    return {name: list(counts.index[counts == 0]) for name, counts in recorded.items() if not counts.all()}
 
 
 def _usual_horizon(plan: Plan, split: Split) -> float:

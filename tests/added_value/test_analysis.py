@@ -3,7 +3,8 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import cli, shared_data, shuffled_outcomes, small_cohort, small_study
+from helpers import cli, shared_data, shuffled_outcomes, small_study
+from lifelines import KaplanMeierFitter
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
@@ -106,12 +107,22 @@ def test_every_design_and_several_methods(study):
     assert set(found.added_value_calibration.groupby(["design", "method", "train", "cohort", "model"]).n.sum()) == {120}
 
 
-def test_the_true_model_is_calibrated():
-    study = with_marker(small_study("AB", n=1500, genes=3, effect=1.3))
-    groups = jo.added_value(study, test="B", levels={"m": "age + marker"}, horizon=30).added_value_calibration
-    assert np.ptp(groups.predicted) > 0.6
-    assert_allclose(groups.observed, groups.predicted, atol=0.08)
-    assert ((groups.observed_low < groups.observed) & (groups.observed < groups.observed_high)).all()
+def test_predicted_risks_are_the_true_ones():
+    study = with_marker(small_study("AB", n=3000, genes=3, effect=0.8))
+    scores = jo.added_value(study, test="B", levels={"m": "age + marker"}, horizon=30, bootstrap=0).added_value_scores
+    chart = study["B"].clinical.loc[scores["sample"]]
+    truth = 1 - np.exp(-30 / 40 * np.exp(0.8 * (chart.marker + (chart.age - 60) / 20)))
+    assert_allclose(scores.risk_combined, truth, atol=0.05)
+
+
+def test_calibration_equals_lifelines(study, result):
+    chosen = "level == 'all' and learner == 'lasso'"
+    scores = result.added_value_scores.query(chosen).set_index("sample")
+    group = result.added_value_calibration.query(f"{chosen} and model == 'combined'").iloc[0]
+    lowest = scores.risk_combined.nsmallest(24)
+    curve = KaplanMeierFitter().fit(study["C"].time[lowest.index], study["C"].event[lowest.index])
+    expected = [lowest.mean(), 1 - curve.predict(group.horizon), *1 - curve.confidence_interval_.asof(group.horizon)]
+    assert_allclose(group[["predicted", "observed", "observed_high", "observed_low"]].to_numpy(float), expected)
 
 
 def test_what_cannot_be_estimated_is_explained(study):
@@ -126,7 +137,9 @@ def test_what_cannot_be_estimated_is_explained(study):
     assert late.note.str.contains("follow-up ends before the horizon").all()
     lacking = jo.Cohort("A", a.expression, a.clinical.drop(columns="age"))
     levels = {"age": "age", "both": "age + er"}
-    rows = jo.added_value(study.with_cohorts([lacking, b]), test="B", levels=levels).added_value
+    found = jo.added_value(study.with_cohorts([lacking, b]), test="B", levels=levels)
+    rows = found.added_value
+    assert "A does not record age" in found.finding[1]
     assert rows.c_gain.isna().tolist() == [True, False]
     assert rows.note.str.contains("no training patient has 'age'").all()
 

@@ -15,7 +15,7 @@ from jointomics.models.offset.lasso import Lasso
 from jointomics.models.offset.problem import Problem, Selection
 from jointomics.parallel.threads import thread_budget, workers
 from jointomics.study.align import as_frame, finite_column, group_codes, numbers, require_finite, shared_ids
-from jointomics.study.outcome import Outcome, check_outcome
+from jointomics.study.outcome import Outcome
 from jointomics.survival.evaluation import Evaluation
 
 
@@ -33,7 +33,7 @@ class _OffsetCox(BaseEstimator):
         X
             Patients x genes.
         y
-            A structured array of event and time, as in scikit-survival.
+            A structured array of event and time, as in scikit-survival, or a DataFrame with those columns.
         offset
             A part of the linear predictor that stays fixed, such as a clinical model's.
         strata
@@ -73,7 +73,7 @@ class _OffsetCox(BaseEstimator):
     def score(self, X: Any, y: Any, offset: Any = None) -> float:
         """Harrell's concordance."""
         risk = self.predict(X, offset)
-        return float(Evaluation(_outcome(y, len(risk))).c_index(risk)[0])
+        return float(Evaluation(Outcome.from_structured(y, len(risk), shared_ids(X))).c_index(risk)[0])
 
 
 class CoxLasso(_OffsetCox):
@@ -219,14 +219,9 @@ def _problem(X: Any, y: Any, offset: Any, strata: Any) -> tuple[Problem, Ints]:
     rows = slice(None) if in_order else order
     codes = np.zeros(patients, np.int64) if strata is None else group_codes(strata, ids, patients, "strata")[0]
     genes = Genes(lambda block: values[block, rows], len(values), codes[order])
-    return Problem(genes, _outcome(y, patients)[order], _offset(offset, ids, patients)[order]), order
-
-
-def _outcome(y: Any, patients: int) -> Outcome:
-    fields: Any = getattr(getattr(y, "dtype", None), "names", None) or ()
-    if len(fields) != 2 or y.dtype[0] != np.bool_:
-        raise InputError("y must be a structured array of a boolean event and a time, as sksurv.util.Surv makes it.")
-    return check_outcome(y[fields[1]], y[fields[0]], size=patients)
+    return Problem(
+        genes, Outcome.from_structured(y, patients, ids)[order], _offset(offset, ids, patients)[order]
+    ), order
 
 
 def _offset(offset: Any, ids: pd.Index | None, patients: int) -> Floats:

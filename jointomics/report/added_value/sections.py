@@ -63,6 +63,8 @@ def _calibration(findings: Findings) -> Section:
         "Test patients are grouped by their predicted risk of an event, and each group's Kaplan-Meier risk is shown "
         "with its 95% interval. A well calibrated model lies on the diagonal."
     )
+    if table["observed"].isna().any():
+        text += " A group in which nobody is followed to the horizon is left out."
     if len(table.drop_duplicates([*RUN, "level", "cohort", "train", "test"])) > min(
         len(shown), MOST_CALIBRATION_PANELS
     ):

@@ -26,7 +26,7 @@ def runs(findings: Findings) -> list[tuple[str, pd.DataFrame]]:
 def up_to(findings: Findings) -> str:
     horizons, unit = findings.added_value["horizon"], findings.study.time_unit
     first, last = duration(horizons.min(), unit), duration(horizons.max(), unit)
-    return f"up to {last}" if first == last else f"up to between {first} and {last}, depending on the test set"
+    return f"up to {last}" if first == last else f"up to each test set's horizon ({first} to {last})"
 
 
 def finding(findings: Findings) -> list[str]:
@@ -36,6 +36,9 @@ def finding(findings: Findings) -> list[str]:
     ]
     if set(findings.settings["levels"].values()) == {"1"}:
         sentences.append("No clinical model was given, so this says nothing about what genes add to one.")
+    if unrecorded := findings.settings["unrecorded"]:
+        gaps = "; ".join(f"{cohort} does not record {listing(columns)}" for cohort, columns in unrecorded.items())
+        sentences.append(f"{gaps}. That weakens the clinical model, and so flatters the genes.")
     if findings.settings["pooled"]:
         sentences.append("Test cohorts were pooled, so differences between them count as prognosis.")
     if "combat-joint" in findings.settings["methods"]:
