@@ -30,7 +30,7 @@ def meta(
     """Combine each gene's hazard ratios across cohorts."""
     from jointomics.io.atomic import check_file, replacing_file
     from jointomics.io.result_tables import write_table
-    from jointomics.report.formatting import plain_table
+    from jointomics.report.formatting import p_value, plain_table
 
     terminal.silence(quiet)
     check_file(out, [study])
@@ -43,5 +43,6 @@ def meta(
     terminal.say_notes(table.attrs["notes"])
     with replacing_file(check_file(out, table.attrs["inputs"])) as scratch:
         write_table(table, scratch)
-    terminal.show(plain_table(table[COLUMNS_SHOWN].head(GENES_SHOWN)))
+    top = table[COLUMNS_SHOWN].head(GENES_SHOWN)
+    terminal.show(plain_table(top.assign(fdr=top["fdr"].map(p_value))))
     terminal.say(f"{count(len(table), 'gene')} in {out}; {(table['fdr'] < 0.05).sum():,} with an FDR below 0.05.")
