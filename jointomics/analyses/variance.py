@@ -15,7 +15,6 @@ from jointomics.models.multikernel.method import OwnKernels, SharedKernels
 from jointomics.models.multikernel.omics import Layers, Omics, two_groups
 from jointomics.models.multikernel.sampling import CHAINS, MOST_SWEEPS, Sampling
 from jointomics.models.multikernel.terms import EXPRESSION, Model, check_sparse, default_models, parse_model
-from jointomics.preprocess.duplicates import identify_patients
 from jointomics.study.study import DAYS_PER_UNIT, Study
 from jointomics.survival.metrics import check_horizon
 from jointomics.validation.intervals import Resamples
@@ -135,15 +134,14 @@ def _narrow(plan: Plan, models: Sequence[Model], treatments: Sequence[str]) -> N
         study = study.with_covariates([*study.covariates, *added])
         plan.notes.append(f"The treatment {some(added)} was added to the covariates of every model.")
     if not plan.options.get("keep_duplicates"):
-        with plan.threads():
-            duplicates = identify_patients(study)
-        persons = duplicates.persons
-        plan.notes += duplicates.notes
+        persons = plan.duplicates.persons
+        plan.notes += plan.duplicates.notes
     study, notes = common_patients(study, models, persons)
     table = study.with_covariates(treatments).view().covariates
     for name in treatments:
         two_groups(table[name])
-    plan.narrow(study)
+    if study is not plan.study:
+        plan.narrow(study)
     plan.notes += notes
 
 

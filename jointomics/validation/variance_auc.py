@@ -35,7 +35,7 @@ def default_horizons(study: Study) -> list[float]:
 
 def treatment_groups(study: Study, treatments: Sequence[str]) -> dict[str, Bools]:
     """The patients by ``treatment=value``. If no treatment is named, any covariate with two values counts as one."""
-    groups = {}
+    groups: dict[str, Bools] = {}
     for name in treatments or study.covariates:
         labels = group_labels(pd.concat([cohort.clinical.reindex(columns=[name])[name] for cohort in study]))
         if len(values := sorted(pd.Series(labels).dropna().unique())) == 2:

@@ -12,7 +12,7 @@ from jointomics.models.multikernel.fitted import FittedModel
 from jointomics.models.multikernel.method import training
 from jointomics.models.multikernel.omics import Omics
 from jointomics.models.multikernel.posterior import Posterior
-from jointomics.models.multikernel.sampling import Sampling, rough, sample
+from jointomics.models.multikernel.sampling import Sampling, sample
 from jointomics.models.multikernel.terms import CLINICAL, Model
 from jointomics.parallel.executor import Executor
 from jointomics.parallel.seeds import Seed
@@ -39,7 +39,7 @@ def variance_shares(
                 batches[model, layer] = Batch(model, bases, len(everyone), trainings, sampling.prior)
         except NotEstimable as reason:
             failures[model] = str(reason)
-    goals = [sampling.strict if layer is None else rough(sampling.chains) for _, layer in batches]
+    goals = [sampling.for_shares if layer is None else sampling.for_controls for _, layer in batches]
     sampled = sample(list(batches.values()), goals, sampling.most_sweeps, executor)
     posteriors = {key: fits[0] for key, fits in zip(batches, sampled, strict=True)}
 
@@ -62,7 +62,8 @@ def variance_shares(
 
 
 def _rows(posterior: Posterior, permuted: Mapping[str, Posterior], counts: Table) -> list[Table]:
-    summary, rows = posterior.summary(), []
+    summary = posterior.summary()
+    rows: list[Table] = []
     layers = {str(term): term.layer for term in posterior.model.terms}
     for place, name in enumerate(posterior.model.names):
         row = {column: summary[column][place] for column in ESTIMATES} | dict.fromkeys(PERMUTED, np.nan)
@@ -76,7 +77,7 @@ def _rows(posterior: Posterior, permuted: Mapping[str, Posterior], counts: Table
             notes.append("no covariate varies within a cohort")
         run = {"iterations": posterior.sweeps, "converged": posterior.converged}
         rows.append({"term": name, **row, **counts, **run, "note": joined(filter(None, notes))})
-    return [*rows]
+    return rows
 
 
 def _traces(posterior: Posterior) -> list[Table]:

@@ -72,7 +72,7 @@ class Batch:
             self._clinical[fit, fixed.intercepts : used] = 1 / (fixed.patients - 1)
         self._pivot = np.einsum("fjn,fn->fj", design, log_time)
         spread = log_time - np.einsum("fjn,fj->fn", design, self._pivot)
-        self._data = (log_time, status, design, precision, self._pivot, spread)
+        self._data: tuple[Any, ...] = (log_time, status, design, precision, self._pivot, spread)
         self._priors = np.array([prior.variances(bases, patients, t.fixed) for t in trainings])
 
     def start(self, chain: int) -> State:

@@ -20,9 +20,9 @@ from jointomics.models.multikernel.terms import EXPRESSION, check_sparse, defaul
 from jointomics.parallel.executor import Executor
 from jointomics.parallel.seeds import Seed
 from jointomics.parallel.threads import thread_budget, workers
-from jointomics.study.align import as_frame, numbers
+from jointomics.study.align import as_frame, numbers, shared_ids
 from jointomics.study.matrix import Matrix
-from jointomics.study.outcome import Outcome, check_outcome
+from jointomics.study.outcome import Outcome
 from jointomics.study.view import Part, View
 from jointomics.survival.evaluation import Evaluation
 
@@ -92,13 +92,13 @@ class MultiKernelSurvival(BaseEstimator):
         self._choose_columns(frame)
         sparse = _several(self.spike_slab)
         check_sparse(sparse, [self._model])
-        outcome = _outcome(y, len(frame))
+        outcome = Outcome.from_structured(y, len(frame), shared_ids(X))
         informative = outcome.event | (outcome.time > 0)
         with thread_budget(workers(self.n_jobs)):
             train = self._view(frame if informative.all() else frame[informative], outcome[informative])[0]
             omics = Omics(train, [self._model], Layers(Centre(), sparse))
             self._fitted = fit_alone(
-                omics, train, self._model, sampling, sampling.strict, seed, Executor(), DRAWS_PER_ROUND
+                omics, train, self._model, sampling, sampling.for_shares, seed, Executor(), DRAWS_PER_ROUND
             )
         posterior = self._fitted.posterior
         self.variance_ = pd.DataFrame(posterior.summary(), pd.Index(self._model.names, name="term"))
@@ -130,7 +130,7 @@ class MultiKernelSurvival(BaseEstimator):
     def score(self, X: Any, y: Any) -> float:
         """Harrell's concordance."""
         risk = self.predict(X)
-        return float(Evaluation(_outcome(y, len(risk))).c_index(risk)[0])
+        return float(Evaluation(Outcome.from_structured(y, len(risk), shared_ids(X))).c_index(risk)[0])
 
     def _choose_columns(self, frame: pd.DataFrame) -> None:
         layers = {name: _several(columns) for name, columns in (self.layers or {}).items()}
@@ -179,10 +179,3 @@ def _several(names: Any) -> list[Any]:
 def _require(frame: pd.DataFrame, columns: Sequence[Any]) -> None:
     if absent := [column for column in columns if column not in frame.columns]:
         raise InputError(f"X lacks the columns {some(absent)}. Its columns are {some(frame.columns)}.")
-
-
-def _outcome(y: Any, size: int) -> Outcome:
-    fields = getattr(getattr(y, "dtype", None), "names", None) or ()
-    if len(fields) != 2:
-        raise InputError("y must be a structured array of event and time, as sksurv.util.Surv.from_arrays makes it.")
-    return check_outcome(y[fields[1]], y[fields[0]], size=size)

@@ -8,7 +8,7 @@ from jointomics.models.multikernel.fitted import FittedModel
 from jointomics.models.multikernel.fixed import Fixed
 from jointomics.models.multikernel.omics import Layers, Omics
 from jointomics.models.multikernel.posterior import Goal
-from jointomics.models.multikernel.sampling import Sampling, rough, sample
+from jointomics.models.multikernel.sampling import Sampling, sample
 from jointomics.models.multikernel.terms import Model
 from jointomics.models.protocol import Fits, Method
 from jointomics.parallel.executor import Executor
@@ -40,7 +40,7 @@ class OwnKernels(Method):
         self.uses_test_expression = layers.method.uses_test_expression
 
     def fit(self, train: View, seed: Seed) -> Fits:
-        omics, goal = Omics(train, self.models, self.layers), rough(self.sampling.chains)
+        omics, goal = Omics(train, self.models, self.layers), self.sampling.for_scores()
         fits: list[FittedModel | NotEstimable] = []
         for model in self.models:
             try:
@@ -70,7 +70,7 @@ class SharedKernels(Method):
         # A fold that cannot be fitted keeps its row of the products, so that the others round as they would with it.
         trainings = [own if isinstance(own, Training) else usable for own in prepared]
         batch = Batch(self.model, self.omics.bases(self.model), len(self.omics.view), trainings, self.sampling.prior)
-        posteriors = sample([batch], [rough(1)], self.sampling.most_sweeps, Executor())[0]
+        posteriors = sample([batch], [self.sampling.for_scores(chains=1)], self.sampling.most_sweeps, Executor())[0]
         return [
             [FittedModel(self.omics, posterior, test_inside=True) if isinstance(own, Training) else own]
             for own, posterior in zip(prepared, posteriors, strict=True)

@@ -13,11 +13,15 @@ from jointomics.models.multikernel.diagnostics import diagnose
 
 @dataclass(frozen=True)
 class Goal:
-    """Chains run until every term has this effective sample size and R-hat."""
+    """Chains run until every term has this effective sample size and R-hat.
+
+    With ``summed``, the omics terms count as one: predictions hardly depend on how they divide their sum.
+    """
 
     chains: int
     ess: float
     rhat: float
+    summed: bool = False
 
 
 class Posterior:
@@ -37,8 +41,10 @@ class Posterior:
     @cached_property
     def diagnostics(self) -> tuple[Floats, Floats]:
         """Each term's effective sample size and R-hat: the worse of its variance's and its share's."""
-        terms = range(self.shares.shape[2])
-        both = np.array([[diagnose(draws[..., term]) for term in terms] for draws in (self.variances, self.shares)])
+        series, terms = [self.variances, self.shares], self.shares.shape[2]
+        if self.goal.summed:
+            series = [np.add.reduceat(s, np.unique([0, int(self.model.clinical), terms - 1]), axis=2) for s in series]
+        both = np.array([[diagnose(draws[..., term]) for term in range(draws.shape[2])] for draws in series])
         return both[..., 0].min(axis=0), both[..., 1].max(axis=0)
 
     @property

@@ -6,6 +6,7 @@ of inverse gammas; with weights and negative shapes it is a Dirichlet on the sha
 """
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -36,19 +37,19 @@ def _inverse_chi_square(mode: float) -> tuple[float, float, float]:
 
 
 class SharePrior(Prior):
-    """Dirichlet shares, with 1/2 for each kernel and 2 for the residual, and a total of any scale."""
+    """Dirichlet shares, with 1/2 for each term and 2 for the residual, and a total of any scale."""
 
     name = "shares"
     fixed_sd = (10.0, 2.5)
 
     def variances(self, bases: Sequence[Basis], patients: int, fixed: Fixed) -> Floats:
-        slab = _inverse_chi_square(fixed.spread / 50)
-        rows = [slab if basis.sparse else (-0.5, 0.0, basis.sizes.sum() / (patients - 1)) for basis in bases]
+        slab, kernels = _inverse_chi_square(fixed.spread / 50), Counter(basis.term for basis in bases)
+        rows = [slab if b.sparse else (-0.5 / kernels[b.term], 0.0, b.sizes.sum() / (patients - 1)) for b in bases]
         # The residual's small rate keeps the posterior proper where a model can fit every event exactly.
         return np.array([*rows, (-2.0, fixed.spread / 100, 1.0)]).T
 
     def inclusion_counts(self, features: int) -> tuple[float, float]:
-        return 1.0, max(features / 10, 1.0)
+        return 1.0, max(features / 3, 1.0)
 
 
 class BglrPrior(Prior):

@@ -28,14 +28,15 @@ class Sampling:
         return Sampling(choose("prior", prior, PRIORS), *limits)
 
     @property
-    def strict(self) -> Goal:
-        """For numbers that are reported with an interval."""
+    def for_shares(self) -> Goal:
         return Goal(self.chains, 400, 1.01)
 
+    @property
+    def for_controls(self) -> Goal:
+        return Goal(self.chains, 100, 1.05)
 
-def rough(chains: int) -> Goal:
-    """For fits of which only means are used: those of folds, and of permuted layers."""
-    return Goal(chains, 100, 1.05)
+    def for_scores(self, chains: int | None = None) -> Goal:
+        return Goal(chains or self.chains, 100, 1.05, summed=True)
 
 
 def sample(

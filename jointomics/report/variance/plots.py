@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from jointomics.errors import InputError, some
 from jointomics.models.multikernel.terms import CLINICAL, RESIDUAL
@@ -33,6 +33,10 @@ def _chosen(table: pd.DataFrame, **wanted: str | None) -> pd.DataFrame:
     return table
 
 
+def _percent(share: float, place: object) -> str:
+    return f"{100 * share:g}%"
+
+
 def _name(rows: pd.DataFrame) -> str:
     return style.literal(rows["model"].iloc[0], MODEL_WIDTH) + marked(rows)
 
@@ -51,7 +55,7 @@ def plot_shares(result: Findings, ax: Axes | None = None) -> Axes:
             left += share
     ax.set_yticks(range(len(models)), list(map(_name, models)))
     ax.set(xlim=(0, 1), ylim=(len(models) - 0.5, -0.5), xlabel="Share of the variance of log time")
-    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    ax.xaxis.set_major_formatter(_percent)
     shown = [term for term in colours if term in bars]
     handles, labels = [bars[term] for term in shown], list(map(style.literal, shown))
     ax.legend(handles, labels, frameon=False, ncols=4, loc="lower right", bbox_to_anchor=(1, 1))
@@ -70,7 +74,7 @@ def plot_permuted(result: Findings, ax: Axes | None = None) -> Axes:
     ax.set_yticks(places, names)
     ax.set(xlim=(0, None), ylim=(max(len(rows), 1) - 0.5, -0.5), xlabel="Share of the variance of log time")
     ax.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    ax.xaxis.set_major_formatter(_percent)
     ax.legend(frameon=False, ncols=2, loc="lower right", bbox_to_anchor=(1, 1))
     return ax
 

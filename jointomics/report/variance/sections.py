@@ -62,7 +62,9 @@ def _prediction(findings: Findings, design: str) -> Iterator[Section]:
     if groups := [group for group in findings.variance_auc["group"].unique() if group != EVERYONE]:
         words = ["The same scores within each group, in the colours above. A group with few events has noisy AUCs."]
         words += ["Further groups are in variance_auc.tsv."] * (len(groups) > MOST_GROUPS)
-        yield Section(f"AUC by treatment ({design})", words, [auc(g, 3.4, 2.3, False) for g in groups[:MOST_GROUPS]])
+        yield Section(
+            f"AUC by treatment or group ({design})", words, [auc(g, 3.4, 2.3, False) for g in groups[:MOST_GROUPS]]
+        )
     if "variance_quartiles" in findings.tables:
         quartiles = findings.variance_quartiles
         panels = [

@@ -6,7 +6,7 @@ import pandas as pd
 
 from jointomics.errors import count
 from jointomics.models.multikernel.terms import CLINICAL, EXPRESSION, RESIDUAL
-from jointomics.report.formatting import EMPTY, duration, interval, intervals, listing, number
+from jointomics.report.formatting import interval, intervals, listing, number
 from jointomics.validation.findings import Findings
 from jointomics.validation.variance_auc import EVERYONE
 
@@ -16,7 +16,7 @@ NEGLIGIBLE_SHARE = 0.01
 GENOME_WIDE = 10_000
 TOP_FEATURES = 10
 PRIOR_WORDS = {
-    "shares": "The shares had a Dirichlet prior (1/2 for each kernel, 2 for the residual), which lets a share be zero",
+    "shares": "The shares had a Dirichlet prior that allows zero (1/2 for each omics term, 2 for the residual)",
     "bglr": "The variances had BGLR's default scaled inverse chi-square priors",
 }
 
@@ -25,8 +25,9 @@ def finding(findings: Findings) -> list[str]:
     shares = findings.variance
     first, models = shares.iloc[0], shares["model"].nunique()
     who = f"{count(int(first['n']), 'patient')} with {count(int(first['events']), 'event')}"
-    sentences = [f"All {models} models use the same {who}." if models > 1 else f"The model uses {who}."]
-    sentences += [_model_sentence(str(model), rows) for model, rows in shares.groupby("model", sort=False)]
+    largest_first = sorted(shares.groupby("model", sort=False), key=lambda model: -len(model[1]))
+    sentences = [_model_sentence(str(model), rows) for model, rows in largest_first]
+    sentences.append(f"All {models} models use the same {who}." if models > 1 else f"The model uses {who}.")
     if features := findings.settings["features"]:
         sizes = listing(f"{size:,} of {layer}" for layer, size in features.items())
         sentences.append(f"A layer's share is that of the features measured: {sizes}.")
@@ -52,8 +53,7 @@ def _model_sentence(model: str, rows: pd.DataFrame) -> str:
             parts.append(f"{row.term} explains {_percent(row)}, against {row.permuted_share:.0%} when permuted")
         else:
             parts.append(
-                f"{row.term} cannot be told from noise, at {_percent(row)} against {row.permuted_share:.0%} "
-                "when permuted"
+                f"{row.term} may add nothing, at {_percent(row)} against {row.permuted_share:.0%} when permuted"
             )
     if not rows["converged"].all():
         doubt = " These chains did not converge, so do not rely on them: raise --max-iterations."
@@ -115,7 +115,8 @@ def auc_by_horizon(findings: Findings, design: str) -> pd.DataFrame:
     rows = aucs[(aucs["design"] == design) & (aucs["group"] == EVERYONE)]
     columns: dict[str, list[Any]] = {}
     for model, own in rows.groupby("model", sort=False):
-        columns["horizon"] = [duration(time, findings.study.time_unit) for time in own["horizon"]]
+        name = "year" if findings.study.time_unit else "horizon"
+        columns[name] = [f"{time:.3g}" if time < 100 else f"{time:.0f}" for time in own[name]]
         columns["events"] = list(own["events"])
         columns[f"{model}{marked(own)}"] = intervals(own, "auc")
     return pd.DataFrame(columns)
@@ -126,7 +127,7 @@ def convergence(findings: Findings) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "iterations a chain": by_model["iterations"].first(),
-            "least ESS": [number(value, 0) if value else EMPTY for value in by_model["ess"].min()],
+            "least ESS": [number(value, 0) for value in by_model["ess"].min()],
             "largest R-hat": by_model["rhat"].max(),
             "converged": by_model["converged"].all().map({True: "yes", False: "no"}),
         }
