@@ -1,6 +1,8 @@
 """Can genes, clinical data or both tell good from poor outcome?"""
 
+import copy
 from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
 from typing import Any, Unpack
 
 import numpy as np
@@ -112,7 +114,7 @@ def classify(
     variants, notes = variants_of(learning, integrations, bool(plan.study.covariates))
     plan.notes += [*_label_notes(plan.study, roster, horizon), *notes, *_missing_notes(plan.study, variants)]
     _require_room(variants, roster)
-    sets = None if gene_sets is None else _testable_sets(gene_sets, plan.study)
+    sets = None if gene_sets is None else _testable_sets(gene_sets, plan)
     columns = {column for cohort in plan.study for column in cohort.clinical.columns}
     formulas = {name: usual_formula(name, columns) for name in names if name in INDICES}
     formulas |= {formula: formula for formula in as_list(indices)}
@@ -183,10 +185,16 @@ def _require_room(variants: Sequence[Variant], roster: Roster) -> None:
             )
 
 
-def _testable_sets(source: GeneSets, study: Study) -> dict[str, frozenset[str]]:
+def _testable_sets(source: GeneSets, plan: Plan) -> dict[str, frozenset[str]]:
+    from jointomics.io.files import checksum
     from jointomics.io.gene_sets import read_gmt
 
+    study = copy.copy(plan.study)
     given = source if isinstance(source, Mapping) else read_gmt(source)
+    if not isinstance(source, Mapping):
+        file = Path(source).expanduser()
+        study.inputs = study.inputs | {str(file): checksum(file)}
+        plan.narrow(study)
     if not (sets := features.testable_sets(given, study.shared_genes())):
         raise InputError(
             f"None of the gene sets has {features.FEWEST_GENES_IN_SET} of the study's genes, which are named like "

@@ -200,6 +200,7 @@ def test_command(tmp_path, example):
     assert list(rows.integration) == ["late-or", "clinical"]
     assert f"{rows.error[0]:.3f}" in done.stdout
     assert "<b>all</b>" in (tmp_path / "results" / "classifier_enrichment.tsv").read_text()
+    assert "sets.gmt" in (tmp_path / "results" / "run.json").read_text()
     assert "Survival by call" in (tmp_path / "results" / "report.html").read_text()
 
 

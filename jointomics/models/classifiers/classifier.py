@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from jointomics.arrays import Floats, Ints
-from jointomics.models.classifiers.features import CLINICAL, EARLY, EXPRESSION, Patients
+from jointomics.models.classifiers.features import CLINICAL, EARLY, EXPRESSION, Patients, inverse_root
 from jointomics.models.classifiers.training import Fold, Training
 
 INTERMEDIATE, LATE_AND, LATE_OR = "intermediate", "late-and", "late-or"
@@ -128,11 +128,6 @@ class Mixable(Filtered):
 def few_sizes(features: int) -> Ints:
     """For classifiers that must be fitted anew for each number of features."""
     return np.append(FEW_SIZES[features > FEW_SIZES], features)
-
-
-def inverse_root(squares: Floats) -> Floats:
-    """0 for a vector of length 0, which so has cosine 0 with everything."""
-    return np.divide(1.0, np.sqrt(squares), out=np.zeros(squares.shape), where=squares > 0)
 
 
 def running_inverse_norms(values: Floats) -> Floats:

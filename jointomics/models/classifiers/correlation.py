@@ -3,8 +3,8 @@
 import numpy as np
 
 from jointomics.arrays import Floats, Ints
-from jointomics.models.classifiers.classifier import Filtered, inverse_root
-from jointomics.models.classifiers.features import EXPRESSION
+from jointomics.models.classifiers.classifier import Filtered
+from jointomics.models.classifiers.features import EXPRESSION, inverse_root
 from jointomics.models.classifiers.training import Fold
 
 FEWEST_FEATURES = 3

@@ -16,6 +16,11 @@ from jointomics.study.view import Part, View
 EXPRESSION, CLINICAL, EARLY = "expression", "clinical", "early"
 
 
+def inverse_root(squares: Floats) -> Floats:
+    """0 where there is nothing to scale, as for a constant gene or a vector of zeros."""
+    return np.divide(1.0, np.sqrt(squares), out=np.zeros(squares.shape), where=squares > 0)
+
+
 class StandardisedGenes(MergeMethod):
     """Each gene to mean 0 and variance 1 within its cohort. A constant gene becomes 0."""
 
@@ -24,7 +29,7 @@ class StandardisedGenes(MergeMethod):
     def learn(self, parts: Sequence[Part]) -> list[Scaling]:
         scalings = []
         for own in map(measured_moments, parts):
-            scale = np.divide(1.0, np.sqrt(own.variance), out=np.zeros(len(own.mean)), where=own.variance > 0)
+            scale = inverse_root(own.variance)
             scalings.append(Scaling(scale, -own.mean * scale))
         return scalings
 

@@ -35,5 +35,7 @@ def model_rows(rows: pd.DataFrame, model: str | None) -> pd.DataFrame:
 
 def title_of(findings: Findings, design: str, group: str) -> str:
     """Empty where there is nothing else to tell it from."""
-    by = findings.settings["by"]
-    return ", ".join([*[design] * (len(findings.settings["design"]) > 1), *[f"({by}) = {group}"] * (by is not None)])
+    by, parts = findings.settings["by"], [design] * (len(findings.settings["design"]) > 1)
+    if by is not None:
+        parts.append(f"{by} = {group}" if by.isidentifier() else f"({by}) = {group}")
+    return ", ".join(parts)

@@ -58,7 +58,7 @@ def _verdict(findings: Findings, design: str, group: str) -> Iterator[str]:
         yield "That is better than chance." if better else "It was not shown to be better than chance."
         return
     yield f"{patients}, {best.classifier} ({best.integration}) had the lowest error: {error}, where chance is 0.5."
-    yield f"The interval lies below chance for {better or 'none'} of {count(len(judged), 'model')}."
+    yield f"{better or 'None'} of the {len(judged)} models had an interval wholly below chance."
     yield from _gain_from_integration(judged, rows_of(findings, "classifier_comparisons", design, group))
 
 
