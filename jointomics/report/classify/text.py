@@ -58,7 +58,7 @@ def _verdict(findings: Findings, design: str, group: str) -> Iterator[str]:
         yield "That is better than chance." if better else "It was not shown to be better than chance."
         return
     yield f"{patients}, {best.classifier} ({best.integration}) had the lowest error: {error}, where chance is 0.5."
-    yield f"{better or 'None'} of the {len(judged)} models had an interval wholly below chance."
+    yield f"By their intervals, {better or 'none'} of the {len(judged)} models did better than chance."
     yield from _gain_from_integration(judged, rows_of(findings, "classifier_comparisons", design, group))
 
 
