@@ -1,7 +1,8 @@
 """``variance`` beside BGLR, on one thread and with BGLR's priors: the time to the same effective sample size.
 
 Ours is the whole call, with its permuted fit and its AUCs. BGLR runs one chain, whose rate of effective
-samples is carried on to ours; its kernel is decomposed once for all folds, and its warm-up is free.
+samples is carried on to ours; its kernel is decomposed once for all folds, and its warm-up is free. On the
+wide data that chain holds few effective samples, so those two ratios are rough.
 """
 
 import tempfile

@@ -56,8 +56,11 @@ def test_layers_by_column(cohort):
 
 
 def test_as_a_learner_of_validate():
-    result = jo.validate(small_study(), methods="zscore1", genes=5, nulls=0, learner="multikernel", test="C", jobs=1)
-    assert result.metrics.query("learner == 'multikernel'")["c_index"].item() > 0.6
+    """On three nearly independent genes, it must rank patients as their Cox signature does."""
+    learners = ["signature", "multikernel"]
+    result = jo.validate(small_study(n=200), methods="zscore1", genes=3, nulls=0, learner=learners, test="C", jobs=1)
+    scores = result.scores.pivot(index="sample", columns="learner", values="score")
+    assert scores["multikernel"].corr(scores["signature"]) > 0.95
 
 
 def test_bad_input(cohort):

@@ -133,14 +133,15 @@ def update_fixed(
 ) -> None:  # fmt: skip
     """Draw the unseen times, stretch everything about the seen ones, then draw fixed effects and residual variance.
 
-    ``design`` is fits x columns x patients, orthonormal or zero, and ``effects`` fits x random effects x
-    patients. ``pivot`` holds the coefficients of ``log_time`` on the design, and ``spread`` what they leave.
+    ``design`` is fits x columns x patients, orthonormal and padded with zeros, and ``effects`` fits x random
+    effects x patients. ``pivot`` holds the coefficients of ``log_time`` on the design, and ``spread`` what they leave.
     The stretch moves the unseen times with the variances, which Gibbs steps alone do slowly under censoring.
     """
-    fits, columns, n = design.shape
+    fits, _, n = design.shape
     everything = np.arange(variances.shape[1])
     for fit in range(fits):
         e, b, sd = residuals[fit], coefs[fit], math.sqrt(variances[fit, -1])
+        columns = int(np.count_nonzero(precision[fit]))
         for i in range(n):
             e[i] = log_time[fit, i]
         for j in range(columns):
@@ -156,9 +157,8 @@ def update_fixed(
             e[unseen[place]] = sd * drawn[place]
 
         _add(e, -1.0, spread[fit])
-        count, linear, quadratic = float(n - hidden), 0.0, 0.0
+        count, linear, quadratic = float(n - hidden - columns), 0.0, 0.0
         for j in range(columns):
-            count -= precision[fit, j] > 0
             linear += precision[fit, j] * pivot[fit, j] * (b[j] - pivot[fit, j])
             quadratic += precision[fit, j] * (b[j] - pivot[fit, j]) ** 2 / 2
         powers = (_dot(spread[fit], spread[fit]) / (2 * sd**2), _dot(spread[fit], e) / sd**2, linear, quadratic)
@@ -171,13 +171,12 @@ def update_fixed(
 
         noise, variance = normals(streams, fit, columns), variances[fit, -1]
         for j in range(columns):
-            if precision[fit, j] > 0:
-                old = pivot[fit, j] + g * (b[j] - pivot[fit, j])
-                shrink = 1 / (1 + precision[fit, j] * variance)
-                mean = shrink * (old + _dot(design[fit, j], e))
-                b[j] = mean + OVERRELAXATION * (old - mean)
-                b[j] += noise[j] * math.sqrt((1 - OVERRELAXATION**2) * shrink * variance)
-                _add(e, old - b[j], design[fit, j])
+            old = pivot[fit, j] + g * (b[j] - pivot[fit, j])
+            shrink = 1 / (1 + precision[fit, j] * variance)
+            mean = shrink * (old + _dot(design[fit, j], e))
+            b[j] = mean + OVERRELAXATION * (old - mean)
+            b[j] += noise[j] * math.sqrt((1 - OVERRELAXATION**2) * shrink * variance)
+            _add(e, old - b[j], design[fit, j])
         squares = _dot(e, e) / (2 * variance)
         _rescale(streams, fit, variances[fit], priors[fit], everything[-1:], float(n), (squares, 0.0, 0.0, 0.0))
 

@@ -85,7 +85,10 @@ class MultiKernelSurvival(BaseEstimator):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any) -> Self:
-        """``X`` is samples x columns, and ``y`` a structured array of event and time, in the same order."""
+        """``X`` is samples x columns, and ``y`` a structured array of event and time, in the same order.
+
+        Patients censored at time 0 are left out, and an event at time 0 is put at half the shortest positive time.
+        """
         sampling = Sampling.of(self.prior, self.chains, self.max_iterations)
         seed = Seed(whole_number("random_state", self.random_state or 0, 0, 2**63 - 1))
         frame = as_frame(X, "X")

@@ -98,7 +98,7 @@ def plot_auc_by_year(
     who = "All patients" if group == EVERYONE else style.literal(group)
     ax.set(xlabel="Year" if x == "year" else "Time", title=f"{who} (n = {rows['n'].max():,}){marked(rows)}")
     if legend:
-        ax.legend(frameon=False, loc="upper right")
+        ax.legend(frameon=False, loc="best")
     return ax
 
 

@@ -44,7 +44,7 @@ def _percent(row: Any) -> str:
 
 def _model_sentence(model: str, rows: pd.DataFrame) -> str:
     if rows["share"].isna().all():
-        return f"{model} could not be fitted: {rows['note'].iloc[0]}."
+        return f"The model {model} could not be fitted: {rows['note'].iloc[0]}."
     parts = []
     for row in rows[rows["share"].notna() & (rows["term"] != RESIDUAL)].itertuples():
         if row.term == CLINICAL:
@@ -59,7 +59,7 @@ def _model_sentence(model: str, rows: pd.DataFrame) -> str:
         doubt = " These chains did not converge, so do not rely on them: raise --max-iterations."
     else:
         doubt = " A permuted fit did not converge." if _unconverged(rows["note"]).any() else ""
-    return f"In {model}, {'; '.join(parts) or 'no covariate varies, so nothing is explained'}.{doubt}"
+    return f"In the model {model}, {'; '.join(parts) or 'no covariate varies, so nothing is explained'}.{doubt}"
 
 
 def _gain_sentence(row: Any) -> str:
