@@ -1,6 +1,6 @@
 """``python -m jointomics``"""
 
-from jointomics.cli.app import main
+from jointomics.cli.app import program
 
 if __name__ == "__main__":
-    main()
+    program()

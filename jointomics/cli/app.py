@@ -1,5 +1,6 @@
 """The ``jointomics`` program."""
 
+import gc
 import importlib
 import pkgutil
 import sys
@@ -26,7 +27,7 @@ def _version(wanted: bool) -> None:
 
 
 @app.callback()
-def _program(
+def _before_any_command(
     version: Annotated[
         bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version and exit.")
     ] = False,
@@ -47,3 +48,12 @@ def main() -> None:
     except (InputError, NotEstimable) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
+
+
+def program() -> None:
+    """The process's entry. Searching the imported libraries for garbage would take a fifth of a short run."""
+    gc.set_threshold(200_000)
+    try:
+        main()
+    finally:
+        gc.freeze()
