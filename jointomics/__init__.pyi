@@ -24,6 +24,7 @@ from . import plots as plots
 from .analyses.added_value import added_value as added_value
 from .analyses.checking import check as check
 from .analyses.classification import classify as classify
+from .analyses.final_classifiers import ClassifyResult as ClassifyResult
 from .analyses.merging import merge as merge
 from .analyses.meta import meta as meta
 from .analyses.plan import Options as Options

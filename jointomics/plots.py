@@ -1,8 +1,40 @@
 """The report's plots, for figures of your own. Each draws on ``ax``, or on new axes, and returns them."""
 
+from jointomics.report.added_value.plots import added_value, added_value_gain, calibration
+from jointomics.report.classify.plots import chosen_features, classifier_curves, classifier_ranking
 from jointomics.report.pca_plot import pca
 from jointomics.report.survival_plot import survival_curves
 from jointomics.report.validate.cohort_plots import auc_over_time, kaplan_meier, nulls, roc
 from jointomics.report.validate.study_plots import forest, heat_map, overlap
+from jointomics.report.variance.plots import (
+    auc_by_year,
+    inclusion,
+    permuted_shares,
+    quartile_curves,
+    traces,
+    variance_shares,
+)
 
-__all__ = ["auc_over_time", "forest", "heat_map", "kaplan_meier", "nulls", "overlap", "pca", "roc", "survival_curves"]
+__all__ = [
+    "added_value",
+    "added_value_gain",
+    "auc_by_year",
+    "auc_over_time",
+    "calibration",
+    "chosen_features",
+    "classifier_curves",
+    "classifier_ranking",
+    "forest",
+    "heat_map",
+    "inclusion",
+    "kaplan_meier",
+    "nulls",
+    "overlap",
+    "pca",
+    "permuted_shares",
+    "quartile_curves",
+    "roc",
+    "survival_curves",
+    "traces",
+    "variance_shares",
+]

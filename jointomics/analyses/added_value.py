@@ -16,9 +16,9 @@ from jointomics.models.offset.boosting import Boosting
 from jointomics.models.offset.lasso import Lasso
 from jointomics.models.offset.method import OffsetMethod
 from jointomics.survival.metrics import check_horizon
-from jointomics.validation.added_value_judge import AddedValueJudge
-from jointomics.validation.added_value_subsamples import subsampled
-from jointomics.validation.added_value_tables import finished_tables
+from jointomics.validation.added_value.judge import AddedValueJudge
+from jointomics.validation.added_value.subsamples import subsampled
+from jointomics.validation.added_value.tables import finished_tables
 from jointomics.validation.intervals import Resamples
 from jointomics.validation.splits import CV, Split
 

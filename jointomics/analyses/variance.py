@@ -19,11 +19,11 @@ from jointomics.study.study import DAYS_PER_UNIT, Study
 from jointomics.survival.metrics import check_horizon
 from jointomics.validation.intervals import Resamples
 from jointomics.validation.splits import CV, Split, plain_fit
-from jointomics.validation.variance_auc import AucTables, default_horizons, treatment_groups
-from jointomics.validation.variance_patients import common_patients
-from jointomics.validation.variance_quartiles import quartile_tables
-from jointomics.validation.variance_scores import ScoreJudge, held_out
-from jointomics.validation.variance_shares import variance_shares
+from jointomics.validation.variance.auc import AucTables, default_horizons, treatment_groups
+from jointomics.validation.variance.patients import common_patients
+from jointomics.validation.variance.quartiles import quartile_tables
+from jointomics.validation.variance.scores import ScoreJudge, held_out
+from jointomics.validation.variance.shares import variance_shares
 
 RESAMPLES = 200
 

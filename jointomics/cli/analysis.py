@@ -14,7 +14,8 @@ from jointomics.cli.options import Endpoint, Jobs, Quiet, RandomSeed, Scheduler
 def _shared_options(
     out: Annotated[Path, Option(metavar="DIR", help="The folder for the results.")] = Path("results"),
     design: Annotated[
-        list[str] | None, Option(help="leave-one-out, leave-two-out, pairwise or cv. Repeat it for several.")
+        list[str] | None,
+        Option(help="leave-one-out, leave-two-out, pairwise or cv; for classify also leave-patient-out. Repeatable."),
     ] = None,
     test: Annotated[list[str] | None, Option(metavar="COHORT", help="Hold out only this cohort. Repeatable.")] = None,
     folds: Annotated[int | None, Option(help="Folds of the design cv.")] = None,

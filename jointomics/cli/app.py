@@ -2,15 +2,15 @@
 
 import gc
 import importlib
-import pkgutil
 import sys
 from typing import Annotated
 
 import typer
 
 import jointomics
-from jointomics.cli import commands
 from jointomics.errors import InputError, NotEstimable
+
+COMMANDS = ("check", "validate", "fit", "score", "added_value", "classify", "variance", "merge", "meta", "simulate")
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -38,8 +38,8 @@ def _before_any_command(
     """
 
 
-for _module in pkgutil.iter_modules(commands.__path__):
-    app.command()(getattr(importlib.import_module(f"{commands.__name__}.{_module.name}"), _module.name))
+for _name in COMMANDS:
+    app.command()(getattr(importlib.import_module(f"jointomics.cli.commands.{_name}"), _name))
 
 
 def main() -> None:

@@ -164,7 +164,7 @@ def test_bad_settings_are_refused(study, options, message):
 
 
 def test_plots_show_the_chosen_rows(result):
-    ax = plots.gain(result, "ibs", learner="boosting", ax=Figure().add_subplot())
+    ax = plots.added_value_gain(result, "ibs", learner="boosting", ax=Figure().add_subplot())
     assert_allclose(ax.lines[-1].get_ydata(), result.added_value.query("learner == 'boosting'").ibs_gain)
     with pytest.raises(jo.InputError, match="no level 'M9'"):
         plots.calibration(result, level="M9", ax=ax)

@@ -183,10 +183,10 @@ def test_clinical_integrations_need_covariates():
 
 def test_plots_show_the_result(study):
     result = jo.classify(study, horizon=30, test="C")
-    points = plots.performance(result, metric="auc").collections[-1].get_offsets()
+    points = plots.classifier_ranking(result, metric="auc").collections[-1].get_offsets()
     np.testing.assert_allclose(points[:, 0], result.classifiers.auc)
     with pytest.raises(jo.InputError, match="No patient of 'A'"):
-        plots.kaplan_meier(result, cohort="A")
+        plots.classifier_curves(result, cohort="A")
 
 
 def test_command(tmp_path, example):

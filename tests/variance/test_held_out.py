@@ -120,9 +120,9 @@ def test_unconverged_chains_are_said_beside_every_number(study):
     assert all(
         "not converge" in sentence for sentence in result.finding if "(" in sentence and "probes" not in sentence
     )
-    for plot in (plots.plot_auc_by_year, plots.plot_quartiles, plots.plot_traces, plots.plot_inclusion):
+    for plot in (plots.auc_by_year, plots.quartile_curves, plots.traces, plots.inclusion):
         assert "not converged" in plot(result).get_title()
-    for plot in (plots.plot_shares, plots.plot_permuted):
+    for plot in (plots.variance_shares, plots.permuted_shares):
         assert all("not converged" in label.get_text() for label in plot(result).get_yticklabels())
     plt.close("all")
 

@@ -16,7 +16,7 @@ NAMES = {"c": "Uno's C", "ibs": "Integrated Brier score"}
 MODELS = {"clinical": (style.GREY, "o", "Clinical"), "combined": (style.BLUE, "D", "With genes")}
 
 
-def performance(result: Findings, measure: str = "c", *, ax: Axes | None = None, **run: str) -> Axes:
+def added_value(result: Findings, measure: str = "c", *, ax: Axes | None = None, **run: str) -> Axes:
     """Both models at each level, by ``c`` or ``ibs``. Boxes show the subsamples. Splits are averaged."""
     ax, name, rows = style.axes(ax), choose("measure", measure, NAMES), _pick(result.added_value_summary, RUN, run)
     for shift, (model, (colour, marker, label)) in zip((-0.18, 0.18), MODELS.items(), strict=True):
@@ -27,7 +27,7 @@ def performance(result: Findings, measure: str = "c", *, ax: Axes | None = None,
     return _by_level(ax, rows, name)
 
 
-def gain(result: Findings, measure: str = "c", *, ax: Axes | None = None, **run: str) -> Axes:
+def added_value_gain(result: Findings, measure: str = "c", *, ax: Axes | None = None, **run: str) -> Axes:
     """What genes add at each level, with its 95% interval. Boxes show the subsamples. Splits are averaged."""
     ax, name, rows = style.axes(ax), choose("measure", measure, NAMES), _pick(result.added_value_summary, RUN, run)
     places, column = np.arange(len(rows)), f"{measure.lower()}_gain"

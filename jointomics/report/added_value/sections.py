@@ -8,7 +8,7 @@ import pandas as pd
 from jointomics.report.accounts import Panel, Section
 from jointomics.report.added_value import plots
 from jointomics.report.added_value.text import MOST_RUNS, RUN, measure_table, runs
-from jointomics.validation.added_value_subsamples import SHARE
+from jointomics.validation.added_value.subsamples import SHARE
 from jointomics.validation.findings import Findings
 from jointomics.validation.splits import CV
 
@@ -50,7 +50,10 @@ def _by_level(findings: Findings, name: str, rows: pd.DataFrame) -> Section:
     panels = [
         Panel(_drawing(plot, findings, measure, **rows[RUN].iloc[0]), f"{plots.NAMES[measure]}: {what}", height=2.7)
         for measure in ("ibs", "c")
-        for plot, what in ((plots.performance, "both models at each level"), (plots.gain, "the gain at each level"))
+        for plot, what in (
+            (plots.added_value, "both models at each level"),
+            (plots.added_value_gain, "the gain at each level"),
+        )
     ]
     return Section(f"Level by level: {name}", [text], panels)
 

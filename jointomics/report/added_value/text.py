@@ -6,7 +6,7 @@ import pandas as pd
 
 import jointomics
 from jointomics.report.formatting import duration, interval, intervals, listing, number
-from jointomics.validation.added_value_subsamples import SHARE
+from jointomics.validation.added_value.subsamples import SHARE
 from jointomics.validation.findings import Findings
 from jointomics.validation.splits import CV
 

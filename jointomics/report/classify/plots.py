@@ -22,7 +22,7 @@ def list_height(rows: int) -> float:
     return 0.8 + 0.19 * max(rows, 2)
 
 
-def performance(
+def classifier_ranking(
     result: Findings, *, metric: str = "error", design: str | None = None, group: str | None = None,
     ax: Axes | None = None,
 ) -> Axes:  # fmt: skip
@@ -39,7 +39,7 @@ def performance(
     return ax
 
 
-def kaplan_meier(
+def classifier_curves(
     result: Findings, *, model: str | None = None, cohort: str | None = None, design: str | None = None,
     group: str | None = None, ax: Axes | None = None,
 ) -> Axes:  # fmt: skip

@@ -48,7 +48,7 @@ def _first(shown: int, available: int, table: str) -> str:
 
 
 def _performance(findings: Findings, where: dict[str, str]) -> Iterator[Section]:
-    rows, plot = rows_of(findings, "classifiers", **where), partial(plots.performance, findings)
+    rows, plot = rows_of(findings, "classifiers", **where), partial(plots.classifier_ranking, findings)
     panels = [
         _panel(plot, f"The {metric} of each model", plots.list_height(len(rows)), metric=metric, **where)
         for metric in ("error", "auc")
@@ -86,7 +86,7 @@ def _comparisons(findings: Findings, where: dict[str, str]) -> Iterator[Section]
 
 def _survival(findings: Findings, where: dict[str, str]) -> Iterator[Section]:
     pairs = rows_of(findings, "classifier_calls", **where)[["model", "cohort"]].drop_duplicates()
-    plot, cohorts = partial(plots.kaplan_meier, findings), pairs.cohort.nunique()
+    plot, cohorts = partial(plots.classifier_curves, findings), pairs.cohort.nunique()
     panels = [
         _panel(plot, f"Survival by the call of {model} in {cohort}", 3.0, model=model, cohort=cohort, **where)
         for model, cohort in pairs.head(cohorts * max(1, min(MOST_PANELS, MOST_CURVES // cohorts))).to_numpy()

@@ -12,7 +12,7 @@ from jointomics.report.survival_plot import survival_curves
 from jointomics.report.variance.text import marked
 from jointomics.study.outcome import Outcome
 from jointomics.validation.findings import Findings
-from jointomics.validation.variance_auc import EVERYONE
+from jointomics.validation.variance.auc import EVERYONE
 
 LIGHT_GREY = "#DDDDDD"
 MODEL_WIDTH = 48
@@ -41,7 +41,7 @@ def _name(rows: pd.DataFrame) -> str:
     return style.literal(rows["model"].iloc[0], MODEL_WIDTH) + marked(rows)
 
 
-def plot_shares(result: Findings, ax: Axes | None = None) -> Axes:
+def variance_shares(result: Findings, *, ax: Axes | None = None) -> Axes:
     """One stacked bar of shares for each model."""
     ax, colours = style.axes(ax, 7.0), _term_colours(result)
     models, bars = [rows for _, rows in result.variance.groupby("model", sort=False)], {}
@@ -62,7 +62,7 @@ def plot_shares(result: Findings, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def plot_permuted(result: Findings, ax: Axes | None = None) -> Axes:
+def permuted_shares(result: Findings, *, ax: Axes | None = None) -> Axes:
     """Each layer's share and 95% interval, beside those with its patients permuted."""
     ax, rows = style.axes(ax, 7.0), result.variance.dropna(subset="permuted_share")
     places = np.arange(len(rows))
@@ -79,8 +79,8 @@ def plot_permuted(result: Findings, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def plot_auc_by_year(
-    result: Findings, group: str = EVERYONE, design: str | None = None, ax: Axes | None = None, *, legend: bool = True
+def auc_by_year(
+    result: Findings, group: str = EVERYONE, design: str | None = None, *, ax: Axes | None = None, legend: bool = True
 ) -> Axes:
     """Each model's held-out AUC by horizon, for all patients or for a ``group`` such as ``"hormone=1"``."""
     ax, aucs = style.axes(ax), _chosen(result.variance_auc, design=design)
@@ -102,8 +102,8 @@ def plot_auc_by_year(
     return ax
 
 
-def plot_quartiles(
-    result: Findings, model: str | None = None, design: str | None = None, ax: Axes | None = None
+def quartile_curves(
+    result: Findings, model: str | None = None, design: str | None = None, *, ax: Axes | None = None
 ) -> Axes:
     """Kaplan-Meier curves of the outer quartiles of a model's held-out predictions; by default the last model's."""
     rows = _chosen(result.variance_quartiles, design=design, model=model)
@@ -117,7 +117,7 @@ def plot_quartiles(
     return ax
 
 
-def plot_traces(result: Findings, model: str | None = None, term: str | None = None, ax: Axes | None = None) -> Axes:
+def traces(result: Findings, model: str | None = None, term: str | None = None, *, ax: Axes | None = None) -> Axes:
     """A term's share along each chain; by default the residual's in the last model."""
     ax, rows = style.axes(ax), _chosen(result.variance_traces, model=model, term=term)
     for number, (_, own) in enumerate(rows.groupby("chain")):
@@ -128,8 +128,8 @@ def plot_traces(result: Findings, model: str | None = None, term: str | None = N
     return ax
 
 
-def plot_inclusion(
-    result: Findings, model: str | None = None, layer: str | None = None, top: int = 15, ax: Axes | None = None
+def inclusion(
+    result: Findings, model: str | None = None, layer: str | None = None, top: int = 15, *, ax: Axes | None = None
 ) -> Axes:
     """The most probable features of a spike-and-slab layer, with the range among chains."""
     ax, rows = style.axes(ax), _chosen(result.variance_inclusion, model=model, layer=layer).head(top)

@@ -7,7 +7,7 @@ from jointomics.models.multikernel.terms import RESIDUAL
 from jointomics.report.accounts import Panel, Section
 from jointomics.report.variance import plots, text
 from jointomics.validation.findings import Findings
-from jointomics.validation.variance_auc import EVERYONE
+from jointomics.validation.variance.auc import EVERYONE
 
 MOST_GROUPS = 12
 
@@ -27,13 +27,13 @@ def sections(findings: Findings) -> Iterator[Section]:
 def _shares(findings: Findings) -> Section:
     models, layers = findings.variance["model"].nunique(), findings.variance["permuted_share"].count()
     words = ["Each bar splits the variance of log time, within cohorts, among the terms of one model."]
-    panels = [Panel(partial(plots.plot_shares, findings), "Stacked shares of each model", 7.0, 1.1 + 0.36 * models)]
+    panels = [Panel(partial(plots.variance_shares, findings), "Stacked shares of each model", 7.0, 1.1 + 0.36 * models)]
     if layers:
         words.append(
             "Permuting a layer's patients keeps its structure and breaks its link with survival, so the permuted "
             "share is what the prior and chance give. Lines are 95% intervals."
         )
-        draw = partial(plots.plot_permuted, findings)
+        draw = partial(plots.permuted_shares, findings)
         panels.append(Panel(draw, "Each layer's share beside its permuted share", 7.0, 1.0 + 0.42 * layers))
     return Section("Shares of the variance", words, panels)
 
@@ -41,7 +41,7 @@ def _shares(findings: Findings) -> Section:
 def _inclusion(findings: Findings) -> Section:
     layers = findings.variance_inclusion[["model", "layer"]].drop_duplicates().itertuples(index=False)
     panels = [
-        Panel(partial(plots.plot_inclusion, findings, model, layer, 15), f"Features of {layer} in {model}", 3.4, 3.4)
+        Panel(partial(plots.inclusion, findings, model, layer, 15), f"Features of {layer} in {model}", 3.4, 3.4)
         for model, layer in layers
     ]
     words = [
@@ -53,7 +53,7 @@ def _inclusion(findings: Findings) -> Section:
 
 def _prediction(findings: Findings, design: str) -> Iterator[Section]:
     def auc(group: str, width: float, height: float, legend: bool) -> Panel:
-        draw = partial(plots.plot_auc_by_year, findings, group, design, legend=legend)
+        draw = partial(plots.auc_by_year, findings, group, design, legend=legend)
         return Panel(draw, f"AUC by horizon for the group {group}", width, height)
 
     words = ["Each patient is scored by a model that never saw their outcome. Vertical lines are 95% intervals."]
@@ -68,7 +68,7 @@ def _prediction(findings: Findings, design: str) -> Iterator[Section]:
     if "variance_quartiles" in findings.tables:
         quartiles = findings.variance_quartiles
         panels = [
-            Panel(partial(plots.plot_quartiles, findings, model, design), f"Outer quartiles of {model}", 3.4, 3.3)
+            Panel(partial(plots.quartile_curves, findings, model, design), f"Outer quartiles of {model}", 3.4, 3.3)
             for model in quartiles["model"][quartiles["design"] == design].unique()
         ]
         among = "all patients" if findings.settings["pooled"] else "each cohort"
@@ -81,7 +81,7 @@ def _traces(findings: Findings) -> Section:
     explaining = fitted[fitted["term"] != RESIDUAL]
     slowest = explaining.loc[explaining.groupby("model", sort=False)["ess"].idxmin()]
     panels = [
-        Panel(partial(plots.plot_traces, findings, row.model, row.term), f"Traces of {row.model}", 3.4, 2.0)
+        Panel(partial(plots.traces, findings, row.model, row.term), f"Traces of {row.model}", 3.4, 2.0)
         for row in slowest.itertuples()
     ]
     words = ["The slowest term of each model, with one colour a chain. Converged chains overlap and do not drift."]

@@ -8,7 +8,7 @@ from jointomics.errors import count
 from jointomics.models.multikernel.terms import CLINICAL, EXPRESSION, RESIDUAL
 from jointomics.report.formatting import interval, intervals, listing, number
 from jointomics.validation.findings import Findings
-from jointomics.validation.variance_auc import EVERYONE
+from jointomics.validation.variance.auc import EVERYONE
 
 TITLE = "What explains the variance of survival?"
 

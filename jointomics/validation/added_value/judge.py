@@ -12,7 +12,7 @@ from jointomics.models.offset.method import CombinedPrediction
 from jointomics.models.protocol import Prediction
 from jointomics.survival.brier import integrated_brier
 from jointomics.survival.evaluation import Z_95, Evaluation
-from jointomics.validation.added_value_subsamples import SUBSAMPLE
+from jointomics.validation.added_value.subsamples import SUBSAMPLE
 from jointomics.validation.engine import Trial
 from jointomics.validation.intervals import Resamples, standard_error
 from jointomics.validation.metric import Metric, empty_row, joined, measure

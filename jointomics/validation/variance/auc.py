@@ -19,7 +19,7 @@ from jointomics.validation.intervals import probability_interval, standard_error
 from jointomics.validation.metric import joined
 from jointomics.validation.scored import POOLED_NOTE
 from jointomics.validation.tables import stack
-from jointomics.validation.variance_scores import HeldOut
+from jointomics.validation.variance.scores import HeldOut
 
 EVERYONE = "all"
 YEARS = np.arange(1, 8)

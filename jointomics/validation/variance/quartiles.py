@@ -10,7 +10,7 @@ from jointomics.study.view import View
 from jointomics.survival.curves import at_risk, kaplan_meier
 from jointomics.validation.metric import joined
 from jointomics.validation.tables import stack
-from jointomics.validation.variance_scores import HeldOut
+from jointomics.validation.variance.scores import HeldOut
 
 
 def quartile_tables(models: Sequence[HeldOut], everyone: View, *, pooled: bool) -> dict[str, pd.DataFrame]:

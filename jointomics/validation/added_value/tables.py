@@ -14,8 +14,8 @@ from jointomics.study.outcome import Outcome
 from jointomics.study.study import Study
 from jointomics.survival.curves import at_risk, kaplan_meier
 from jointomics.survival.evaluation import Z_95
-from jointomics.validation.added_value_judge import DRAWS, MAIN_TABLE, MEASURES, SCORES_TABLE, gain_interval
-from jointomics.validation.added_value_subsamples import SUBSAMPLE
+from jointomics.validation.added_value.judge import DRAWS, MAIN_TABLE, MEASURES, SCORES_TABLE, gain_interval
+from jointomics.validation.added_value.subsamples import SUBSAMPLE
 from jointomics.validation.splits import CV
 from jointomics.validation.tables import stack
 

@@ -1,0 +1,1 @@
+"""How ``added-value`` splits, judges and summarises."""

@@ -1,0 +1,1 @@
+"""How ``variance`` chooses patients, and judges shares and scores."""
