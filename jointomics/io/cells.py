@@ -1,0 +1,142 @@
+"""What the text in a cell means: a number, a missing value or a label."""
+
+import datetime
+import math
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from jointomics.arrays import Floats
+from jointomics.io.result_tables import as_text
+
+MISSING = frozenset(
+    [
+        *("", "na", "n/a", "n.a.", "nan", "-nan", "<na>", "nat", "null", ".", "?", "--", "'--", "---"),
+        *("unknown", "missing", "not available", "not applicable", "not reported"),
+        *("[not available]", "[not applicable]", "[not evaluated]", "[not reported]", "[unknown]"),
+        *("[discrepancy]", "[pending]", "[completed]"),
+        *("#n/a", "#nv", "#div/0!", "#value!", "#num!", "#null!", "#ref!"),
+    ]
+)
+# Among labels, these are categories: "-" beside "+", or "none" beside "tamoxifen".
+MISSING_AMONG_NUMBERS = MISSING | {"-", "\N{EN DASH}", "\N{EM DASH}", "none", "nd", "n.d."}
+
+_NUMBER = re.compile(r"[+-]?(?:(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:e[+-]?[0-9]+)?|inf|infinity)", re.IGNORECASE)
+_LIKE_A_NUMBER = re.compile(r"[+\-\N{MINUS SIGN}]?(?:[.,]?\d[\d.,' \xa0\u202f]*(?:e[+-]?\d+)?%?|inf)", re.IGNORECASE)
+_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+_INVISIBLE = dict.fromkeys(map(ord, "\u200b\ufeff")) | {0xA0: " "}
+
+
+def clean(cell: str) -> str:
+    """Without stray spaces or the apostrophe of ``as_text``, and with accents in one form."""
+    cell = cell.strip() if cell.isascii() else unicodedata.normalize("NFC", cell).translate(_INVISIBLE).strip()
+    return cell[1:] if cell[:1] == "'" and as_text(cell[1:]) == cell else cell
+
+
+def cell_text(value: Any) -> str:
+    """A value from a typed format, as a text file would hold it."""
+    if isinstance(value, str):
+        return clean(str(value))
+    if isinstance(value, float):
+        return "" if math.isnan(value) else repr(float(value)).removesuffix(".0")
+    if value is None or value is pd.NA or value is pd.NaT:
+        return ""
+    return value.isoformat() if isinstance(value, datetime.date) else str(value)
+
+
+def is_word(cell: str) -> bool:
+    """Neither missing nor a number in any spelling."""
+    return not _LIKE_A_NUMBER.fullmatch(cell) and cell.lower() not in MISSING_AMONG_NUMBERS
+
+
+def is_row_numbers(cells: Sequence[str]) -> bool:
+    """Whether these could be the row names that R and pandas write for a table without any."""
+    return all(map(str.isdecimal, cells)) and len(set(cells)) == len(cells)
+
+
+@dataclass(frozen=True)
+class Marks:
+    """What a table shows of its decimal mark, which decides what "1,234" and "1.234" mean in it."""
+
+    point: bool = True
+    comma: bool = False
+    semicolons: bool = False
+
+    @staticmethod
+    def seen_in(cells: Iterable[str], semicolons: bool) -> "Marks":
+        marked = (cell for cell in cells if "." in cell or "," in cell)
+        clear = "".join(cell for cell in marked if _NUMBER.fullmatch(cell) and not _MAYBE_THOUSANDS.fullmatch(cell))
+        return Marks("." in clear, "," in clear, semicolons)
+
+    def numbers(self, cells: Sequence[str]) -> Floats | None:
+        """The cells as numbers, or None if one is not a number or could be read in two ways."""
+        cells = ["nan" if c.lower() in MISSING_AMONG_NUMBERS else c.replace("\N{MINUS SIGN}", "-") for c in cells]
+        known = [cell for cell in cells if cell != "nan"]
+        if not all(map(_NUMBER.fullmatch, known)):
+            return None
+        marked = [cell for cell in known if "." in cell or "," in cell]
+        commas = sum("," in cell for cell in marked)
+        if 0 < commas < len(marked):
+            return None
+        if marked and all(map(_MAYBE_THOUSANDS.fullmatch, marked)):
+            if commas and (self.point or not (self.comma or self.semicolons)):
+                return None
+            if not commas and (self.comma or (self.semicolons and not self.point and len(marked) < len(known))):
+                return None
+        return np.array([float(cell.replace(",", ".")) for cell in cells])
+
+
+@dataclass(frozen=True, eq=False)
+class TextTable:
+    """A table as clean text, so that an id such as 007 survives. ``typed`` interprets it."""
+
+    text: pd.DataFrame
+    semicolons: bool = False
+
+    @staticmethod
+    def of_rows(names: Sequence[str], rows: Sequence[Sequence[str]], semicolons: bool = False) -> "TextTable":
+        cells = np.array(rows, dtype=object).reshape(len(rows), len(names))
+        return TextTable(pd.DataFrame(cells, columns=pd.Index(names, dtype=object)), semicolons)
+
+    @staticmethod
+    def of_frame(frame: pd.DataFrame) -> "TextTable":
+        """The columns of a typed table, without its index."""
+        rows = [list(map(cell_text, row)) for row in frame.astype(object).to_numpy()]
+        return TextTable.of_rows(list(map(cell_text, frame.columns)), rows)
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.text.columns)
+
+    def column(self, position: int) -> list[str]:
+        return list(self.text.iloc[:, position])
+
+    def beside(self, other: "TextTable") -> "TextTable":
+        return TextTable(pd.concat([self.text, other.text], axis=1), self.semicolons)
+
+    def take(self, rows: Any) -> "TextTable":
+        return TextTable(self.text.iloc[rows].reset_index(drop=True), self.semicolons)
+
+    @cached_property
+    def marks(self) -> Marks:
+        return Marks.seen_in(set(self.text.to_numpy().ravel()), self.semicolons)
+
+    def typed(self, marks: Marks | None = None) -> pd.DataFrame:
+        """Numeric columns as numbers, true and false as 1 and 0, and missing values as NaN."""
+        columns = {i: _typed(self.column(i), marks or self.marks) for i in range(len(self.names))}
+        return pd.DataFrame(columns, self.text.index).set_axis(self.text.columns, axis=1)
+
+
+def _typed(cells: list[str], marks: Marks) -> Any:
+    codes, distinct = pd.factorize(np.array(cells, dtype=object))
+    numbers = marks.numbers([{"true": "1", "false": "0"}.get(cell.lower(), cell) for cell in distinct])
+    if numbers is None or (np.isnan(numbers).all() and any(cell.lower() not in MISSING for cell in distinct)):
+        return np.array([np.nan if cell.lower() in MISSING else cell for cell in distinct], dtype=object)[codes]
+    whole = (np.abs(numbers) < 2**53).all() and (numbers == np.round(numbers)).all()
+    return (numbers.astype(np.int64) if whole else numbers)[codes]

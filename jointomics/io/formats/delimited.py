@@ -1,0 +1,168 @@
+"""Delimited text as R, pandas and spreadsheets write it: the delimiter, the header and the rows."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import NamedTuple
+
+from jointomics.errors import InputError
+from jointomics.io.cells import TextTable, clean, is_row_numbers, is_word
+from jointomics.io.files import COLUMNS, TABLE_CELLS, Block, damaged, within
+
+SAMPLED_ROWS = 60
+
+_SAMPLED_CHARACTERS = 100_000
+_DELIMITERS = "\t;,|"
+_ID_HEADER = re.compile(r"(sample|patient|gene|probe)s?[ _.]?(id|name|symbol)?|id|id_ref|symbol", re.IGNORECASE)
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+def split_rows(block: Block, delimiter: str) -> Iterator[Row]:
+    """The rows that are not blank, with clean cells."""
+    text = block.text
+    if '"' in text:
+        ends = f"(?={re.escape(delimiter)}|$)"
+        text = re.sub(rf'\\"(?!{ends})', '""', text, flags=re.MULTILINE)  # write.table's quote within quotes
+        text = re.sub(rf'" +{ends}', '"', text, flags=re.MULTILINE)
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+    line = block.line
+    try:
+        for cells in reader:
+            within(len(cells), COLUMNS, "columns")
+            runs_on = block.line + reader.line_num - line > 1
+            if runs_on and any("\n" in c and c.count(delimiter) >= max(len(cells) - 1, 1) for c in cells):
+                raise csv.Error("a quoted cell swallows whole rows")
+            if any(cleaned := list(map(clean, cells))):
+                yield Row(line, cleaned)
+            line = block.line + reader.line_num
+    except csv.Error as error:
+        raise InputError(
+            f"line {line} has a stray or unclosed quote ({error}). Mend it, or export the file again if it is cut short."
+        ) from error
+
+
+def opening_lines(block: Block) -> Block:
+    """Enough of the first lines to tell the layout, not counting comments and blank lines."""
+    end = rows = 0
+    for line in re.finditer(r".+\n?", block.text):
+        end = line.end()
+        rows += not line[0].startswith("#") and bool(line[0].strip(_DELIMITERS + " \n"))
+        enough = rows >= SAMPLED_ROWS or (rows >= 16 and end > _SAMPLED_CHARACTERS)
+        if enough and (rows >= 2 * SAMPLED_ROWS or not block.text.count('"', 0, end) % 2):
+            break
+    return Block(block.line, block.text[:end])
+
+
+def find_delimiter(opening: Block) -> str:
+    """The delimiter that gives most lines the same number of cells. Spaces count only if nothing else does."""
+    unquoted = re.sub(r'"[^"\n]*"', "x", opening.text)
+    lines = [line for line in unquoted.split("\n") if line.strip() and not line.startswith("#")]
+
+    def agreement(delimiter: str) -> float:
+        counts = [len(line.split()) - 1 if delimiter == " " else line.count(delimiter) for line in lines]
+        usual = _most_common(counts[len(counts) // 2 :])
+        return sum(n > 0 and usual - 1 <= n <= usual for n in counts) / len(lines)
+
+    if not lines:
+        return "\t"
+    best = max(_DELIMITERS, key=agreement)
+    return " " if agreement(" ") > 0.9 and agreement(" ") > agreement(best) and agreement(best) < 0.5 else best
+
+
+def find_header(rows: Sequence[Row]) -> tuple[int, list[str]]:
+    """Which of the first rows is the header, below any titles and comments, and a name for every column."""
+    if len(rows) < 2:
+        raise InputError("it has no rows of data below a header. Check that it is the right file, and complete.")
+    body = [row.cells for row in rows[max(len(rows) // 2, 1) :]]
+    width = _most_common(map(len, body))
+    used = len({column for cells in body for column, cell in enumerate(cells) if cell})
+    has_numbers = not all(is_word(cell) for cell in body[-1] if cell)
+    for position, (_, cells) in enumerate(rows[:-1]):
+        below = rows[position + 1].cells
+        names_below = all(is_word(cell) for cell in below if cell)
+        if cells[0].startswith("#") and (below[0].startswith("#") or names_below or len(cells) != width):
+            continue
+        if has_numbers and names_below and _filled(below) > _filled(cells) + (not cells[0] and len(cells) > 3):
+            continue
+        if len(cells) >= used - 1 and (2 * _filled(cells) > used or (used <= 2 and cells[-1])):
+            return position, _column_names(rows[position], [row.cells for row in rows[position + 1 :]], width)
+    raise InputError("no row names the columns. Put the column names in one row, above the data.")
+
+
+def _column_names(header: Row, body: list[list[str]], width: int) -> list[str]:
+    names = list(header.cells)
+    if len(names) == width - 1 and any(len(cells) == width and cells[-1] for cells in body):
+        # R's write.table leaves the column of row names unnamed. A lost name or a decimal comma looks the same.
+        shifted = any(len(cells) > 1 and cells[0] != cells[1] and not is_word(cells[1]) for cells in body)
+        if not (_ID_HEADER.fullmatch(names[0]) and shifted and not is_row_numbers([cells[0] for cells in body])):
+            return ["", *names]
+    while len(names) > width and not names[-1]:
+        names.pop()
+    return names if any(any(cells[len(names) :]) for cells in body) else names + [""] * (width - len(names))
+
+
+def full_rows(rows: Iterable[Row], names: Sequence[str]) -> Iterator[Row]:
+    """Rows with one cell for each name. A short or long row is an error, since its cells may have shifted."""
+    width = len(names)
+    named = max(column for column, name in enumerate(names) if name) + 1
+    for line, cells in rows:
+        if len(cells) == width:
+            yield Row(line, cells)
+        elif len(cells) >= named and not any(cells[width:]):
+            yield Row(line, (cells + [""] * width)[:width])
+        elif not cells[0].startswith("#"):
+            cause = (
+                "The file may be cut short, or have a remark below the table"
+                if len(cells) < width
+                else "A name may be missing, or a cell may hold an unquoted delimiter, such as a decimal comma"
+            )
+            raise InputError(
+                f"line {line} ({cells[0][:40]!r}) has {len(cells):,} cells, but the header has {width:,}. {cause}. "
+                "Give every row one cell for each column."
+            )
+
+
+def check_ending(block: Block, delimiter: str) -> None:
+    """An empty last cell without a line end, in a column that is otherwise full, marks a cut."""
+    if block.text.endswith(delimiter) and delimiter != " " and delimiter + "\n" not in block.text:
+        raise damaged("the last line stops before its last cell")
+
+
+def table_of_rows(rows: Iterable[Row], semicolons: bool = False) -> TextTable:
+    """The table below its header, without columns that have neither name nor content."""
+    rows = iter(rows)
+    first: list[Row] = []
+    while len(first) < 1000 and (more := list(islice(rows, SAMPLED_ROWS))):
+        first += more
+        if sum(not row.cells[0].startswith("#") for row in first) >= SAMPLED_ROWS:
+            break
+    position, names = find_header(first)
+    body = []
+    for row in full_rows(chain(first[position + 1 :], rows), names):
+        body.append(row.cells)
+        within(len(body) * len(names), TABLE_CELLS, "cells")
+    table = TextTable.of_rows(names, body)
+    return TextTable(table.text.loc[:, [bool(n) or any(table.column(i)) for i, n in enumerate(names)]], semicolons)
+
+
+def read_delimited_table(blocks: Iterable[Block]) -> TextTable:
+    whole = Block(1, "".join(block.text for block in blocks))
+    delimiter = find_delimiter(opening_lines(whole))
+    check_ending(whole, delimiter)
+    return table_of_rows(split_rows(whole, delimiter), delimiter == ";")
+
+
+def _filled(cells: Sequence[str]) -> int:
+    return sum(map(bool, cells))
+
+
+def _most_common(numbers: Iterable[int]) -> int:
+    counts = Counter(numbers)
+    return max(counts, key=lambda number: (counts[number], number))

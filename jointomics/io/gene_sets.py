@@ -1,0 +1,34 @@
+"""Gene sets in the GMT format of MSigDB."""
+
+from pathlib import Path
+
+from jointomics.errors import InputError
+from jointomics.io.atomic import PathLike
+from jointomics.io.files import TABLE_BYTES, reading, text_blocks
+from jointomics.io.formats.delimited import split_rows
+
+
+def read_gmt(path: PathLike) -> dict[str, list[str]]:
+    """Read one set a line: its name, a description and its genes, separated by tabs.
+
+    Returns
+    -------
+    dict
+        The genes of each set by its name, in the order of the file and without repeats.
+    """
+    file = Path(path).expanduser()
+    sets: dict[str, list[str]] = {}
+    with reading(file):
+        for block in text_blocks(file, TABLE_BYTES):
+            for line, (name, *cells) in split_rows(block, "\t"):
+                genes = list(dict.fromkeys(filter(None, cells[1:])))
+                if name.startswith("#") and not genes:
+                    continue
+                if not name or not genes:
+                    raise InputError(f"line {line} needs a name, a description and genes, separated by tabs.")
+                if name in sets:
+                    raise InputError(f"line {line} repeats the set {name!r}. Give each set its own name.")
+                sets[name] = genes
+        if not sets:
+            raise InputError("it holds no gene sets.")
+    return sets

@@ -1,0 +1,66 @@
+"""Which axis of a matrix holds the samples."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable
+
+from jointomics.errors import InputError, some
+from jointomics.io.raw_matrix import RawMatrix
+from jointomics.preprocess.labels import folded
+from jointomics.preprocess.sample_ids import overlap
+
+_SAMPLE_ID = re.compile(r"GSM\d+$|TCGA[-._]\w\w[-._]\w{4}")
+_CLINICAL_WORD = re.compile(
+    r"(?:^|[_. ])(?:time|event|status|os|rfs|dfs|dmfs|pfs|dss|survival|months|days|years|death|censored"
+    r"|age|grade|stage|batch)(?:$|[_. ])",
+    re.IGNORECASE,
+)
+
+
+def samples_in_rows(
+    matrix: RawMatrix, *, samples: Collection[str] = (), genes: Collection[str] = (), labels: Collection[str] = ()
+) -> bool:
+    """Tell from known ``samples``, known ``genes``, or the names of clinical columns that the file holds itself."""
+    if matrix.oriented:
+        return False
+    if samples:
+        in_columns = overlap(matrix.columns, samples)
+        # Exact matches are quick to count, and settle the usual case.
+        settled = in_columns == len(matrix.columns) and not set(samples).intersection(matrix.rows)
+        in_rows = 0 if settled else overlap(matrix.rows, samples)
+        if 2 * min(in_rows, in_columns) >= max(in_rows, in_columns) > 0:
+            raise InputError(
+                f"both its rows ({some(matrix.rows, 3)}) and its columns ({some(matrix.columns, 3)}) match the sample "
+                'ids. Set samples_in = "columns" or "rows".'
+            )
+        if in_rows or in_columns:
+            return in_rows > in_columns
+    if genes:
+        in_rows, in_columns = (len(set(genes).intersection(ids)) for ids in (matrix.rows, matrix.columns))
+        if in_rows != in_columns:
+            return in_columns > in_rows
+    if {folded(name) for name in [*matrix.columns, *matrix.row_table.names]} & set(map(folded, labels)):
+        return True
+    return all(map(_SAMPLE_ID.match, matrix.rows)) and not any(map(_SAMPLE_ID.match, matrix.columns))
+
+
+def with_samples_in_columns(matrix: RawMatrix, in_rows: bool, labels: Iterable[str] = ()) -> RawMatrix:
+    """Features x samples. Clinical variables among the features move to the table of samples, so none is a gene.
+
+    They are those named in ``labels`` and, in a table with one row a sample, those named like clinical variables.
+    """
+    matrix = matrix.transposed() if in_rows else matrix
+    if repeated := [sample for sample, times in Counter(matrix.columns).items() if times > 1 or not sample]:
+        raise InputError(f"the sample ids {some(repeated)} are repeated or empty. Give each sample its own id.")
+    exact = set(labels).intersection([*matrix.rows, *matrix.column_table.names])
+    loose = {folded(label) for label in labels if label not in exact}
+    clinical = [
+        row
+        for row, name in enumerate(matrix.rows)
+        if name in exact or name.casefold() in loose or (in_rows and _CLINICAL_WORD.search(name))
+    ]
+    if clinical:
+        matrix.notes.append(
+            f"Read as clinical variables, not as genes: {some((matrix.rows[r] for r in clinical), 20)}."
+        )
+    return matrix.with_rows_as_labels(clinical)

@@ -1,0 +1,59 @@
+"""Which gene each row of a matrix measures."""
+
+import re
+from collections.abc import Sequence
+
+from jointomics.errors import count, some
+
+_MONTH = "(?:jan|feb|mar|mär|mrz|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])"
+_SPREADSHEET_DATE = re.compile(
+    rf"\d{{1,2}}(?:[-/ ]|\. ?){_MONTH}[a-z]*\.?(?:[-/ ]\d{{2,4}})?"
+    r"|(?:mar|sep|oct|dec|nov|feb|apr)-\d\d"
+    r"|(?:\d{4}-\d\d-\d\d|\d{1,2}([/.-])\d{1,2}\1(?:\d\d|\d{4}))(?:[ T][\d:]+)?",
+    re.IGNORECASE,
+)
+_DAY_NUMBERS = range(36_500, 55_000)  # how a spreadsheet stores the dates of 2000 to 2050
+_NO_NAME = frozenset(["", "NA", "N/A", "#N/A", "---", "?"])
+_UNASSIGNED_READS = frozenset(
+    [
+        *("__no_feature", "__ambiguous", "__too_low_aQual", "__not_aligned", "__alignment_not_unique"),
+        *("N_unmapped", "N_multimapping", "N_noFeature", "N_ambiguous"),
+    ]
+)
+
+
+def is_measurement(feature: str) -> bool:
+    """False for the totals that HTSeq and STAR list among the genes."""
+    return feature not in _UNASSIGNED_READS
+
+
+def usable_genes(features: Sequence[str], names: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The gene of each feature, or "" where ``names`` gives no single gene; and notes on those."""
+    mostly_symbols = sum(map(str.isdecimal, names)) < len(names) / 10
+    genes = list(names)
+    unnamed, several, dates = [], [], []
+    for row, name in enumerate(names):
+        if name in _NO_NAME:
+            unnamed.append(features[row])
+        elif "///" in name:
+            if len(parts := {part.strip() for part in name.split("///")}) == 1:
+                genes[row] = parts.pop()
+                continue
+            several.append(features[row])
+        elif _SPREADSHEET_DATE.fullmatch(name) or (
+            mostly_symbols and len(name) == 5 and name.isdecimal() and int(name) in _DAY_NUMBERS
+        ):
+            dates.append(name)
+        else:
+            continue
+        genes[row] = ""
+    reasons = {
+        "without a gene name": unnamed,
+        "naming several genes": several,
+        "whose gene names became spreadsheet dates": dates,
+    }
+    return genes, [
+        f"{count(len(rows), 'row')} {reason} left out: {some(sorted(rows))}."
+        for reason, rows in reasons.items()
+        if rows
+    ]

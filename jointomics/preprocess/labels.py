@@ -1,0 +1,77 @@
+"""Column names and categories, which people type in any letter case and with stray spaces."""
+
+import difflib
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import pandas as pd
+
+from jointomics.errors import InputError, some
+
+
+def folded(label: object) -> str:
+    return " ".join(str(label).split()).casefold()
+
+
+def value_name(value: Any) -> str:
+    """A clinical value as text, with 2.0 as "2" and true as "1"."""
+    if isinstance(value, bool) or (isinstance(value, float) and value.is_integer()):
+        return str(int(value))
+    return str(value)
+
+
+def value_key(value: Any) -> str:
+    """Equal for the spellings of one value in a table and in the study file."""
+    text = folded(value_name(value))
+    try:
+        return value_name(float(text))
+    except ValueError:
+        return {"true": "1", "false": "0"}.get(text, text)
+
+
+def suggestion(name: str, choices: Iterable[str]) -> str:
+    spellings = {folded(choice): choice for choice in choices}
+    close = difflib.get_close_matches(folded(name), spellings, 1, 0.7)
+    return f" Did you mean {spellings[close[0]]!r}?" if close else ""
+
+
+def find_label(name: str, labels: Iterable[str]) -> str | None:
+    """The label as it is spelled among ``labels``, if it is there."""
+    key = folded(name)
+    alike = [label for label in labels if folded(label) == key]
+    found = [label for label in alike if label == name] or alike
+    if len(found) > 1:
+        raise InputError(f"several columns are called {some(found)}. Rename all but the one to use.")
+    return found[0] if found else None
+
+
+def require_column(name: str, columns: Iterable[str], key: str) -> str:
+    columns = list(columns)
+    found = find_label(name, columns)
+    if found is None:
+        raise InputError(
+            f"there is no column {name!r} for the key {key}.{suggestion(name, columns)} "
+            f"The columns are {some(columns, 20)}."
+        )
+    return found
+
+
+def common_spellings(labels: Iterable[str]) -> dict[str, str]:
+    """Map each label to the most frequent of its spellings; among equals, to the last in the alphabet."""
+    counts = Counter(labels)
+    best = {folded(label): label for label in sorted(counts, key=lambda label: (counts[label], label))}
+    return {label: " ".join(best[folded(label)].split()) for label in counts}
+
+
+def unify_categories(tables: Sequence[pd.DataFrame], apart: Iterable[str] = ()) -> list[str]:
+    """Give each category one spelling in all the tables, in place. Returns the columns that changed."""
+    changed = []
+    for name in sorted({name for table in tables for name in table.columns[table.dtypes == "object"]} - set(apart)):
+        having = [table for table in tables if name in table and table[name].dtype == object]
+        spellings = common_spellings(cell for table in having for cell in table[name].dropna())
+        if any(label != spelling for label, spelling in spellings.items()):
+            changed.append(name)
+            for table in having:
+                table[name] = table[name].map(spellings).astype(object)
+    return changed

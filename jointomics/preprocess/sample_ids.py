@@ -1,0 +1,85 @@
+"""Matching the sample ids of two files, which other programs may have spelled differently."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+from jointomics.errors import InputError, count, some
+from jointomics.preprocess.tcga import parse_barcode
+
+_NOT_IN_R_NAMES = re.compile(r"[^\w.]")
+_WHOLE_NUMBER = re.compile(r"0*(\d+)(?:\.0)?")
+
+
+@dataclass
+class Matches:
+    """``ids`` gives the other file's id for each sample that has one."""
+
+    ids: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    def add(self, pairs: dict[str, str], how: str) -> None:
+        self.ids |= pairs
+        if pairs:
+            first = min(pairs)
+            self.notes.append(f"{count(len(pairs), 'sample')} matched {how}, such as {first!r} with {pairs[first]!r}.")
+
+
+def r_name(name: str) -> str:
+    """What R's make.names turns an id into."""
+    return _NOT_IN_R_NAMES.sub(".", name if name[:1].isalpha() or re.match(r"\.(?!\d)", name) else "X" + name)
+
+
+def match_ids(samples: Iterable[str], others: Iterable[str]) -> Matches:
+    """Match exactly, then through R's spelling, letter case and leading zeros, then through TCGA barcodes."""
+    left, right = set(samples) - {""}, set(others) - {""}
+    matches = Matches({sample: sample for sample in left & right})
+    if left <= right and len(left) == len(right):
+        return matches
+    for own, theirs in _alike(left, right, r_name):
+        if own != theirs and len(own) + len(theirs) > 2 and any(r_name(name) == name for name in own | theirs):
+            raise InputError(
+                f"the ids {some(sorted(own | theirs))} are one name once R has rewritten them, so they cannot be "
+                "matched safely. Spell the ids alike in both files (in R, read with check.names = FALSE)."
+            )
+    for spelling, how in ((r_name, "on ids as R rewrites them"), (_loose, "apart from letter case or leading zeros")):
+        groups = _alike(left - matches.ids.keys(), right - set(matches.ids.values()), spelling)
+        matches.add({min(own): min(theirs) for own, theirs in groups if len(own) == len(theirs) == 1}, how)
+    matches.add(_by_barcode(left - matches.ids.keys(), right), "on the patient in the TCGA barcode")
+    return matches
+
+
+def overlap(samples: Iterable[str], others: Iterable[str]) -> int:
+    """Roughly how many of the samples ``match_ids`` would match: enough to tell which axis or column holds ids."""
+    known = {_family(name) for name in others if name}
+    return sum(_family(name) in known for name in set(samples) if name)
+
+
+def _family(name: str) -> str:
+    barcode = parse_barcode(name) if name[:4].upper() == "TCGA" else None
+    return barcode.patient if barcode else _loose(name)
+
+
+def _loose(name: str) -> str:
+    number = _WHOLE_NUMBER.fullmatch(name.removeprefix("X"))
+    return number[1] if number else r_name(name).casefold()
+
+
+def _alike(left: set[str], right: set[str], spelling: Callable[[str], str]) -> list[tuple[set[str], set[str]]]:
+    groups: dict[str, tuple[set[str], set[str]]] = defaultdict(lambda: (set(), set()))
+    for side, names in enumerate((left, right)):
+        for name in names:
+            groups[spelling(name)][side].add(name)
+    return [groups[key] for key in sorted(groups) if all(groups[key])]
+
+
+def _by_barcode(samples: set[str], others: set[str]) -> dict[str, str]:
+    """The other barcode that agrees furthest; among equals, the preferred one."""
+    barcodes = sorted((code.preference, name, code.levels) for name in others if (code := parse_barcode(name)))
+    best = {level: name for _, name, levels in reversed(barcodes) for level in levels}
+    pairs = {}
+    for sample in samples:
+        if (code := parse_barcode(sample)) and (found := [best[level] for level in code.levels if level in best]):
+            pairs[sample] = found[0]
+    return pairs
