@@ -48,7 +48,7 @@ class Options(TypedDict, total=False):
     scheduler, client
         The address of a Dask scheduler, or a Dask client, to run on instead.
     progress
-        Show a bar on long work; true by default.
+        Show a bar on a terminal during long work; true by default.
     """
 
     design: str | Sequence[str] | None

@@ -1,4 +1,4 @@
-"""A progress bar that appears only on long work, and only for a person who is watching."""
+"""A progress bar that appears only on long work, and only on a terminal."""
 
 import sys
 import time
@@ -11,7 +11,7 @@ PATIENCE_SECONDS = 1.0
 
 
 def with_progress(items: Iterator[T], total: int, description: str) -> Iterator[T]:
-    if not (sys.stderr.isatty() or "ipykernel" in sys.modules):
+    if not sys.stderr.isatty():
         yield from items
         return
     started = time.monotonic()
@@ -21,5 +21,5 @@ def with_progress(items: Iterator[T], total: int, description: str) -> Iterator[
             from rich.console import Console
             from rich.progress import track
 
-            console = Console(stderr=True, force_jupyter=False)
+            console = Console(stderr=True)
             yield from track(items, description, total, completed=done, console=console, transient=True)

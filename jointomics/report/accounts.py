@@ -30,9 +30,9 @@ class Account(Protocol):
 
 @dataclass(frozen=True)
 class Panel:
-    """One plot. ``draw`` takes the matplotlib axes. Panels flow side by side, and stack on a phone."""
+    """One plot. ``draw`` takes the axes as ``ax``. Panels flow side by side, and stack on a phone."""
 
-    draw: Callable[[Any], Any]
+    draw: Callable[..., Any]
     description: str
     """The text alternative of the image."""
     width: float = 3.4

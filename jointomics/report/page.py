@@ -59,7 +59,7 @@ def _image(panel: Panel) -> str:
     with matplotlib.style.context(["default", PAGE_STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         figure = Figure((panel.width, panel.height), layout="constrained")
-        panel.draw(figure.add_subplot())
+        panel.draw(ax=figure.add_subplot())
         # Lay out once. Left to savefig, the figure would be laid out twice and drawn twice.
         ConstrainedLayoutEngine().execute(figure)
         figure.set_layout_engine(None)

@@ -43,7 +43,7 @@ class Outcome:
         """From scikit-survival's records of event and time, or a DataFrame with those two columns."""
         if isinstance(y, pd.DataFrame) and {"time", "event"} <= set(y.columns):
             return check_outcome(y["time"], y["event"], ids, size)
-        fields = getattr(getattr(y, "dtype", None), "names", None) or ()
+        fields = list(getattr(getattr(y, "dtype", None), "names", None) or ())
         if len(fields) != 2 or y.dtype[0].kind != "b":
             raise InputError(
                 "y must be a structured array of a boolean event and a time, as sksurv.util.Surv makes, or a "

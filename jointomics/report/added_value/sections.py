@@ -1,6 +1,7 @@
 """The sections of the report of ``added-value``."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -36,10 +37,6 @@ def _cut(rows: Any) -> list[str]:
     return [f"These are the first {MOST_ROWS} rows; added_value.tsv has all."] if len(rows) > MOST_ROWS else []
 
 
-def _drawing(plot: Callable[..., Any], *arguments: Any, **choice: str) -> Callable[[Any], Any]:
-    return lambda ax: plot(*arguments, ax=ax, **choice)
-
-
 def _by_level(findings: Findings, name: str, rows: pd.DataFrame) -> Section:
     text = "Markers are the models fitted on all training patients"
     text += f", averaged over {rows['splits'].max()} splits." if rows["splits"].max() > 1 else "."
@@ -48,7 +45,7 @@ def _by_level(findings: Findings, name: str, rows: pd.DataFrame) -> Section:
     if subsamples := findings.settings["subsamples"]:
         text += f" Boxes show {subsamples} refits on {SHARE:.0%} of the training patients."
     panels = [
-        Panel(_drawing(plot, findings, measure, **rows[RUN].iloc[0]), f"{plots.NAMES[measure]}: {what}", height=2.7)
+        Panel(partial(plot, findings, measure, **rows[RUN].iloc[0]), f"{plots.NAMES[measure]}: {what}", height=2.7)
         for measure in ("ibs", "c")
         for plot, what in (
             (plots.added_value, "both models at each level"),
@@ -74,7 +71,7 @@ def _calibration(findings: Findings) -> Section:
         text += f" These are the first fits of {', '.join(run)}; added_value_calibration.tsv has all."
     panels = [
         Panel(
-            _drawing(plots.calibration, findings, cohort=cohort, level=level, **run),
+            partial(plots.calibration, findings, cohort=cohort, level=level, **run),
             f"Calibration of level {level} in {cohort}",
             2.25,
             2.35,

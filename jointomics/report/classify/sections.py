@@ -1,10 +1,9 @@
 """The sections of the report of ``classify``."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import islice
-from typing import Any
 
 import pandas as pd
 
@@ -39,10 +38,6 @@ def sections(findings: Findings) -> Iterator[Section]:
         yield Section("Notes on the results", tables=[table.head(MOST_ROWS)])
 
 
-def _panel(plot: Callable[..., Any], description: str, height: float, **choice: Any) -> Panel:
-    return Panel(lambda ax: plot(ax=ax, **choice), description, height=height)
-
-
 def _first(shown: int, available: int, table: str) -> str:
     return f" The first {shown} of {available:,} are shown, and {table}.tsv has them all." * (shown < available)
 
@@ -50,7 +45,7 @@ def _first(shown: int, available: int, table: str) -> str:
 def _performance(findings: Findings, where: dict[str, str]) -> Iterator[Section]:
     rows, plot = rows_of(findings, "classifiers", **where), partial(plots.classifier_ranking, findings)
     panels = [
-        _panel(plot, f"The {metric} of each model", plots.list_height(len(rows)), metric=metric, **where)
+        Panel(partial(plot, metric=metric, **where), f"The {metric} of each model", height=plots.list_height(len(rows)))
         for metric in ("error", "auc")
     ]
     table = rows[["model", "sensitivity", "specificity"]].assign(
@@ -88,7 +83,7 @@ def _survival(findings: Findings, where: dict[str, str]) -> Iterator[Section]:
     pairs = rows_of(findings, "classifier_calls", **where)[["model", "cohort"]].drop_duplicates()
     plot, cohorts = partial(plots.classifier_curves, findings), pairs.cohort.nunique()
     panels = [
-        _panel(plot, f"Survival by the call of {model} in {cohort}", 3.0, model=model, cohort=cohort, **where)
+        Panel(partial(plot, model=model, cohort=cohort, **where), f"Survival by the call of {model} in {cohort}")
         for model, cohort in pairs.head(cohorts * max(1, min(MOST_PANELS, MOST_CURVES // cohorts))).to_numpy()
     ]
     text = (
@@ -106,7 +101,7 @@ def _features(findings: Findings, where: dict[str, str]) -> Iterator[Section]:
     sizes = (rows if own_choice.empty else own_choice).groupby("model", sort=False).size()
     plot = partial(plots.chosen_features, findings)
     panels = [
-        _panel(plot, f"The features that {model} chose most often", 3.0, model=model, **where)
+        Panel(partial(plot, model=model, **where), f"The features that {model} chose most often")
         for model in islice(sizes.index, MOST_PANELS)
     ]
     text = "Genes are blue and covariates orange. Features that change from fit to fit are not a stable signature."

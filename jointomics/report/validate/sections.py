@@ -35,11 +35,6 @@ def sections(findings: Findings) -> Iterator[Section]:
     yield from _remarks(findings)
 
 
-def _panel(plot: object, description: str, width: float = 3.4, height: float = 3.0) -> Panel:
-    assert callable(plot)
-    return Panel(lambda ax: plot(ax=ax), description, width, height)
-
-
 def _merging(findings: Findings) -> Iterator[Section]:
     study = findings.study
     try:
@@ -49,7 +44,7 @@ def _merging(findings: Findings) -> Iterator[Section]:
     if len(study) > 1:
         height = 2.8 + 0.16 * -(-len(study) // 3)
         panels = [
-            _panel(
+            Panel(
                 partial(pca, study, method=method),
                 f"Principal components of the cohorts: {method or 'unmerged'}",
                 height=height,
@@ -70,7 +65,7 @@ def _across_cohorts(findings: Findings) -> Iterator[Section]:
     height = study_plots.forest_height(len(held_out_cohorts(findings)), len(models))
     width = 3.4 if max(map(len, models)) <= 14 else 5.0
     panels = [
-        _panel(partial(study_plots.forest, findings, metric=metric), f"Forest plot of {metric}", width, height)
+        Panel(partial(study_plots.forest, findings, metric=metric), f"Forest plot of {metric}", width, height)
         for metric in rows_of(findings, "cohort_metrics").metric.unique()
     ]
     text = [
@@ -138,7 +133,7 @@ def _pairwise(findings: Findings) -> Iterator[Section]:
     if "pairwise" in findings.settings["design"]:
         side = min(7.0, 2.5 + 0.28 * len(findings.study))
         panels = [
-            _panel(
+            Panel(
                 partial(study_plots.heat_map, findings, model=model),
                 f"AUC by training and test cohort: {model}",
                 side,
@@ -164,11 +159,10 @@ def _by_cohort(findings: Findings) -> Iterator[Section]:
             null_tests.add(test)
             plots["AUCs of random signatures"] = cohort_plots.nulls
         panels = [
-            _panel(partial(plot, findings, cohort), f"{what} in {cohort}", height=height)
-            for what, plot in plots.items()
+            Panel(partial(plot, findings, cohort), f"{what} in {cohort}", height=height) for what, plot in plots.items()
         ]
         panels += [
-            _panel(
+            Panel(
                 partial(cohort_plots.kaplan_meier, findings, cohort, model=model),
                 f"Survival by risk group of {model} in {cohort}",
             )
@@ -197,7 +191,7 @@ def _overlap(findings: Findings) -> Iterator[Section]:
             "Off the diagonal: genes that two models share when trained on the same patients. On it: genes that one "
             "model keeps from one split to another."
         )
-        panel = _panel(partial(study_plots.overlap, findings), "Genes shared between signatures", side, side - 0.3)
+        panel = Panel(partial(study_plots.overlap, findings), "Genes shared between signatures", side, side - 0.3)
         yield Section("Overlap of the signatures", [text], [panel])
 
 
