@@ -53,6 +53,7 @@ def _duplicates() -> Row:
         "numpy.corrcoef alone",
         best_time(lambda: identify_patients(study), 2, warm_up=False),
         best_time(lambda: np.corrcoef(expression), 2, warm_up=False),
+        within=1,
     )
 
 

@@ -4,17 +4,21 @@ import csv
 import gzip
 import io
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import orjson
 import pandas as pd
 
+from jointomics.arrays import Floats
 from jointomics.errors import InputError
 from jointomics.io.atomic import PathLike, replacing_file
 from jointomics.io.result_tables import as_text
 
+TEXT_BLOCK_VALUES = 1 << 17
 ROW_GROUP_VALUES = 1 << 24
 TILE = 256
 
@@ -62,18 +66,36 @@ def sample_names(index: pd.Index) -> list[str]:
 
 
 def _write_text(expression: pd.DataFrame, path: Path, separator: str) -> None:
-    import orjson  # prints a row of floats, each with the fewest digits that are exact, faster than any CSV writer
-
-    values, between = expression.to_numpy(np.float64).T, separator.encode()
+    """A second thread stores each block of rows while the next one is printed."""
+    values, step = expression.to_numpy(np.float64).T, max(1, TEXT_BLOCK_VALUES // len(expression))
     packed = path.suffix.lower() == ".gz"
-    with gzip.GzipFile(path, "wb", compresslevel=1, mtime=0) if packed else open(path, "wb") as stream:
-        stream.write(_cells(["gene", *sample_names(expression.index)], separator) + b"\n")
-        for gene, row in zip(expression.columns, values, strict=True):
-            digits = orjson.dumps(np.ascontiguousarray(row), option=orjson.OPT_SERIALIZE_NUMPY)
-            numbers = digits[1:-1].replace(b",", between)
-            if b"n" in numbers:
-                numbers = numbers.replace(b"null", b"")
-            stream.write(b"".join([_cells([gene], separator), between, numbers, b"\n"]))
+    with (
+        gzip.GzipFile(path, "wb", compresslevel=1, mtime=0) if packed else open(path, "wb") as stream,
+        ThreadPoolExecutor(1) as storing,
+    ):
+        stored = storing.submit(stream.write, _cells(["gene", *sample_names(expression.index)], separator) + b"\n")
+        for start in range(0, len(values), step):
+            lines = _lines(expression.columns[start : start + step], values[start : start + step], separator)
+            stored.result()
+            stored = storing.submit(stream.write, lines)
+        stored.result()
+
+
+def _lines(genes: pd.Index, values: Floats, separator: str) -> bytes:
+    """orjson prints floats with the fewest digits that are exact, faster than any CSV writer."""
+    pieces: list[bytes | memoryview] = []
+    complete = np.isfinite(values).all()
+    for gene, row in zip(genes, np.ascontiguousarray(values), strict=True):
+        digits = orjson.dumps(row, option=orjson.OPT_SERIALIZE_NUMPY)
+        numbers = _with_separator(digits if complete else digits.replace(b"null", b""), separator)
+        pieces += [_cells([gene], separator), separator.encode(), numbers, b"\n"]
+    return b"".join(pieces)
+
+
+def _with_separator(json_list: bytes, separator: str) -> memoryview:
+    """Without the brackets. Arithmetic on the characters is several times faster than ``bytes.replace``."""
+    characters = np.frombuffer(json_list, np.uint8)[1:-1]
+    return memoryview(characters - (characters == ord(",")).view(np.uint8) * (ord(",") - ord(separator)))
 
 
 def _cells(names: Iterable[object], separator: str) -> bytes:
@@ -104,7 +126,7 @@ def _write_h5ad(anndata: Any, expression: pd.DataFrame, path: Path) -> None:
     anndata.AnnData(_by_rows(expression.to_numpy(np.float64)), obs=samples, var=genes).write_h5ad(path)
 
 
-def _by_rows(values: Any) -> Any:
+def _by_rows(values: Floats) -> Floats:
     """A C-ordered copy, made in strips that stay in the processor's cache."""
     ordered = np.empty(values.shape)
     for start in range(0, values.shape[1], TILE):

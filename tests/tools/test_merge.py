@@ -68,6 +68,7 @@ def test_bad_options_are_explained(example):
 @pytest.mark.parametrize("suffix", ["tsv", "TSV.GZ", "csv", "parquet", "h5ad"])
 def test_every_format_keeps_every_digit_and_tells_samples_apart(tmp_path, monkeypatch, suffix):
     monkeypatch.setattr(matrix_writer, "ROW_GROUP_VALUES", 1200)
+    monkeypatch.setattr(matrix_writer, "TEXT_BLOCK_VALUES", 1200)
     rng = np.random.default_rng(0)
     index = pd.MultiIndex.from_product([["A", "B"], ["1", 'x,"y"']], names=["cohort", "sample"])
     values = rng.normal(size=(4, 700)) * 10.0 ** rng.integers(-300, 300, (4, 700))
