@@ -22,6 +22,7 @@ from .survival.screen import cox_screen as cox_screen
 __version__: str
 from . import plots as plots
 from .analyses.added_value import added_value as added_value
+from .analyses.checking import Check as Check
 from .analyses.checking import check as check
 from .analyses.classification import classify as classify
 from .analyses.final_classifiers import ClassifyResult as ClassifyResult
@@ -30,12 +31,14 @@ from .analyses.meta import meta as meta
 from .analyses.plan import Options as Options
 from .analyses.scoring import fit as fit
 from .analyses.scoring import score as score
+from .analyses.simulation_study import SimulationResult as SimulationResult
 from .analyses.simulation_study import simulation_study as simulation_study
 from .analyses.variance import variance as variance
 from .clinical.indices import nih as nih
 from .clinical.indices import nih_score as nih_score
 from .clinical.indices import npi as npi
 from .clinical.indices import st_gallen as st_gallen
+from .io.matrix_writer import write_matrix as write_matrix
 from .io.study_writer import write_study as write_study
 from .models.multikernel.estimator import MultiKernelSurvival as MultiKernelSurvival
 from .models.offset.estimators import CoxBoosting as CoxBoosting

@@ -1,10 +1,8 @@
 """Batch correction alone: several cohorts in, one matrix out."""
 
 import warnings
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
-import numpy as np
 import pandas as pd
 
 from jointomics.analyses.plan import StudySource, as_list, as_study, known_names
@@ -12,20 +10,15 @@ from jointomics.errors import DataWarning, InputError, count, some
 from jointomics.merging.batches import Batches
 from jointomics.merging.combat_model import CombatModel
 from jointomics.merging.empirical_bayes import Priors
+from jointomics.merging.methods import MERGE_METHODS
 from jointomics.merging.scaled import Scaled, Scaling
-from jointomics.merging.standardise import rank_within_samples, zscore
+from jointomics.merging.standardise import correct_batches
 from jointomics.parallel.threads import thread_budget, workers
 from jointomics.preprocess.duplicates import identify_patients
 from jointomics.study.study import Study
 
 COMBAT = "combat"
-PLAIN_METHODS: dict[str, Callable[[pd.DataFrame, Any], pd.DataFrame]] = {
-    "zscore1": zscore,
-    "zscore2": lambda expression, batch: zscore(expression),
-    "rank": lambda expression, batch: rank_within_samples(expression),
-    "centre": lambda expression, batch: _centred(Batches.read(expression, batch)),
-}
-METHODS = (COMBAT, *PLAIN_METHODS)
+METHODS = [name for name, method in MERGE_METHODS.items() if not method.uses_test_expression]
 
 
 def merge(
@@ -76,12 +69,12 @@ def merge(
         del study  # frees the cohorts' matrices, unless the caller holds them
         batch = expression.index.get_level_values("cohort").to_numpy()
         with warnings.catch_warnings(record=True, action="always", category=DataWarning) as caught:
+            batches = Batches.read(expression, batch)
             if method == COMBAT:
-                batches = Batches.read(expression, batch)
                 model = CombatModel(batches, covariates, reference, Priors(parametric, mean_only))
                 merged = model.correct(batches, covariates)
             else:
-                merged = PLAIN_METHODS[method](expression, batch)
+                merged = correct_batches(batches, MERGE_METHODS[method])
     changes += [str(warning.message) for warning in caught]
     for note in changes:
         warnings.warn(note, DataWarning, stacklevel=2)
@@ -107,12 +100,3 @@ def _unshared_genes(study: Study) -> list[str]:
     shared = study.shared_genes()
     others = sorted({gene for c in study if len(c.genes) > len(shared) for gene in c.genes[~c.genes.isin(shared)]})
     return [f"{count(len(others), 'gene')} that some cohort lacks left out: {some(others)}."] if others else []
-
-
-def _centred(batches: Batches) -> pd.DataFrame:
-    """Each batch's samples follow one another."""
-    centred = np.empty(batches.values.shape)
-    for label, columns in batches.columns.items():
-        own = slice(columns[0], columns[-1] + 1)
-        np.subtract(batches.values[:, own], batches.moments(label).mean[:, None], out=centred[:, own])
-    return batches.result(centred)

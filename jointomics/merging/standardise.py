@@ -1,4 +1,4 @@
-"""The Z-scores and ranks, on a DataFrame."""
+"""The merge methods on a DataFrame."""
 
 from typing import Any
 
@@ -11,8 +11,11 @@ from jointomics.merging.merged import MergeMethod
 from jointomics.merging.rank import Rank
 from jointomics.merging.scaled import Scaled, measured_moments
 from jointomics.merging.zscore import ZscoreWithinCohorts
+from jointomics.parallel.threads import in_blocks
 from jointomics.study.matrix import Matrix
 from jointomics.study.view import Part
+
+CACHED_VALUES = 1 << 16
 
 
 def zscore(expression: Any, batch: Any = None) -> pd.DataFrame:
@@ -24,31 +27,35 @@ def zscore(expression: Any, batch: Any = None) -> pd.DataFrame:
     """
     batches = Batches.read(expression, batch)
     batches.require_two_samples(list(batches.columns))
-    return _scale_each_batch(batches, ZscoreWithinCohorts())
+    return correct_batches(batches, ZscoreWithinCohorts())
 
 
 def rank_within_samples(expression: Any) -> pd.DataFrame:
     """Each gene's mid-rank within its sample, from -0.5 to 0.5. ``expression`` is samples x genes."""
-    return _scale_each_batch(Batches.read(expression, None), Rank())
+    return correct_batches(Batches.read(expression, None), Rank())
 
 
-def _scale_each_batch(batches: Batches, method: MergeMethod) -> pd.DataFrame:
+def correct_batches(batches: Batches, method: MergeMethod) -> pd.DataFrame:
+    """Apply any merge method. Where it levels a constant gene, the measured values are put back."""
     matrix = Matrix(batches.values, batches.frame.columns, batches.frame.index)
-    corrected, unchanged = np.empty(matrix.values.shape), np.zeros(len(matrix.genes), bool)
-    for label, columns in batches.columns.items():
-        part = Part(str(label), matrix, columns, np.arange(len(matrix.genes)))
-        try:
-            scalings = method.learn([part])
-        except NotEstimable as error:
-            raise InputError(f"{str(error).capitalize()}. Pass the whole matrix, as samples x genes.") from error
-        block = Scaled([part], scalings).matrix().T
-        if not scalings[0].scale.all():
-            constant = measured_moments(part).squares == 0
-            block[constant] = matrix.values[np.ix_(constant, columns)]
+    genes = np.arange(len(matrix.genes))
+    parts = [Part(str(label), matrix, columns, genes) for label, columns in batches.columns.items()]
+    try:
+        method.require_size(parts)
+        scalings = method.learn(parts)
+    except NotEstimable as error:
+        raise InputError(f"Cannot correct the matrix: {error}.") from error
+    scaled, place = Scaled(parts, scalings), np.concatenate([part.rows for part in parts]).argsort()
+    corrected, unchanged = np.empty(matrix.values.shape), np.zeros(len(genes), bool)
+
+    def fill(block: slice) -> None:
+        scaled.block(block).take(place, axis=1, out=corrected[block], mode="clip")
+
+    in_blocks(fill, len(genes), 1 + CACHED_VALUES // len(place))
+    for part, scaling in zip(parts, scalings, strict=True):
+        if not scaling.scale.all():
+            constant = (scaling.scale == 0) & (measured_moments(part).squares == 0)
+            corrected[np.ix_(constant, part.rows)] = matrix.values[np.ix_(constant, part.rows)]
             unchanged |= constant
-        if len(batches.columns) == 1:
-            corrected = block
-        else:
-            corrected[:, columns] = block
     batches.warn_unchanged(unchanged)
     return batches.result(corrected)
