@@ -11,6 +11,7 @@ from jointomics.arrays import Ints
 from jointomics.errors import InputError, count, some
 from jointomics.io.cells import MISSING, TextTable, is_row_numbers
 from jointomics.io.files import naming
+from jointomics.io.formats.delimited import ID_HEADER, UNNAMED
 from jointomics.preprocess.labels import find_label, folded, require_column
 from jointomics.preprocess.sample_ids import match_ids, overlap
 
@@ -43,7 +44,7 @@ def with_id_columns(
             if sample and not any(find_label(sample, other.names) for _, other in tables):
                 require_column(sample, table.names, "sample")
             named = named or (SAMPLE_ID if SAMPLE_ID in table.names and PATIENT_ID in table.names else None)
-            column = table.names.index(named) if named else int(_starts_with_row_numbers(table, known))
+            column = table.names.index(named) if named else _default_id_column(table, known)
             if folded(table.names[column]) in map(folded, outcome_columns):
                 raise InputError(
                     f"it has no column of sample ids: {table.names[column]!r} holds {some(table.column(column), 3)}, "
@@ -54,10 +55,16 @@ def with_id_columns(
     return files
 
 
-def _starts_with_row_numbers(table: TextTable, known: Sequence[str]) -> bool:
-    if len(table.names) < 2 or table.names[0] not in ("", "Unnamed: 0") or not is_row_numbers(table.column(0)):
-        return False
-    return overlap(table.column(1), known) >= max(overlap(table.column(0), known), 1)
+def _default_id_column(table: TextTable, known: Sequence[str]) -> int:
+    """The first, unless it only numbers the rows, or matches nothing while a column named like ids does."""
+    first = table.column(0)
+    if len(table.names) > 1 and table.names[0] in UNNAMED and is_row_numbers(first):
+        if overlap(table.column(1), known) >= max(overlap(first, known), 1):
+            return 1
+    elif len(set(first).intersection(known)) > len(first) / 2:
+        return 0
+    named = [column for column, name in enumerate(table.names) if ID_HEADER.fullmatch(name)]
+    return max([0, *named], key=lambda column: overlap(table.column(column), known))
 
 
 @dataclass(eq=False)

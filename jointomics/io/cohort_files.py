@@ -83,8 +83,9 @@ def _sheets(keys: CohortKeys) -> dict[str, str | int]:
     """A plain ``sheet`` is for the first workbook among the clinical table, the matrix and the probes."""
     if keys.sheet is None or isinstance(keys.sheet, dict):
         return keys.sheet or {}
-    for role, paths in {"clinical": keys.clinical, "expression": [keys.expression], "probes": [keys.probes]}.items():
-        if any(path and file_format(path) == "excel" for path in paths):
+    roles = [*(("clinical", path) for path in keys.clinical), ("expression", keys.expression), ("probes", keys.probes)]
+    for role, path in roles:
+        if path and file_format(path) == "excel":
             return {role: keys.sheet}
     raise InputError("the key sheet is set, but none of the cohort's files is a workbook. Remove the key.")
 
@@ -130,7 +131,8 @@ def _as_before_r(raw: RawMatrix, files: Sequence[ClinicalFile]) -> RawMatrix:
     if not restored:
         return raw
     first = min(restored)
-    note = f"{count(len(restored), 'sample')} matched on ids as R rewrites them, such as {first!r} with {restored[first]!r}."
+    pair = f"{first!r} with {restored[first]!r}"
+    note = f"{count(len(restored), 'sample')} matched on ids as R rewrites them, such as {pair}."
     return replace(raw, columns=[restored.get(own, own) for own in raw.columns], notes=[*raw.notes, note])
 
 

@@ -100,7 +100,7 @@ def check_unpacked(unpacked: int, packed: int, limit: int) -> None:
     within(unpacked, limit, "bytes when unpacked")
     if unpacked > max(EXPANSION_FREE_BYTES, EXPANSION * packed):
         raise InputError(
-            f"it unpacks to over {EXPANSION} times its size, which is the limit. If it is a real table, unpack it first."
+            f"it unpacks to over {EXPANSION} times its size, which is the limit. If it is real, unpack it first."
         )
 
 

@@ -23,7 +23,7 @@ def genes_of_rows(
     matrix: RawMatrix, probes: Path | None, gene: str | None, sheet: str | int | None = None
 ) -> tuple[list[str], list[str]]:
     """Each row's gene, or "" if it has none; and notes. ``gene`` names the column to take them from."""
-    names, notes = matrix.rows, []
+    names, notes = matrix.rows, list[str]()
     if probes is not None:
         table, notes = read_text_table(probes, sheet)
         with naming(probes):

@@ -10,6 +10,7 @@ from jointomics.errors import InputError, some
 from jointomics.io.atomic import PathLike
 from jointomics.io.cohort_files import Entry, read_entry
 from jointomics.io.files import checksum, naming, reading
+from jointomics.io.formats.r_data import sharing_workspaces
 from jointomics.io.study_folder import keys_of_folder
 from jointomics.io.study_keys import CohortKeys, Endpoint, StudyKeys, read_study_keys
 from jointomics.parallel.threads import in_threads
@@ -62,7 +63,8 @@ def read_study(source: PathLike, *, endpoint: str | None = None, outcomes: bool 
     def read(task: tuple[CohortKeys, Endpoint | None]) -> Entry:
         return read_entry(*task, study.covariates, optional=optional)
 
-    entries = list(in_threads(read, chosen))
+    with sharing_workspaces():
+        entries = list(in_threads(read, chosen))
     if empty := [entry.keys.name for entry in entries if not entry.parts]:
         if endpoint is None or len(empty) == len(entries):
             raise InputError(f"No patient of {some(empty)} has both a time and an event. Check those two keys.")

@@ -14,17 +14,18 @@ _SPREADSHEET_DATE = re.compile(
 )
 _DAY_NUMBERS = range(36_500, 55_000)  # how a spreadsheet stores the dates of 2000 to 2050
 _NO_NAME = frozenset(["", "NA", "N/A", "#N/A", "---", "?"])
-_UNASSIGNED_READS = frozenset(
+_TOTALS = frozenset(
     [
         *("__no_feature", "__ambiguous", "__too_low_aQual", "__not_aligned", "__alignment_not_unique"),
         *("N_unmapped", "N_multimapping", "N_noFeature", "N_ambiguous"),
+        *("Total", "TOTAL", "total", "Grand Total"),
     ]
 )
 
 
 def is_measurement(feature: str) -> bool:
-    """False for the totals that HTSeq and STAR list among the genes."""
-    return feature not in _UNASSIGNED_READS
+    """False for the totals that HTSeq, STAR and spreadsheets list among the genes."""
+    return feature not in _TOTALS
 
 
 def usable_genes(features: Sequence[str], names: Sequence[str]) -> tuple[list[str], list[str]]:
@@ -33,6 +34,8 @@ def usable_genes(features: Sequence[str], names: Sequence[str]) -> tuple[list[st
     genes = list(names)
     unnamed, several, dates = [], [], []
     for row, name in enumerate(names):
+        if name.isalnum() and not name.isdecimal() and name != "NA":
+            continue
         if name in _NO_NAME:
             unnamed.append(features[row])
         elif "///" in name:

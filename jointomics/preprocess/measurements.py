@@ -32,7 +32,7 @@ class Measurements:
         self.missing = 0
         self.notes: list[str] = []
         if totals := len(features) - len(rows):
-            self.notes.append(f"{count(totals, 'row')} of unassigned reads left out.")
+            self.notes.append(f"{count(totals, 'row')} of totals or unassigned reads left out.")
 
     def matrix(self, scale: str | None, *, per_sample: bool = False) -> Matrix:
         """Run the steps. With ``per_sample``, no sample's values depend on another sample."""

@@ -36,7 +36,7 @@ def to_log_scale(values: Floats, scale: str | None, *, per_sample: bool = False)
         values += 1
         np.log2(values, out=values)
         return ["Counts turned into log2(counts per million + 1)."]
-    notes = [f"{count(np.count_nonzero(values < 0), 'negative value')} set to 0."] if low < 0 else []
+    notes = [f"{count(int((values < 0).sum()), 'negative value')} set to 0."] if low < 0 else []
     if low <= 0:
         np.maximum(values, 0, out=values)
         values += np.fmin.reduce(values, axis=0) == 0 if per_sample else 1

@@ -26,6 +26,14 @@ def test_row_numbers_are_not_ids(read):
     assert cohort.time.tolist() == [10, 20, 30]
 
 
+def test_ids_need_not_come_first(read):
+    cohort = read("s3,s2,s1,gene\n3,2,1.5,A\n6,5.25,4,B\n", "event,time,sample\n1,4,s1\n0,2.5,s2\n1,9,s3\n")
+    assert cohort.expression.equals(read().expression)
+    assert cohort.time.equals(read().time)
+    with pytest.raises(jo.InputError, match="first column, 's1', holds values"):
+        read("s1,s2,s3\n1.5,2,3\n4,5,6\n")
+
+
 def test_samples_in_rows(read):
     assert read("id,A,B\ns1,1.5,4\ns2,2,5.25\ns3,3,6\n").expression.equals(read().expression)
     both = "id,s1,s2\ns1,1,2\ns2,3,4\n"

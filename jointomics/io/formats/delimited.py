@@ -13,10 +13,11 @@ from jointomics.io.cells import TextTable, clean, is_row_numbers, is_word
 from jointomics.io.files import COLUMNS, TABLE_CELLS, Block, damaged, within
 
 SAMPLED_ROWS = 60
+UNNAMED = ("", "Unnamed: 0")  # the second is what pandas makes of the first
 
 _SAMPLED_CHARACTERS = 100_000
 _DELIMITERS = "\t;,|"
-_ID_HEADER = re.compile(r"(sample|patient|gene|probe)s?[ _.]?(id|name|symbol)?|id|id_ref|symbol", re.IGNORECASE)
+ID_HEADER = re.compile(r"(sample|patient|gene|probe)s?[ _.]?(id|name|symbol)?|id|id_ref|symbol", re.IGNORECASE)
 
 
 class Row(NamedTuple):
@@ -44,7 +45,7 @@ def split_rows(block: Block, delimiter: str) -> Iterator[Row]:
             line = block.line + reader.line_num
     except csv.Error as error:
         raise InputError(
-            f"line {line} has a stray or unclosed quote ({error}). Mend it, or export the file again if it is cut short."
+            f"line {line} has a stray or unclosed quote ({error}). Mend it, or export it again if it is cut short."
         ) from error
 
 
@@ -101,7 +102,7 @@ def _column_names(header: Row, body: list[list[str]], width: int) -> list[str]:
     if len(names) == width - 1 and any(len(cells) == width and cells[-1] for cells in body):
         # R's write.table leaves the column of row names unnamed. A lost name or a decimal comma looks the same.
         shifted = any(len(cells) > 1 and cells[0] != cells[1] and not is_word(cells[1]) for cells in body)
-        if not (_ID_HEADER.fullmatch(names[0]) and shifted and not is_row_numbers([cells[0] for cells in body])):
+        if not (ID_HEADER.fullmatch(names[0]) and shifted and not is_row_numbers([cells[0] for cells in body])):
             return ["", *names]
     while len(names) > width and not names[-1]:
         names.pop()

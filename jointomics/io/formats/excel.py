@@ -27,9 +27,10 @@ def read_sheet(path: Path, sheet: str | int | None) -> tuple[Iterator[Row], list
             _check_archive(path)
         with optional_library("python_calamine", "python-calamine").CalamineWorkbook.from_path(path) as book:
             names = list(book.sheet_names)
-            for name in names if sheet is None else [_named(sheet, names)]:
-                cells = book.get_sheet_by_name(name)
-                if cells.height > 1 and cells.width:
+            candidates = names if sheet is None else [_named(sheet, names)]
+            for name in [*candidates, candidates[0]]:  # the first after all, if none has a table
+                cells = book.get_sheet_by_name(name, load_merged_cells=False)
+                if cells.height > 1 and cells.width > 1:
                     break
             check_shape(cells.total_height, cells.total_width, TABLE_CELLS)
             grid = cells.to_python(skip_empty_area=False)

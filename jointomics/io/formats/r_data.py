@@ -28,7 +28,18 @@ from jointomics.io.formats.frames import matrix_of_columns, value_columns, with_
 from jointomics.io.raw_matrix import RawMatrix, no_table
 from jointomics.preprocess.labels import find_label
 
-_WARNING_FILTERS = threading.Lock()
+_ONE_AT_A_TIME = threading.Lock()  # warning filters are global
+_shared: list[dict[Path, tuple[Any, bool]]] = []
+
+
+@contextmanager
+def sharing_workspaces() -> Iterator[None]:
+    """Within this, a workspace that holds several cohorts is parsed once for all of them."""
+    _shared.append({})
+    try:
+        yield
+    finally:
+        _shared.pop()
 
 
 def read_r_table(path: Path, name: str | None) -> TextTable:
@@ -48,22 +59,17 @@ def read_r_matrix(path: Path, name: str | None) -> RawMatrix:
             frame = frame.reset_index(names="")
         names = list(map(cell_text, frame.columns))
         measured = value_columns(names, (dtype.kind in "fiu" for dtype in frame.dtypes))
-        values = frame.iloc[:, measured].to_numpy(np.float64, na_value=np.nan)
+        values = _plain_nan(frame.iloc[:, measured].to_numpy(np.float64, na_value=np.nan))
         text = TextTable.of_frame(frame.iloc[:, np.delete(np.arange(len(names)), measured)])
         return matrix_of_columns(values, [names[i] for i in measured], text)
 
 
 @contextmanager
 def _chosen(path: Path, name: str | None) -> Iterator[Any]:
-    rdata = optional_library("rdata", "rdata")
-    with open_bytes(path, WHOLE_FILE_BYTES) as stream:
-        data = b"".join(iter(lambda: stream.read(BLOCK_CHARACTERS), b""))
-    with _WARNING_FILTERS, warnings.catch_warnings(), library_errors():
+    with _ONE_AT_A_TIME, warnings.catch_warnings(), library_errors():
         warnings.filterwarnings("ignore", module="rdata")
-        workspace = data.startswith(b"RD")
-        root = rdata.parser.parse_data(data, extension=".rda" if workspace else ".rds").object
-        del data
-        objects = {}
+        root, workspace = _parsed(path)
+        objects: dict[str, Any] = {}
         for label, item in (_pairs(root) if workspace else {path.stem: root}).items():
             objects |= {label: item} if _kind(item) else _members(item)
         usable = [label for label, item in objects.items() if _kind(item)]
@@ -74,6 +80,19 @@ def _chosen(path: Path, name: str | None) -> Iterator[Any]:
             problem = "it holds several objects" if name is None else f"it has no object {name!r}"
             raise InputError(f"{problem}. Set the key object to one of {some(usable, 20)}.")
         yield objects[found]
+
+
+def _parsed(path: Path) -> tuple[Any, bool]:
+    """The root object, and whether it is a workspace of named objects."""
+    latest = _shared[-1] if _shared else {}
+    if path not in latest:
+        latest.clear()
+        parser = optional_library("rdata", "rdata").parser
+        with open_bytes(path, WHOLE_FILE_BYTES) as stream:
+            data = b"".join(iter(lambda: stream.read(BLOCK_CHARACTERS), b""))
+        workspace = data.startswith(b"RD")
+        latest[path] = parser.parse_data(data, extension=".rda" if workspace else ".rds").object, workspace
+    return latest[path]
 
 
 def _resolved(item: Any) -> Any:
@@ -104,7 +123,7 @@ def _converted(item: Any) -> Any:
     import rdata
 
     def as_date(days: Any, attributes: Any) -> Any:
-        return pd.to_datetime(np.ma.filled(days.astype(float), np.nan), unit="D")
+        return pd.to_datetime(_plain_nan(days), unit="D")
 
     constructors = {**rdata.conversion.DEFAULT_CLASS_MAP, "Date": as_date}
     return rdata.conversion.convert(item, constructors, default_encoding="utf-8")
@@ -131,7 +150,14 @@ def _matrix(item: Any) -> tuple[Any, list[str], list[str]]:
     rows, columns = map(_texts, attributes["dimnames"].value) if "dimnames" in attributes else ([], [])
     if [len(rows), len(columns)] != shape:
         raise InputError("the matrix has no row names or no column names. Set them to the gene and sample ids.")
-    return np.ma.filled(item.value.astype(np.float64, copy=False), np.nan).reshape(shape, order="F"), rows, columns
+    return _plain_nan(item.value).reshape(shape, order="F"), rows, columns
+
+
+def _plain_nan(values: Any) -> Any:
+    """R's NA is a masked integer, or a NaN that sets off warnings in arithmetic."""
+    numbers = np.require(np.ma.filled(values.astype(np.float64, copy=False), np.nan), requirements="W")
+    numbers[np.isnan(numbers)] = np.nan
+    return numbers
 
 
 def _frame(item: Any) -> pd.DataFrame:

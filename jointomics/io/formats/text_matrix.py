@@ -4,9 +4,12 @@ Arrow parses block after block into one growing array. A block that it refuses i
 worksheets are, which either mends it or finds the cell to blame.
 """
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +20,9 @@ from jointomics.errors import InputError, count, some
 from jointomics.io.cells import MISSING_AMONG_NUMBERS, Marks, TextTable, clean, is_row_numbers, is_word
 from jointomics.io.files import Block, check_shape
 from jointomics.io.formats.delimited import (
+    ID_HEADER,
     SAMPLED_ROWS,
+    UNNAMED,
     Row,
     check_ending,
     find_delimiter,
@@ -29,10 +34,11 @@ from jointomics.io.formats.delimited import (
 from jointomics.io.raw_matrix import GENE_ANNOTATION, RawMatrix
 from jointomics.parallel.threads import in_threads, workers
 
-_Piece = tuple[list[list[str]], Floats]
+_Piece = tuple[Sequence[Sequence[str]], Floats]
 """For some rows: their text cells, and their numbers."""
 
-_NULLS = sorted({spelling for word in MISSING_AMONG_NUMBERS for spelling in (word, word.upper(), word.title())})
+# The usual missing values, then all of them: the long list slows Arrow by half.
+_NULLS = (["", "NA"], sorted({case(word) for word in MISSING_AMONG_NUMBERS for case in (str, str.upper, str.title)}))
 
 
 @dataclass(frozen=True)
@@ -65,22 +71,35 @@ def _find_layout(rows: Sequence[Row], semicolons: bool) -> tuple[Layout, int]:
     body = list(full_rows(rows[position + 1 :], names))
     columns = list(zip(*(row.cells for row in body), strict=True))
     shown = [column for column, cells in enumerate(columns) if names[column] or any(cells)]
-    numeric = [c for c in shown[1:] if not GENE_ANNOTATION.fullmatch(names[c]) and not _is_text(columns[c])]
+    worded = [c for c in shown if GENE_ANNOTATION.fullmatch(names[c]) or _is_text(columns[c])]
+    ids = _id_column(names, columns, shown[0], worded)
+    numeric = [c for c in shown if c != ids and c not in worded and (c != shown[0] or names[c] not in UNNAMED)]
     if not numeric:
         raise InputError(f"no column holds numbers. The header is {some(names)}; is this the expression matrix?")
     if unnamed := [column + 1 for column in numeric if not names[column]]:
         raise InputError(f"column {unnamed[0]} has values but no name in line {rows[position].line}. Name it.")
     if all(not is_word(names[c]) for c in numeric) and any("." in names[c].removesuffix(".0") for c in numeric):
         raise InputError(f"line {rows[position].line} holds values where the sample ids should be. Add a header.")
-    text = sorted(set(range(len(names))).difference(numeric), key=lambda column: (column not in shown, column))
-    first, second = shown[:2]
-    if names[first] in ("", "Unnamed: 0") and second in text and is_row_numbers(columns[first]):
-        text[:2] = second, first
+    text = sorted(set(range(len(names))).difference(numeric), key=lambda column: (column != ids, column))
     labels = 0
     while labels < len(body) - 1 and _is_text([body[labels].cells[column] for column in numeric], share=1):
         labels += 1
     layout = Layout(names, text, numeric, body[:labels], _marks(body[labels:], numeric, semicolons))
     return layout, body[labels].line
+
+
+def _id_column(names: list[str], columns: Sequence[Sequence[str]], first: int, worded: list[int]) -> int:
+    """The first column, unless it holds row numbers or values and a later one holds the ids."""
+    if first in worded or ID_HEADER.fullmatch(names[first]):
+        return first
+    if names[first] in UNNAMED:
+        return first + 1 if first + 1 in worded and is_row_numbers(columns[first]) else first
+    named = [column for column in worded if ID_HEADER.fullmatch(names[column])]
+    if named and all(map(str.isdecimal, columns[first])) and named[0] == first + 1:
+        return first  # numbered probes, with their symbols beside them
+    if not named and any(re.fullmatch(r"-?\d+[.,]\d+", cell) for cell in columns[first]):
+        raise InputError(f"the first column, {names[first]!r}, holds values. Put the gene or sample ids first.")
+    return named[0] if named else first
 
 
 def _is_text(cells: Sequence[str], share: float = 0.7) -> bool:
@@ -115,33 +134,34 @@ def _parse_blocks(blocks: Iterator[Block], layout: Layout, delimiter: str) -> It
     keys = list(map(str, range(len(layout.names))))
     marks = layout.marks
     parsing = arrow_csv.ParseOptions(delimiter=delimiter)
-    converting = arrow_csv.ConvertOptions(
-        column_types=dict.fromkeys(keys, pa.float64()) | {keys[column]: pa.string() for column in layout.text},
-        null_values=_NULLS,
-        decimal_point="," if marks.comma or (marks.semicolons and not marks.point) else ".",
-    )
+    types = dict.fromkeys(keys, pa.float64()) | {keys[column]: pa.string() for column in layout.text}
+    point = "," if marks.comma or (marks.semicolons and not marks.point) else "."
+    attempts = [arrow_csv.ConvertOptions(column_types=types, null_values=n, decimal_point=point) for n in _NULLS]
+
+    def by_arrow(data: bytes) -> Any:
+        reading = arrow_csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=keys)
+        for converting in attempts:
+            with suppress(pa.ArrowInvalid):
+                return arrow_csv.read_csv(pa.py_buffer(data), reading, parsing, converting)
+        return None
 
     def parse(block: Block) -> _Piece:
         check_ending(block, delimiter)
-        data = block.text.encode()
-        reading = arrow_csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=keys)
-        try:
-            table = arrow_csv.read_csv(pa.py_buffer(data), reading, parsing, converting)
-        except pa.ArrowInvalid:
-            return _parse_cells(split_rows(block, delimiter), layout)
-        texts = [table.column(column).to_pylist() for column in layout.text]
-        if not len(table) or any("\n" in cell or '"' in cell for cells in texts for cell in cells):
+        table = by_arrow(block.text.encode())
+        texts = [table.column(column).to_numpy().tolist() for column in layout.text] if table else []
+        if not table or re.search('["\n]', "".join(chain(*texts))):
             return _parse_cells(split_rows(block, delimiter), layout)
         batch = table.select(layout.numeric).combine_chunks().to_batches()[0]
-        values = batch.to_tensor(null_to_nan=True, row_major=False).to_numpy()
-        return [list(map(clean, cells)) for cells in zip(*texts, strict=True)], np.ascontiguousarray(values)
+        values = batch.to_tensor(null_to_nan=True, row_major=True).to_numpy()
+        return list(zip(*(map(clean, cells) for cells in texts), strict=True)), values
 
     while group := list(islice(blocks, workers(None))):
         yield from in_threads(parse, group)
+    pa.default_memory_pool().release_unused()
 
 
 def _assemble(pieces: Iterable[_Piece], layout: Layout) -> RawMatrix:
-    texts: list[list[str]] = []
+    texts: list[Sequence[str]] = []
     numbers = bytearray()  # grows in place, where joining arrays would need twice the memory
     for cells, values in pieces:
         filled = [row for row, own in enumerate(cells) if any(own) or not np.isnan(values[row]).all()]
