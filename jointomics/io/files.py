@@ -138,8 +138,8 @@ def first_bytes(path: Path) -> bytes:
 def text_blocks(path: Path, limit: int, errors: str = "strict") -> Iterator[Block]:
     """The text in blocks of whole lines, with any kind of line end as a newline."""
     with open_bytes(path, limit) as stream, io.TextIOWrapper(stream, "utf-8-sig", errors) as lines:
-        line, size = 1, BLOCK_CHARACTERS
-        while text := lines.read(size):
+        line = 1
+        while text := lines.read(BLOCK_CHARACTERS):
             rest = lines.readline(LINE_CHARACTERS + 1)
             text += rest
             if "\0" in text:
@@ -149,8 +149,6 @@ def text_blocks(path: Path, limit: int, errors: str = "strict") -> Iterator[Bloc
             within(line + breaks - 1, LINES, "lines")
             yield Block(line, text)
             line += breaks
-            # Parsers pay for each column of each block, so long lines come in larger blocks.
-            size = min(max(BLOCK_CHARACTERS, 128 * len(text) // (breaks + 1)), 8 * BLOCK_CHARACTERS)
 
 
 def checksum(path: Path) -> str:

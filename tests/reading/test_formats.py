@@ -12,6 +12,7 @@ from helpers import REFERENCE
 import jointomics as jo
 from jointomics.io import files
 from jointomics.io.expression import read_expression
+from jointomics.io.formats import arrow_blocks
 from jointomics.io.gene_sets import read_gmt
 from jointomics.io.tables import read_table
 
@@ -65,6 +66,7 @@ WRITERS = {
 @pytest.mark.parametrize("seed", range(40))
 def test_text_as_people_save_it(tmp_path, monkeypatch, seed):
     monkeypatch.setattr(files, "BLOCK_CHARACTERS", 2000)
+    monkeypatch.setattr(arrow_blocks, "WIDE", seed % 2 * 100)
     rng = np.random.default_rng(seed)
     frame = random_matrix(rng)
     (tmp_path / "x").write_bytes(messy_text(frame, rng))
@@ -107,6 +109,16 @@ def test_round_trip_and_truncation(tmp_path, name, seed):
 def test_faults_are_named(read, matrix, cause):
     with pytest.raises(jo.InputError, match=f"x.txt.*{cause}"):
         read(matrix)
+
+
+@pytest.mark.parametrize("wide", [0, 100])
+def test_arrow_takes_regular_lines_only(monkeypatch, wide):
+    monkeypatch.setattr(arrow_blocks, "WIDE", wide)
+    parser = arrow_blocks.BlockParser([0], [1, 2], ";", ",")
+    ids, values = parser.parse('"a";;1,5\n\nb ;N/A;\n')
+    assert ids == [("a",), ("b",)]
+    np.testing.assert_equal(values, [[np.nan, 1.5], [np.nan, np.nan]])
+    assert parser.parse("a;1\nb;1;2;3\n") is None
 
 
 def test_the_limit_counts_unpacked_bytes(tmp_path):

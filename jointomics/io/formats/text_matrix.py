@@ -6,19 +6,16 @@ worksheets are, which either mends it or finds the cell to blame.
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from pyarrow import csv as arrow_csv
 
-from jointomics.arrays import Floats
 from jointomics.errors import InputError, count, some
-from jointomics.io.cells import MISSING_AMONG_NUMBERS, Marks, TextTable, clean, is_row_numbers, is_word
+from jointomics.io.cells import MISSING_AMONG_NUMBERS, Marks, TextTable, is_row_numbers, is_word
 from jointomics.io.files import Block, check_shape
+from jointomics.io.formats.arrow_blocks import BlockParser, Piece
 from jointomics.io.formats.delimited import (
     ID_HEADER,
     SAMPLED_ROWS,
@@ -33,12 +30,6 @@ from jointomics.io.formats.delimited import (
 )
 from jointomics.io.raw_matrix import GENE_ANNOTATION, RawMatrix
 from jointomics.parallel.threads import in_threads, workers
-
-_Piece = tuple[Sequence[Sequence[str]], Floats]
-"""For some rows: their text cells, and their numbers."""
-
-# The usual missing values, then all of them: the long list slows Arrow by half.
-_NULLS = (["", "NA"], sorted({case(word) for word in MISSING_AMONG_NUMBERS for case in (str, str.upper, str.title)}))
 
 
 @dataclass(frozen=True)
@@ -110,7 +101,7 @@ def _is_text(cells: Sequence[str], share: float = 0.7) -> bool:
     return bool(known) and sum(map(is_word, known)) >= share * len(known)
 
 
-def _parse_cells(rows: Iterable[Row], layout: Layout) -> _Piece:
+def _parse_cells(rows: Iterable[Row], layout: Layout) -> Piece:
     rows = list(full_rows(rows, layout.names))
     cells = [row.cells[column] for row in rows for column in layout.numeric]
     numbers = layout.marks.numbers(cells)
@@ -130,37 +121,21 @@ def _parse_cells(rows: Iterable[Row], layout: Layout) -> _Piece:
     return texts, numbers.reshape(len(rows), len(layout.numeric))
 
 
-def _parse_blocks(blocks: Iterator[Block], layout: Layout, delimiter: str) -> Iterator[_Piece]:
-    keys = list(map(str, range(len(layout.names))))
+def _parse_blocks(blocks: Iterator[Block], layout: Layout, delimiter: str) -> Iterator[Piece]:
     marks = layout.marks
-    parsing = arrow_csv.ParseOptions(delimiter=delimiter)
-    types = dict.fromkeys(keys, pa.float64()) | {keys[column]: pa.string() for column in layout.text}
     point = "," if marks.comma or (marks.semicolons and not marks.point) else "."
-    attempts = [arrow_csv.ConvertOptions(column_types=types, null_values=n, decimal_point=point) for n in _NULLS]
+    arrow = BlockParser(layout.text, layout.numeric, delimiter, point)
 
-    def by_arrow(data: bytes) -> Any:
-        reading = arrow_csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=keys)
-        for converting in attempts:
-            with suppress(pa.ArrowInvalid):
-                return arrow_csv.read_csv(pa.py_buffer(data), reading, parsing, converting)
-        return None
-
-    def parse(block: Block) -> _Piece:
+    def parse(block: Block) -> Piece:
         check_ending(block, delimiter)
-        table = by_arrow(block.text.encode())
-        texts = [table.column(column).to_numpy().tolist() for column in layout.text] if table else []
-        if not table or re.search('["\n]', "".join(chain(*texts))):
-            return _parse_cells(split_rows(block, delimiter), layout)
-        batch = table.select(layout.numeric).combine_chunks().to_batches()[0]
-        values = batch.to_tensor(null_to_nan=True, row_major=True).to_numpy()
-        return list(zip(*(map(clean, cells) for cells in texts), strict=True)), values
+        return arrow.parse(block.text) or _parse_cells(split_rows(block, delimiter), layout)
 
     while group := list(islice(blocks, workers(None))):
         yield from in_threads(parse, group)
     pa.default_memory_pool().release_unused()
 
 
-def _assemble(pieces: Iterable[_Piece], layout: Layout) -> RawMatrix:
+def _assemble(pieces: Iterable[Piece], layout: Layout) -> RawMatrix:
     texts: list[Sequence[str]] = []
     numbers = bytearray()  # grows in place, where joining arrays would need twice the memory
     for cells, values in pieces:
