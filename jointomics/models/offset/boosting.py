@@ -1,4 +1,4 @@
-"""Componentwise boosting of the Cox likelihood from an offset. All resamples step in one matrix product."""
+"""Componentwise boosting of the Cox likelihood from an offset. All resamples step together."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ import numpy as np
 from jointomics.arrays import Floats, Ints
 from jointomics.errors import InputError, NotEstimable, whole_number
 from jointomics.models.offset.problem import Problem, Selection, Tuned
+from jointomics.models.offset.search import Search
 from jointomics.survival.follow_up import bootstrap_counts
 
 FIRST_STEPS = 100
@@ -62,25 +63,12 @@ class Boosting:
 
     def _steps(self, problem: Problem, counts: Floats) -> Iterator[tuple[tuple[int, float], Floats]]:
         """Without end: the first fit's gene and change of coefficient, and every fit's predictor."""
-        genes, fits = problem.genes, np.arange(len(counts))
-        norms = genes.norms(counts, centred=False)
-        inverse, predictors = (1 / norms).astype(np.float32), np.tile(problem.offset, (len(counts), 1))
-
-        def exact(fit: Ints | int, gene: Ints) -> Floats:
-            return np.asarray((genes.values[gene] * residuals[fit]).sum(axis=1) / norms[fit, gene])
-
+        fits, predictors = np.arange(len(counts)), np.tile(problem.offset, (len(counts), 1))
+        search = Search(problem.genes, counts, problem.likelihoods(predictors, counts)[1])
         while True:
-            residuals = problem.likelihoods(predictors, counts)[1]
-            bounds = genes.score_bounds(residuals, inverse)
-            best = bounds.argmax(axis=1)
-            scores = exact(fits, best)
-            bounds[fits, best] = 0
-            for fit in np.flatnonzero(bounds.max(axis=1) > np.abs(scores)).tolist():
-                rivals = np.union1d(np.flatnonzero(bounds[fit] > abs(scores[fit])), best[fit])
-                own = exact(fit, rivals)
-                best[fit], scores[fit] = rivals[np.abs(own).argmax()], own[np.abs(own).argmax()]
-            change = self.learning_rate * scores / norms[fits, best]
-            predictors += change[:, None] * genes.values[best]
+            best, scores, values = search.best(problem.likelihoods(predictors, counts)[1])
+            change = self.learning_rate * scores / search.norms[fits, best]
+            predictors += change[:, None] * values
             yield (int(best[0]), float(change[0])), predictors
 
 

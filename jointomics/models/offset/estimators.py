@@ -218,7 +218,7 @@ def _problem(X: Any, y: Any, offset: Any, strata: Any) -> tuple[Problem, Ints]:
     order = np.arange(patients) if in_order else frame.index.argsort(kind="stable")
     rows = slice(None) if in_order else order
     codes = np.zeros(patients, np.int64) if strata is None else group_codes(strata, ids, patients, "strata")[0]
-    genes = Genes(lambda block: values[block, rows], len(values), codes[order])
+    genes = Genes(lambda block: values[block][:, rows], len(values), codes[order])
     return Problem(
         genes, Outcome.from_structured(y, patients, ids)[order], _offset(offset, ids, patients)[order]
     ), order

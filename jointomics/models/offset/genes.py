@@ -17,28 +17,38 @@ ROUNDING = 1e-5
 
 
 class Genes:
-    """``values`` is genes x patients: centred within each stratum, then divided by ``spread``.
+    """Genes x patients: centred within each stratum, then divided by ``spread``.
 
-    ``block`` hands over a slice of genes at a time. A constant gene is all zeros, and is never chosen.
+    Only ``single``, in single precision, is stored. ``rows`` makes the few that a fit needs from ``block``,
+    which hands over a slice or an array of genes. A constant gene is all zeros, and is never chosen.
     """
 
-    def __init__(self, block: Callable[[slice], Floats], genes: int, strata: Ints) -> None:
+    def __init__(self, block: Callable[[slice | Ints], Floats], genes: int, strata: Ints) -> None:
         self.strata, self.count, self.patients = strata, genes, len(strata)
-        self.values, self.spread = np.empty((genes, self.patients)), np.empty(genes)
-        self._single = np.empty(self.values.shape, np.float32)
-        members = (strata[:, None] == np.unique(strata)).astype(np.float64)
-        shares = members / members.sum(axis=0)
+        self.single, self.spread = np.empty((genes, self.patients), np.float32), np.empty(genes)
+        self._block, self._members = block, (np.unique(strata)[:, None] == strata).astype(np.float64)
+        self._means = np.empty((genes, len(self._members)))
+        shares = self._members.T / self._members.sum(axis=1)
 
         def standardise(some: slice) -> None:
-            own, measured = self.values[some], block(some)
-            means = measured @ shares
-            np.subtract(measured, means if means.shape[1] == 1 else means @ members.T, out=own)
+            measured = block(some)
+            self._means[some] = means = measured @ shares
+            own = self._centred(measured, some)
             spread = np.sqrt(np.einsum("gp,gp->g", own, own) / self.patients)
             self.spread[some] = np.where(spread > CONSTANT_BELOW * np.abs(means).max(axis=1), spread, np.inf)
-            own *= 1 / self.spread[some, None]
-            self._single[some] = own
+            np.multiply(own, 1 / self.spread[some, None], out=self.single[some])
 
         self._in_cached_blocks(standardise)
+
+    def _centred(self, measured: Floats, genes: slice | Ints) -> Floats:
+        means = self._means[genes]
+        return np.subtract(measured, means if len(self._members) == 1 else means @ self._members, order="C")
+
+    def rows(self, genes: slice | Ints) -> Floats:
+        """Some genes in double precision."""
+        own = self._centred(self._block(genes), genes)
+        own *= 1 / self.spread[genes, None]
+        return own
 
     def _in_cached_blocks(self, work: Callable[[slice], Any]) -> None:
         def several(some: slice) -> None:
@@ -53,7 +63,7 @@ class Genes:
         norms, totals = np.empty((len(counts), self.count)), counts.sum(axis=1, keepdims=True)
 
         def fill(some: slice) -> None:
-            own = self.values[some].T
+            own = self.rows(some).T
             squares = counts @ own**2
             if centred:
                 squares -= (counts @ own) ** 2 / totals
@@ -62,16 +72,22 @@ class Genes:
         self._in_cached_blocks(fill)
         return norms
 
+    def in_single_precision(self, residuals: Floats) -> tuple[Any, Any]:
+        """The residuals, and a column of the largest error in their product with a row of ``single``."""
+        single = residuals.astype(np.float32)
+        slack = ROUNDING * np.sqrt(self.patients) * np.linalg.norm(single, axis=1, keepdims=True)
+        return single, slack.astype(np.float32)
+
     def score_bounds(self, residuals: Floats, inverse_norms: Any) -> Any:
         """Fits x genes: just above |gene . residual| / norm, from one matrix product in single precision.
 
         That halves the time, and loses nothing: the few genes that could matter are then computed exactly.
         """
-        bounds, single = np.empty(inverse_norms.shape, np.float32), residuals.astype(np.float32)
-        slack = (ROUNDING * np.sqrt(self.patients) * np.linalg.norm(single, axis=1, keepdims=True)).astype(np.float32)
+        bounds = np.empty(inverse_norms.shape, np.float32)
+        single, slack = self.in_single_precision(residuals)
 
         def fill(some: slice) -> None:
-            own = np.abs((self._single[some] @ single.T).T, out=bounds[:, some])
+            own = np.abs((self.single[some] @ single.T).T, out=bounds[:, some])
             own += slack
             own *= inverse_norms[:, some]
 

@@ -85,7 +85,9 @@ class _Descent:
         self._null_logliks = self.logliks.copy()
         # The l1 penalty below which each gene would enter each fit.
         self._entry = problem.genes.score_bounds(residuals, self._inverse)
-        scores = np.abs(problem.genes.values @ residuals[0]) / self._norms[0]
+        slack = problem.genes.in_single_precision(residuals)[1][0]
+        leading = np.flatnonzero(self._entry[0] >= self._entry[0].max() - 2 * slack * self._inverse[0].max())
+        scores = np.abs(problem.genes.rows(leading) @ residuals[0]) / self._norms[0, leading]
         self._largest = float(scores.max() / (max(settings.l1_ratio, NEARLY_RIDGE) * self._root_size[0]))
 
     def _saturated_logliks(self) -> Floats:
@@ -124,7 +126,8 @@ class _Descent:
         pending, stable = np.flatnonzero(self._live), np.ones(len(self._live), bool)
         threaded = len(self._active[0]) * self._problem.genes.patients > THREADED_VALUES
         while len(pending):
-            solve = partial(self._solve, penalty, working)
+            wanted = np.flatnonzero(working[pending].any(axis=0))
+            solve = partial(self._solve, penalty, working, wanted, self._problem.genes.rows(wanted))
             stable[pending] = list(in_threads(solve, pending.tolist()) if threaded else map(solve, pending))
             self.logliks[pending], residuals = self._problem.likelihoods(
                 self.predictors[pending], self._counts[pending]
@@ -137,13 +140,14 @@ class _Descent:
         self._live &= stable & (explained <= SATURATED * possible)
         return bool(stable[0])
 
-    def _solve(self, penalty: float, working: Bools, fit: int) -> bool:
+    def _solve(self, penalty: float, working: Bools, wanted: Ints, values: Floats, fit: int) -> bool:
+        """``values`` are those of the genes ``wanted``, which include the fit's working ones."""
         problem, ratio, genes = self._problem, self._settings.l1_ratio, np.flatnonzero(working[fit])
         norms, coef, predictor = self._norms[fit, genes], self._coef[fit, genes], np.empty(len(problem.offset))
         l1, l2 = penalty * ratio * self._root_size[fit] * norms, penalty * (1 - ratio) * norms**2
         converged = _kernels.solve_penalised(
-            problem.genes.values, genes, coef, l1, l2, problem.offset, self._counts[fit], problem.sets.order,
-            problem.sets.steps, self._settings.tolerance, predictor,
+            values, np.searchsorted(wanted, genes), coef, l1, l2, problem.offset, self._counts[fit],
+            problem.sets.order, problem.sets.steps, self._settings.tolerance, predictor,
         )  # fmt: skip
         if converged:
             self._coef[fit, genes], self._active[fit], self.predictors[fit] = coef, genes[coef != 0], predictor
