@@ -89,8 +89,19 @@ def test_hybrid_trees_equal_a_plain_recursion(views, name, types):
     model = CLASSIFIERS[name].fit(training, "intermediate")
     depth, everyone = model.tuned["depth"], training.members[-1]
     assert depth > 1
-    expected = tree(everyone, everyone, {own: new[own].values for own in (root, other)}, root, depth)
+    expected = tree(everyone, everyone, {own: new[own].values[:] for own in (root, other)}, root, depth)
     np.testing.assert_allclose(model.score(new), expected, atol=1e-12)
     for members in training.members[:3]:
-        held = {own: training.features(own).values[:, ~members] for own in (root, other)}
+        held = {own: training.features(own).values[:][:, ~members] for own in (root, other)}
         np.testing.assert_allclose(model.held_out[~members], tree(members, members, held, root, depth), atol=1e-12)
+
+
+@pytest.mark.parametrize("most", [3, 200])
+def test_early_integration_ranks_the_stacked_features(views, most):
+    training = Training(views[0], Tuning(30), Seed(0))
+    early = training.features("early")
+    stacked = np.vstack([training.features(own).values[:] for own in ("expression", "clinical")])
+    np.testing.assert_array_equal(early.values[:], stacked)
+    expected = rank(early, training.poor, training.members, most)
+    for joined, own in zip(training.rankings("early", most), expected, strict=True):
+        np.testing.assert_array_equal(joined.rows, own.rows)

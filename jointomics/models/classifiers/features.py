@@ -1,4 +1,4 @@
-"""The two data types as matrices of features x patients, standardised as learned on training patients."""
+"""The two data types as features x patients, standardised as learned on training patients."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from jointomics.arrays import Bools, Floats
+from jointomics.arrays import Bools, Floats, Ints
 from jointomics.clinical.covariates import MOST_DISCRETE_VALUES, Covariates, learn_covariates
 from jointomics.merging.merged import Merged, MergeMethod
-from jointomics.merging.scaled import Scaling, measured_moments
+from jointomics.merging.scaled import Scaled, Scaling, measured_moments
 from jointomics.study.view import Part, View
 
 EXPRESSION, CLINICAL, EARLY = "expression", "clinical", "early"
@@ -35,10 +35,27 @@ class StandardisedGenes(MergeMethod):
 
 
 @dataclass(frozen=True, eq=False)
+class Rows:
+    """Stands for the matrix of the genes above the ``chart``, and computes just the rows that are asked for."""
+
+    genes: Scaled
+    chart: Floats | None = None
+
+    def __getitem__(self, rows: slice | Ints) -> Floats:
+        if self.chart is None:
+            return self.genes.block(rows)
+        places = np.arange(self.genes.genes + len(self.chart))[rows] if isinstance(rows, slice) else rows
+        clinical = places >= self.genes.genes
+        values = self.genes.block(np.where(clinical, 0, places))
+        values[clinical] = self.chart[places[clinical] - self.genes.genes]
+        return values
+
+
+@dataclass(frozen=True, eq=False)
 class Features:
     """``values`` is features x patients. ``discrete`` and ``clinical`` say what kind each feature is."""
 
-    values: Floats
+    values: Floats | Rows
     names: Any
     discrete: Bools
     clinical: Bools
@@ -68,10 +85,13 @@ class Preparation:
 
 
 class Patients:
-    """``patients[data_type]`` are their features, made when first needed. Early integration has the genes first."""
+    """``patients[data_type]`` are their features, made when first needed. Early integration has the genes first.
 
-    def __init__(self, preparation: Preparation, view: View) -> None:
-        self._preparation, self._view = preparation, view
+    With ``kept``, only those patients have columns.
+    """
+
+    def __init__(self, preparation: Preparation, view: View, kept: Bools | None = None) -> None:
+        self._preparation, self._view, self._kept = preparation, view, kept
         self._made: dict[str, Features] = {}
 
     def __getitem__(self, data_type: str) -> Features:
@@ -79,16 +99,22 @@ class Patients:
             self._made[data_type] = {EXPRESSION: self._genes, CLINICAL: self._chart, EARLY: self._both}[data_type]()
         return self._made[data_type]
 
+    @cached_property
+    def _scaled(self) -> Scaled:
+        return self._preparation.merged.apply(self._view if self._kept is None else self._view.subset(self._kept))
+
     def _genes(self) -> Features:
         no = np.zeros(len(self._view.genes), np.bool_)
-        return Features(self._preparation.merged.apply(self._view).block(), self._view.genes.to_numpy(), no, no)
+        return Features(Rows(self._scaled), self._view.genes.to_numpy(), no, no)
 
     def _chart(self) -> Features:
         encoded = self._preparation.covariates.encode(self._view.covariates, every_category=True)
         values = np.ascontiguousarray(encoded.to_numpy(np.float64).T)
         discrete = np.array([len(np.unique(row)) <= MOST_DISCRETE_VALUES for row in values], np.bool_)
+        values = values if self._kept is None else values.compress(self._kept, 1)
         return Features(values, encoded.columns.to_numpy(), discrete, np.ones(len(values), np.bool_))
 
     def _both(self) -> Features:
-        pairs = zip(vars(self[EXPRESSION]).values(), vars(self[CLINICAL]).values(), strict=True)
-        return Features(*map(np.concatenate, pairs))
+        genes, chart = self[EXPRESSION], self[CLINICAL]
+        kinds = (np.append(getattr(genes, name), getattr(chart, name)) for name in ("names", "discrete", "clinical"))
+        return Features(Rows(self._scaled, chart.values[:]), *kinds)

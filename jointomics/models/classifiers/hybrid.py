@@ -6,7 +6,7 @@ import numpy as np
 
 from jointomics.arrays import Bools, Floats
 from jointomics.models.classifiers.classifier import INTERMEDIATE, Classifier, Model
-from jointomics.models.classifiers.features import CLINICAL, EXPRESSION, Patients
+from jointomics.models.classifiers.features import CLINICAL, EXPRESSION, Patients, Rows
 from jointomics.models.classifiers.nearest_mean import NearestMean
 from jointomics.models.classifiers.ranking import rank
 from jointomics.models.classifiers.training import Training
@@ -43,8 +43,8 @@ class HybridTree(Classifier):
         depth = training.best(held_out)[0] + 1
         everyone = training.members[-1]
 
-        def grown(held: dict[str, Floats]) -> tuple[Floats, dict[str, list[int]]]:
-            root = _Node(everyone, everyone, np.ones(held[CLINICAL].shape[1], np.bool_))
+        def grown(held: dict[str, Floats | Rows]) -> tuple[Floats, dict[str, list[int]]]:
+            root = _Node(everyone, everyone, np.ones(held[CLINICAL][:0].shape[1], np.bool_))
             return _grow(training, self._levels[:depth], [root], held)
 
         def score(patients: Patients) -> Floats:
@@ -55,7 +55,7 @@ class HybridTree(Classifier):
 
 
 def _grow(
-    training: Training, levels: list[str], nodes: list[_Node], held: dict[str, Floats]
+    training: Training, levels: list[str], nodes: list[_Node], held: dict[str, Floats | Rows]
 ) -> tuple[Floats, dict[str, list[int]]]:
     """Depths x held patients, and the features read. Only branches that a held patient takes are grown."""
     poor, scores = training.poor, np.zeros((len(levels), len(nodes[0].arrivals)))

@@ -8,8 +8,10 @@ from scipy.special import chdtrc, stdtr
 from jointomics.arrays import Bools, Floats, Ints
 from jointomics.models.classifiers.features import Features
 from jointomics.parallel.compiled import reduction_kernel
+from jointomics.parallel.threads import in_blocks
 
 CONSTANT = -1.0
+BLOCK_VALUES = 1 << 19
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,14 +20,28 @@ class Ranking:
 
     rows: Ints
     p: Floats
+    statistic: Floats
+
+    @staticmethod
+    def of(rows: Ints, p: Floats, statistic: Floats, most: int) -> "Ranking":
+        order = np.lexsort((rows, -statistic, p))[:most]
+        return Ranking(rows[order], p[order], statistic[order])
+
+    def joined(self, other: "Ranking", first_row: int, most: int) -> "Ranking":
+        """The best of both, where the other's features follow these from ``first_row``."""
+        rows = np.append(self.rows, other.rows + first_row)
+        return Ranking.of(rows, np.append(self.p, other.p), np.append(self.statistic, other.statistic), most)
 
 
 def rank(features: Features, poor: Bools, members: Bools, most: int) -> list[Ranking]:
     """The best ``most`` features for each row of ``members``, which marks some patients. Ties keep their order."""
     discrete = np.flatnonzero(features.discrete)
-    squared_t = _squared_t(features.values, members.astype(np.float64), (members & poor).astype(np.float64))
+    sets = members.astype(np.float64), (members & poor).astype(np.float64)
+    step = 1 + BLOCK_VALUES // len(poor)
+    blocks = in_blocks(lambda rows: _squared_t(features.values[rows], *sets), len(features.names), step)
+    squared_t = np.hstack([np.empty((len(members), 0)), *blocks])
     squared_t[:, discrete] = CONSTANT
-    tests = np.array([_chi_squared(features.values[row], poor, members) for row in discrete])
+    tests = np.array([_chi_squared(values, poor, members) for values in features.values[discrete]])
     rankings = []
     for own, statistic, (chi_squared, chi_p) in zip(
         members, squared_t, tests.reshape(-1, 2, len(members)).T, strict=True
@@ -34,8 +50,7 @@ def rank(features: Features, poor: Bools, members: Bools, most: int) -> list[Ran
         best, varying = np.flatnonzero(statistic >= max(least, 0.0)), chi_squared >= 0
         rows = np.append(best, discrete[varying])
         p = np.append(2 * stdtr(own.sum() - 2.0, -np.sqrt(statistic[best])), chi_p[varying])
-        order = np.lexsort((rows, -np.append(statistic[best], chi_squared[varying]), p))[:most]
-        rankings.append(Ranking(rows[order], p[order]))
+        rankings.append(Ranking.of(rows, p, np.append(statistic[best], chi_squared[varying]), most))
     return rankings
 
 

@@ -1,12 +1,12 @@
 """The labelled training patients of one split, with the inner folds and rankings that all classifiers share."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from jointomics.arrays import Bools, Floats, Ints
 from jointomics.errors import NotEstimable
-from jointomics.models.classifiers.features import Features, Preparation
+from jointomics.models.classifiers.features import CLINICAL, EARLY, EXPRESSION, Features, Patients, Preparation
 from jointomics.models.classifiers.labels import POOR, UNKNOWN, Labelled, censoring_weights, classes_at
 from jointomics.models.classifiers.ranking import Ranking, rank
 from jointomics.parallel.seeds import Seed
@@ -58,34 +58,38 @@ class Training:
 
     def __init__(self, train: View, tuning: Tuning, seed: Seed) -> None:
         self.tuning, self.seed, self.preparation = tuning, seed, Preparation(train)
-        self._patients = self.preparation.of(train)
         outcome, strata = train.outcome, train.strata
         classes = classes_at(outcome, tuning.horizon)
         weights = [censoring_weights(outcome[strata == own], tuning.horizon) for own in range(len(train.parts))]
-        self._labelled = np.flatnonzero(classes != UNKNOWN)
-        self.labels = Labelled(classes == POOR, np.concatenate(weights), strata * (not tuning.pooled))[self._labelled]
+        labelled = classes != UNKNOWN
+        self._patients = Patients(self.preparation, train, labelled)
+        self.labels = Labelled(classes == POOR, np.concatenate(weights), strata * (not tuning.pooled))[labelled]
         self.poor = self.labels.poor
         poor, good = np.count_nonzero(self.poor), np.count_nonzero(~self.poor)
         if min(poor, good) < FEWEST_IN_CLASS:
             raise NotEstimable(f"{poor} poor and {good} good outcomes to train on, and each needs {FEWEST_IN_CLASS}")
         folds = min(tuning.inner_folds, len(self.poor))
         self.members = deal(self.labels.cells, folds, seed.child("inner").generator()) != np.arange(folds + 1)[:, None]
-        self._features: dict[str, Features] = {}
         self._rankings: dict[tuple[str, int], list[Ranking]] = {}
 
     def features(self, data_type: str) -> Features:
-        if data_type not in self._features:
-            own = self._patients[data_type]
-            everyone = len(self._labelled) == own.values.shape[1]
-            self._features[data_type] = own if everyone else replace(own, values=own.values.take(self._labelled, 1))
-        return self._features[data_type]
+        return self._patients[data_type]
 
     def rankings(self, data_type: str, most: int) -> list[Ranking]:
         """One for each row of ``members``."""
-        if (data_type, most) not in self._rankings:
-            self._rankings[data_type, most] = rank(self.features(data_type), self.poor, self.members, most)
-        if not all(len(own.rows) for own in self._rankings[data_type, most]):
+        rankings = self._ranked(data_type, most)
+        if not all(len(own.rows) for own in rankings):
             raise NotEstimable(f"no {data_type} feature varies among the training patients of every inner fold")
+        return rankings
+
+    def _ranked(self, data_type: str, most: int) -> list[Ranking]:
+        if data_type == EARLY:
+            pairs = zip(self._ranked(EXPRESSION, most), self._ranked(CLINICAL, most), strict=True)
+            return [genes.joined(chart, len(self.features(EXPRESSION).names), most) for genes, chart in pairs]
+        features = self.features(data_type)
+        most = min(most, max(len(features.names), 1))
+        if (data_type, most) not in self._rankings:
+            self._rankings[data_type, most] = rank(features, self.poor, self.members, most)
         return self._rankings[data_type, most]
 
     def fold(self, data_type: str, rows: Ints, members: Bools) -> Fold:
