@@ -112,7 +112,8 @@ def validate(
     common_horizon = horizon_or_mean(horizon, everyone)
     tables = plan.run(plan.splits(), models, _judge(plan, horizon, common_horizon, everyone, bootstrap))
     if "by_cohort" in tables:
-        tables |= summarise(tables.pop("by_cohort"), plan.study, common_horizon)
+        fixed = {own.name for own in published if own.weights is not None}
+        tables |= summarise(tables.pop("by_cohort"), plan.study, common_horizon, fixed)
     empty = {name: pd.DataFrame(columns=["design", "method", *columns]) for name, columns in ALWAYS_WRITTEN.items()}
     return plan.result(
         "validate",

@@ -4,10 +4,11 @@ A cohort counts once: where several splits test it, their estimates are averaged
 bootstrap deviations, which come from the same resamples of its patients.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass
-from itertools import combinations
+from functools import partial
+from itertools import combinations, product
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from jointomics.arrays import Floats
 from jointomics.errors import NotEstimable
 from jointomics.meta_analysis.hartung_knapp import PooledEffect, normal_effect, pool_with_hartung_knapp
 from jointomics.models.clinical_cox import CLINICAL
+from jointomics.models.learners import WEIGHTED_SUM
 from jointomics.study.study import Study
 from jointomics.survival.curves import at_risk
 from jointomics.survival.follow_up import ratio
@@ -46,7 +48,6 @@ def model_name(labels: Row) -> str:
 class _Estimate:
     cohort: str
     value: float
-    deviations: Floats
     se: float
 
 
@@ -58,40 +59,47 @@ class _Model:
     results: dict[str, dict[str, dict[Any, Floats]]]
 
 
-def summarise(by_cohort: pd.DataFrame, study: Study, horizon: float) -> dict[str, pd.DataFrame]:
-    """The tables ``summary`` and ``cohort_metrics``."""
+def summarise(
+    by_cohort: pd.DataFrame, study: Study, horizon: float, fixed: Collection[str] = ()
+) -> dict[str, pd.DataFrame]:
+    """The tables ``summary`` and ``cohort_metrics``. ``fixed`` names the signatures whose weights were given."""
     summary: list[Row] = []
     cohorts: list[Row] = []
     for design, rows in by_cohort.groupby("design", sort=False):
         models = _models(rows)
-        caveats = [
-            CONDITIONAL,
-            *(["folds share training patients, so the interval may be too narrow"] * (design == CV)),
-        ]
-        for model in models:
-            for measure in MEASURES:
-                estimates = _averaged(model.results[measure])
-                start = {"design": design, **model.labels}
-                cohorts += [start | _cohort_row(own, measure, study, horizon) for own in estimates]
-                left_out = [name for name in model.results[measure] if name not in [e.cohort for e in estimates]]
-                effect, used = _pooled(estimates, measure)
-                left_out += [own.cohort for own in estimates if own not in used]
-                notes = [*caveats, *(f"not estimable in {name}" for name in left_out)]
-                summary.append(start | {"versus": None} | _summary_row(effect, used, measure, study, horizon, notes))
-        for first, second in _comparisons(models):
-            for measure in MEASURES:
-                used = _averaged(_paired(first.results[measure], second.results[measure]))
-                row = _summary_row(
-                    asdict(_difference(used, study)),
-                    used,
-                    measure,
-                    study,
-                    horizon,
-                    [*caveats, "paired difference in these cohorts"],
-                )
-                row["metric"] = "log_hr_sd" if measure == "hr_sd" else measure
-                summary.append({"design": design, **first.labels, "versus": model_name(second.labels), **row})
+        inflation = partial(_inflation, design, rows.cohort.nunique() if rows.test.nunique() > 1 else 1, fixed)
+        for model, measure in product(models, MEASURES):
+            estimates, start = _averaged(model.results[measure]), {"design": design, **model.labels}
+            within = inflation(measure, model) if design == CV else 1.0
+            cohorts += [start | _cohort_row(own, measure, within, study, horizon) for own in estimates]
+            effect, used = _pooled(estimates, measure, inflation(measure, model))
+            left_out = [name for name in model.results[measure] if name not in {own.cohort for own in used}]
+            notes = [f"not estimable in {name}" for name in left_out]
+            summary.append(start | {"versus": None} | _summary_row(effect, used, measure, study, horizon, notes))
+        for (first, second), measure in product(_comparisons(models), MEASURES):
+            used = _averaged(_paired(first.results[measure], second.results[measure]))
+            effect = asdict(_difference(used, study, inflation(measure, first, second)))
+            row = _summary_row(effect, used, measure, study, horizon, ["paired difference in these cohorts"])
+            row["metric"] = "log_hr_sd" if measure == "hr_sd" else measure
+            summary.append({"design": design, **first.labels, "versus": model_name(second.labels), **row})
     return {"summary": stack(summary), "cohort_metrics": stack(cohorts)}
+
+
+def _inflation(design: str, held_out: int, fixed: Collection[str], measure: str, *models: _Model) -> float:
+    """How much a mean over splits varies beyond what resampling its test patients shows.
+
+    Patients tested in one split are trained on in another, so a chance likeness between two of them counts
+    twice. Without signal that doubles the variance, to first order. The factors are those seen in
+    simulations: less with few cohorts, and more in small folds.
+    """
+    given = (
+        m.labels.get("signature") in fixed and m.labels.get("learner", WEIGHTED_SUM) == WEIGHTED_SUM for m in models
+    )
+    if all(given):
+        return 1.0
+    if design == CV:
+        return 3.5 if measure == "hr_sd" else 2.5
+    return 1.0 if held_out == 1 else 2 - 2 / max(held_out, 3)
 
 
 def _models(rows: pd.DataFrame) -> list[_Model]:
@@ -114,7 +122,7 @@ def _averaged(results: dict[str, dict[Any, Floats]]) -> list[_Estimate]:
             values = np.array(list(by_split.values()))
             mean = ratio(np.nansum(values, axis=0), np.isfinite(values).sum(axis=0))
             with suppress(NotEstimable):
-                estimates.append(_Estimate(cohort, mean[0], mean[1:], standard_error(mean[1:])))
+                estimates.append(_Estimate(cohort, mean[0], standard_error(mean[1:])))
     return estimates
 
 
@@ -126,7 +134,7 @@ def _paired(first: dict[str, dict[Any, Floats]], second: dict[str, dict[Any, Flo
     }
 
 
-def _pooled(estimates: list[_Estimate], measure: str) -> tuple[Row, list[_Estimate]]:
+def _pooled(estimates: list[_Estimate], measure: str, inflation: float) -> tuple[Row, list[_Estimate]]:
     """Probabilities are pooled as logits and the hazard ratio as its log; the answer is transformed back."""
     is_ratio = measure == "hr_sd"
     used = [own for own in estimates if own.se > 0 and (is_ratio or 0 < own.value < 1)]
@@ -135,20 +143,20 @@ def _pooled(estimates: list[_Estimate], measure: str) -> tuple[Row, list[_Estima
     value, se = np.array([(own.value, own.se) for own in used]).T
     if not is_ratio:
         value, se = logit(value), se / (value * (1 - value))
-    row = asdict(pool_with_hartung_knapp(value, se**2))
+    row = asdict(pool_with_hartung_knapp(value, se**2, inflation))
     with np.errstate(over="ignore"):
         for name in ("estimate", "low", "high", "prediction_low", "prediction_high"):
             row[name] = np.exp(row[name]) if is_ratio else expit(row[name])
     return row, used
 
 
-def _difference(estimates: list[_Estimate], study: Study) -> PooledEffect:
+def _difference(estimates: list[_Estimate], study: Study, inflation: float) -> PooledEffect:
     """The mean over these cohorts, weighted by their events. Their patients are resampled, but not the cohorts."""
     if not estimates:
         return NOTHING
     weights = np.array([study[own.cohort].require_outcome().events for own in estimates], np.float64)
     value, se = np.array([(own.value, own.se) for own in estimates]).T * weights / weights.sum()
-    return normal_effect(value.sum(), np.sqrt(se @ se))
+    return normal_effect(value.sum(), np.sqrt(inflation * se @ se))
 
 
 def _comparisons(models: list[_Model]) -> Iterator[tuple[_Model, _Model]]:
@@ -176,12 +184,12 @@ def _summary_row(
     effect: Row, used: list[_Estimate], measure: str, study: Study, horizon: float, notes: list[str]
 ) -> Row:
     followed = _at_horizon([own.cohort for own in used], measure, study, horizon)
-    note = joined(notes) if used else "not estimable in any test cohort"
+    note = joined([CONDITIONAL, *notes]) if used else "not estimable in any test cohort"
     return {"metric": measure, **effect, "cohorts": len(used), **followed, "note": note}
 
 
-def _cohort_row(own: _Estimate, measure: str, study: Study, horizon: float) -> Row:
-    effect, used = _pooled([own], measure)
+def _cohort_row(own: _Estimate, measure: str, inflation: float, study: Study, horizon: float) -> Row:
+    effect, used = _pooled([own], measure, inflation)
     return {
         "cohort": own.cohort,
         "metric": measure,

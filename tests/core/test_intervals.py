@@ -81,3 +81,16 @@ def test_aucs_are_pooled_at_one_horizon_with_numbers_at_risk():
     assert (row.horizon, row.at_risk) == (pytest.approx(times.mean()), (times >= times.mean()).sum())
     assert np.isnan(row.prediction_low)
     assert "conditional on the fitted signatures" in row.note
+
+
+def test_cross_validation_of_noise_is_called_significant_at_most_one_time_in_twenty():
+    """Folds share patients. Intervals that ignore it reject about 16% of these studies, or 25% for the ratio."""
+    summaries = []
+    for replicate in range(100):
+        noise = jo.simulate(cohorts=1, samples=100, genes=60, true_genes=0, censoring=0.4, replicate=replicate)
+        summaries.append(
+            jo.validate(noise, methods="centre", genes=10, repeats=4, nulls=0, bootstrap=50, jobs=1).summary
+        )
+    p = pd.concat(summaries).groupby("metric").p
+    assert (p.agg(lambda own: (own < 0.05).mean()) < 0.10).all()
+    assert (p.median() < 0.7).all()  # and not by being uselessly wide

@@ -1,7 +1,7 @@
 """Plots of one test cohort. Each draws on ``ax``, or on new axes, and returns them."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -38,12 +38,19 @@ def _each_model(rows: pd.DataFrame, findings: Findings, design: str | None) -> I
             yield model, own, look
 
 
+def legend_rows(labels: Sequence[str]) -> int:
+    """The rows that a legend takes below the axes; 0 if it fits inside."""
+    if max(map(len, labels), default=0) > 18:
+        return len(labels)
+    return -(-len(labels) // 2) if len(labels) > 5 else 0
+
+
 def _legend(ax: Axes, **placement: Any) -> None:
     """Inside the axes while it is short, and below them once it would cover the data."""
-    entries = len(ax.get_legend_handles_labels()[0])
-    if entries > 5:
-        ax.legend(frameon=False, loc="upper center", bbox_to_anchor=(0.45, -0.2), ncols=2, fontsize="x-small")
-    elif entries:
+    labels = ax.get_legend_handles_labels()[1]
+    if rows := legend_rows(labels):
+        ax.legend(frameon=False, loc="upper center", bbox_to_anchor=(0.45, -0.2), ncols=-(-len(labels) // rows))
+    elif labels:
         ax.legend(frameon=False, **placement)
     else:
         ax.text(0.5, 0.7, "Not estimable", ha="center", transform=ax.transAxes)
@@ -58,7 +65,7 @@ def roc(result: Findings, cohort: str, *, design: str | None = None, ax: Axes | 
         test, score = Evaluation(outcome_of(result, own)).follow_ups[0], own.score.to_numpy()
         with suppress(NotEstimable):
             _, false_positive, true_positive = test.roc(score, horizon)
-            label = f"{style.literal(model, 26)}: {test.auc(score, horizon)[0]:.2f}"
+            label = f"{style.literal(model, 36)}: {test.auc(score, horizon)[0]:.2f}"
             ax.plot(false_positive, true_positive, label=label, lw=1.3, **look)
     ax.set(xlim=(0, 1), ylim=(0, 1.01), xlabel="False-positive rate", ylabel="Sensitivity")
     ax.set_title(f"{style.literal(cohort, 22)}: ROC at {duration(horizon, result.study.time_unit)}")
@@ -74,7 +81,7 @@ def auc_over_time(result: Findings, cohort: str, *, design: str | None = None, a
     for model, own, look in _each_model(rows, result, design):
         aucs = aucs_over_time(Evaluation(outcome_of(result, own)), own.score.to_numpy(), times)["auc_ipcw"]
         if np.isfinite(aucs).any():
-            ax.plot(times, aucs, marker=".", ms=4, lw=1.2, label=style.literal(model, 26), **look)
+            ax.plot(times, aucs, marker=".", ms=4, lw=1.2, label=style.literal(model, 36), **look)
             lowest = min(lowest, np.nanmin(aucs))
     ax.set(xlim=(0, None), ylim=(max(0.0, lowest - 0.1), 1.01), ylabel="AUC (censoring weights)")
     ax.set(xlabel=style.time_label(result.study.time_unit), title=f"{style.literal(cohort, 22)}: AUC over time")
@@ -99,7 +106,7 @@ def kaplan_meier(
     }
     dashes = ["--" if name == "Low risk" else "-" for name in groups]
     ax = survival_curves(groups, unit=result.study.time_unit, colours=[colour], dashes=dashes, ax=ax)
-    ax.set_title(f"{style.literal(cohort, 18)}: {style.literal(model, 22)}")
+    ax.set_title(f"{style.literal(cohort, 18)}:{' ' if len(model) < 20 else chr(10)}{style.literal(model, 36)}")
     return ax
 
 
@@ -116,7 +123,7 @@ def nulls(result: Findings, cohort: str, *, design: str | None = None, ax: Axes 
     for model, own, look in _each_model(draws, result, design):
         heights = np.histogram(own.auc, edges)[0]
         observed = metrics.auc[metrics.model == model].median()
-        ax.stairs(heights, edges, label=style.literal(model, 26), lw=1.1, **look)
+        ax.stairs(heights, edges, label=style.literal(model, 36), lw=1.1, **look)
         ax.axvline(observed, ymax=0.72, lw=0.9, marker="v", markevery=[1], ms=5, **look)
         tallest = max(tallest, heights.max())
     ax.set(ylim=(0, tallest * 1.45), xlabel="AUC", ylabel="Random signatures", title=f"{title}: against random genes")

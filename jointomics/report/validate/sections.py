@@ -6,6 +6,7 @@ from functools import partial
 import pandas as pd
 
 from jointomics.errors import InputError
+from jointomics.models.clinical_cox import CLINICAL
 from jointomics.report.accounts import Panel, Section
 from jointomics.report.formatting import interval, intervals
 from jointomics.report.pca_plot import pca
@@ -21,8 +22,6 @@ from jointomics.report.validate.selection import (
 from jointomics.report.validate.text import MOST_ROWS
 from jointomics.validation.findings import Findings
 from jointomics.validation.splits import CV
-
-MOST_SURVIVAL_PANELS = 16
 
 
 def sections(findings: Findings) -> Iterator[Section]:
@@ -148,12 +147,12 @@ def _pairwise(findings: Findings) -> Iterator[Section]:
 
 def _by_cohort(findings: Findings) -> Iterator[Section]:
     cohorts, models = held_out_cohorts(findings), list(models_of(findings))
-    height = 3.0 + (0.13 * -(-len(models) // 2) if len(models) > 5 else 0)
+    height = 3.0 + 0.16 * cohort_plots.legend_rows(models)
     null_tests = set()
     for cohort in cohorts:
         scores = cohort_scores(findings, cohort)
         split, scored = scores.iloc[0], [model for model in models if model in set(scores.model)]
-        shown = scored[: max(1, MOST_SURVIVAL_PANELS // len(cohorts))]
+        shown = [model for place, model in enumerate(scored) if place == 0 or model == CLINICAL]
         plots = {"ROC curves": cohort_plots.roc, "AUC over time": cohort_plots.auc_over_time}
         if len(findings.nulls) and (test := CV if split.design == CV else (split.train, split.test)) not in null_tests:
             null_tests.add(test)
@@ -178,7 +177,7 @@ def _by_cohort(findings: Findings) -> Iterator[Section]:
                 " (median over folds)." if split.design == CV else "."
             )
         if len(shown) < len(scored):
-            text += f" Survival curves are shown for the first {len(shown)} of {len(scored)} models."
+            text += " Survival curves are those of the first model asked for, not of the best."
         yield Section(f"Test cohort {cohort}", [text], panels)
 
 
@@ -186,7 +185,7 @@ def _overlap(findings: Findings) -> Iterator[Section]:
     rows = rows_of(findings, "signatures")
     models = min(rows.model.nunique(), MOST_MODELS)
     if models > 1 or (models and rows.train.nunique() > 1) or (models and main_design(findings) == CV):
-        side = min(7.0, 2.4 + 0.26 * models + 0.04 * min(20, rows.model.str.len().max()))
+        side = min(7.0, 2.4 + 0.26 * models + 0.04 * min(36, rows.model.str.len().max()))
         text = (
             "Off the diagonal: genes that two models share when trained on the same patients. On it: genes that one "
             "model keeps from one split to another."

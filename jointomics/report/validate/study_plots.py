@@ -33,7 +33,7 @@ def forest(result: Findings, *, metric: str = "c_index", design: str | None = No
         own, colour = rows[rows.model == model], style.METHOD_COLOURS.get(method, style.GREY)
         y = own.place + 0.8 * ((number + 0.5) / len(models) - 0.5)
         ax.hlines(y, own.low, own.high, color=colour, lw=np.where(own.place == len(cohorts), 2.0, 1.0))
-        ax.plot(own.estimate, y, style.MARKERS[number], color=colour, ms=4, label=style.literal(model, 26))
+        ax.plot(own.estimate, y, style.MARKERS[number], color=colour, ms=4, label=style.literal(model, 36))
     names = [*map(style.literal, cohorts, [18] * len(cohorts)), *["Pooled"] * (len(cohorts) > 1)]
     for place in range(1, len(names), 2):
         ax.axhspan(place - 0.5, place + 0.5, color="#f1f3f4", lw=0, zorder=0)
@@ -70,7 +70,7 @@ def heat_map(result: Findings, *, model: str | None = None, metric: str = "auc",
     values = rows[rows.model == model].pivot(index="train", columns="test", values=label).reindex(names, columns=names)
     reach = max(0.05, (rows[label] - 0.5).abs().fillna(0).max())
     ax = _grid(style.axes(ax), values, "PuOr", 0.5 - reach, 0.5 + reach, ".2f")
-    ax.set(xlabel="Tested on", ylabel="Trained on", title=f"{style.literal(model, 26)}: {label}")
+    ax.set(xlabel="Tested on", ylabel="Trained on", title=f"{style.literal(model, 36)}: {label}")
     return ax
 
 
@@ -98,7 +98,7 @@ def _grid(ax: Axes, values: pd.DataFrame, colour_map: str, low: float, high: flo
     mesh: Any = ax.pcolormesh(
         values.to_numpy(np.float64), cmap=colour_map, vmin=low, vmax=high, edgecolors="white", lw=1
     )
-    middles, labels = np.arange(len(values)) + 0.5, [style.literal(name, 20) for name in values.index]
+    middles, labels = np.arange(len(values)) + 0.5, [style.literal(name, 36) for name in values.index]
     ax.set_xticks(middles, labels, rotation=40, ha="right", rotation_mode="anchor")
     ax.set_yticks(middles, labels)
     ax.invert_yaxis()

@@ -15,6 +15,7 @@ from jointomics.validation.splits import CV
 TITLE = "Do the gene signatures hold up in unseen patients?"
 
 MOST_ROWS = 60
+MOST_SPLIT_ROWS = 36
 MOST_NAMED = 6
 DESIGNS = {
     "leave-one-out": "holding out one cohort at a time",
@@ -38,9 +39,12 @@ def _pooled(findings: Findings, design: str | None = None) -> pd.DataFrame:
     return rows[rows.versus.isna() & rows.estimate.notna()]
 
 
-def _named(models: pd.Series) -> str:
-    names = [f"({name})" if "," in name else name for name in models]
-    return listing(names if len(names) <= MOST_NAMED else [*names[:MOST_NAMED], f"{len(names) - MOST_NAMED} more"])
+def _named(models: pd.DataFrame, among: pd.DataFrame) -> str:
+    """Names while they are few and short, and otherwise a count."""
+    names = models.model.tolist()
+    if len(names) == 1 or (len(names) <= MOST_NAMED and not any("," in name for name in names)):
+        return listing(names)
+    return f"all {len(names)} models" if len(names) == len(among) else f"{len(names)} of {len(among)} models"
 
 
 def finding(findings: Findings) -> list[str]:
@@ -76,9 +80,9 @@ def _against_chance(findings: Findings, pooled: pd.DataFrame) -> list[str]:
     if above.empty:
         verdict = f"In {where}, no model was shown to rank patients better than chance."
     else:
-        verdict = f"In {where}, {_named(above.model)} ranked patients better than chance."
-        verdict += f" For {_named(unsure.model)} the interval includes chance." if len(unsure) else ""
-    verdict += f" {_named(below.model)} did worse than chance." if len(below) else ""
+        verdict = f"In {where}, {_named(above, genomic)} ranked patients better than chance."
+        verdict += f" For {_named(unsure, genomic)} the interval includes chance." if len(unsure) else ""
+    verdict += f" {_named(below, genomic)} did worse than chance." if len(below) else ""
     ends = genomic.sort_values("estimate").iloc[[0, -1]].drop_duplicates("model")
     values = [f"{interval(row.estimate, row.low, row.high)} for {row.model}" for row in ends.itertuples()]
     span = f"was {values[0]}" if len(values) == 1 else f"ranged from {values[0]} to {values[1]}"
@@ -107,7 +111,7 @@ def _against_others(findings: Findings) -> list[str]:
             "lower for": clinical[clinical.high < 0],
             "not shown to differ for": clinical[(clinical.low <= 0) & (clinical.high >= 0)],
         }
-        verdicts = "; ".join(f"{words} {_named(own.model)}" for words, own in groups.items() if len(own))
+        verdicts = "; ".join(f"{words} {_named(own, clinical)}" for words, own in groups.items() if len(own))
         sentences.append(f"Compared with the clinical model, the C-index was {verdicts}.")
     clear = others[(others.low > 0) | (others.high < 0)]
     if len(clear):
@@ -127,23 +131,24 @@ def _against_others(findings: Findings) -> list[str]:
 def overview(findings: Findings) -> dict[str, pd.DataFrame]:
     tables = {}
     for design in findings.settings["design"]:
-        tables[f"{'Means over folds' if design == CV else 'By test set'} ({design})"] = _by_split(findings, design)
+        rows = rows_of(findings, "metrics", design)
+        if design == CV or len(rows) > max(MOST_SPLIT_ROWS, rows.model.nunique()):
+            tables[f"Means over splits ({design}); metrics.tsv has each"] = _means(rows)
+        else:
+            tables[f"By test set ({design})"] = _by_split(findings, rows, design)
         if len(pooled := _pooled(findings, design)):
             tables[f"Pooled over test cohorts ({design}), with 95% intervals"] = _pooled_table(findings, pooled)
-    return {
-        title if len(table) <= MOST_ROWS else f"{title}: the first {MOST_ROWS} of {len(table)} rows": table.head(
-            MOST_ROWS
-        )
-        for title, table in tables.items()
-    }
+    cut = f": the first {MOST_ROWS} rows"
+    return {title + cut * (len(table) > MOST_ROWS): table.head(MOST_ROWS) for title, table in tables.items()}
 
 
-def _by_split(findings: Findings, design: str) -> pd.DataFrame:
-    rows = rows_of(findings, "metrics", design)
-    if design == CV:
-        groups = rows.groupby("model", sort=False)
-        means = groups[["auc", "auc_ipcw", "c_index", "null_mean"]].mean().dropna(axis=1, how="all")
-        return means.assign(folds=groups.c_index.count()).reset_index()
+def _means(rows: pd.DataFrame) -> pd.DataFrame:
+    groups = rows.groupby("model", sort=False)
+    means = groups[["auc", "auc_ipcw", "c_index", "null_mean"]].mean().dropna(axis=1, how="all")
+    return means.assign(splits=groups.c_index.count()).reset_index()
+
+
+def _by_split(findings: Findings, rows: pd.DataFrame, design: str) -> pd.DataFrame:
     table = rows[["model", *(["train"] if design == "pairwise" else []), "test", "n", "events", "auc", "c_index"]]
     table = table.assign(**{"hr (95% interval)": intervals(rows, "hr")})
     if findings.settings["nulls"]:
@@ -217,5 +222,5 @@ def _measure_sentences(findings: Findings) -> Iterator[str]:
             f"Standard errors of C and the AUCs came from {settings['bootstrap']:,} bootstrap resamples of the test "
             "patients, and are conditional on the fitted signatures. Estimates were pooled over test cohorts by "
             "restricted maximum likelihood with modified Hartung-Knapp intervals, and models were compared by paired "
-            "differences."
+            "differences. Intervals of means over splits were widened for the patients that the splits share."
         )
