@@ -12,6 +12,7 @@ from jointomics.analyses.plan import StudySource, as_study
 from jointomics.arrays import Floats
 from jointomics.errors import NotEstimable, count, some
 from jointomics.io.atomic import PathLike, check_file, replacing_files
+from jointomics.io.files import user_path
 from jointomics.io.result_tables import write_table
 from jointomics.merging.merged import Merged
 from jointomics.merging.methods import MERGE_METHODS
@@ -42,7 +43,7 @@ class Check:
 
     def save(self, folder: PathLike) -> Path:
         """Write each table as NAME.tsv. Either all are written or none."""
-        target = Path(folder).expanduser()
+        target = user_path(folder)
         with replacing_files(target) as scratch:
             for name in ("cohorts", "gene_overlap", "cohort_variance", "duplicates"):
                 write_table(getattr(self, name), scratch / check_file(target / f"{name}.tsv", self.study.inputs).name)

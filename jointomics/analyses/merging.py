@@ -14,7 +14,9 @@ from jointomics.merging.methods import MERGE_METHODS
 from jointomics.merging.scaled import Scaled, Scaling
 from jointomics.merging.standardise import correct_batches
 from jointomics.parallel.threads import thread_budget, workers
+from jointomics.preprocess.clinical_columns import with_columns
 from jointomics.preprocess.duplicates import identify_patients
+from jointomics.preprocess.labels import find_label
 from jointomics.study.study import Study
 
 COMBAT = "combat"
@@ -57,7 +59,9 @@ def merge(
     if method != COMBAT and (stray := [name for name, on in (given | {"parametric": not parametric}).items() if on]):
         raise InputError(f"Only combat has the option {some(stray)}. Leave it out, or use that method.")
     with thread_budget(workers(jobs)):
-        study = as_study(study, outcomes=False).with_covariates(as_list(protect))
+        study = with_columns(as_study(study, outcomes=False), as_list(protect))
+        if reference is not None:
+            reference = find_label(str(reference), study.names) or reference
         if method == COMBAT and len(study) == 1:
             raise InputError(
                 f"ComBat needs two batches or more, and the study has only the cohort {study.names[0]!r}. Add "

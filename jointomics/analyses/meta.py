@@ -14,6 +14,7 @@ from jointomics.errors import DataWarning, InputError, NotEstimable, count, some
 from jointomics.meta_analysis.cohort_effects import effects_per_sd
 from jointomics.meta_analysis.gene_table import gene_table
 from jointomics.parallel.threads import thread_budget, workers
+from jointomics.preprocess.clinical_columns import with_columns
 from jointomics.preprocess.duplicates import BY_PROFILE, Duplicates, identify_patients
 from jointomics.study.study import Study
 from jointomics.study.view import View
@@ -54,7 +55,7 @@ def meta(
     """
     [weighting] = known_names("weights", [weights], ["equal", "events"])
     with thread_budget(workers(jobs)):
-        study = as_study(study, endpoint).with_covariates(as_list(adjust))
+        study = with_columns(as_study(study, endpoint), as_list(adjust))
         for cohort in study:
             cohort.require_outcome()
         genes, duplicates = _all_genes(study), identify_patients(study)

@@ -1,7 +1,9 @@
 """Published signatures, from files or from memory."""
 
 import os
+import re
 from collections.abc import Mapping
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +11,15 @@ import numpy as np
 import pandas as pd
 
 from jointomics.errors import InputError, count, some
+from jointomics.io.files import user_path
 from jointomics.models.signature import Signature
 from jointomics.models.signature_file import read_signature
 from jointomics.models.signature_method import Published
+from jointomics.preprocess.gene_names import is_measurement
 
 MOST_SIGNATURES = 2_000
-GENE_HEADERS = ("gene", "genes", "symbol", "gene_symbol", "feature")
-WEIGHT_HEADERS = ("weight", "weights", "coef", "coefficient", "beta")
+GENE_HEADERS = ("gene", "genes", "symbol", "gene_symbol", "hugo_symbol", "gene_name", "gene_id", "feature", "")
+WEIGHT_HEADERS = ("weight", "weights", "coef", "coefficient", "coefficients", "beta", "log_hr", "loghr")
 
 
 def published_signatures(source: Any) -> list[Published]:
@@ -33,7 +37,7 @@ def published_signatures(source: Any) -> list[Published]:
 
 def _read(source: Any, name: str = "signature") -> list[Published]:
     if isinstance(source, str | os.PathLike):
-        return _read_file(Path(source).expanduser())
+        return _read_file(user_path(source))
     if isinstance(source, Signature):
         return [Published(name, list(source.genes), source.weights)]
     if isinstance(source, pd.DataFrame):
@@ -41,6 +45,8 @@ def _read(source: Any, name: str = "signature") -> list[Published]:
     if isinstance(source, pd.Series):
         return [_checked(name, source.index, source)]
     if isinstance(source, Mapping) and source:
+        if all(isinstance(weight, Real) for weight in source.values()):
+            return _read(pd.Series(source), name)
         return [
             _checked(str(key), genes, pd.Series(genes)) if isinstance(genes, Mapping)
             else _checked(str(key), genes.index, genes) if isinstance(genes, pd.Series)
@@ -66,17 +72,24 @@ def _read_file(path: Path) -> list[Published]:
 
 def _from_table(table: pd.DataFrame, name: str) -> list[Published]:
     table = table.reset_index() if table.index.name else table
-    table = table.rename(columns=lambda header: str(header).strip().lower().replace(" ", "_"))
+    table = table.rename(columns=lambda header: re.sub(r"[\W_]+", "_", str(header).lower()).strip("_"))
     gene, weight = (
         next((h for h in headers if h in table.columns), None) for headers in (GENE_HEADERS, WEIGHT_HEADERS)
     )
-    others = table.columns.difference([gene, "signature"]) if gene else table.columns
+    if repeated := {gene, weight, "signature"}.intersection(table.columns[table.columns.duplicated()]):
+        raise InputError(f"Several columns are called {some(repeated)}. Rename all but the one to use.")
+    if gene == "" and table[gene].dtype != object:  # R's row names, which here only count the rows
+        gene = None
+    others = table.columns.difference([gene or "", "signature", ""])
     if gene is None or (weight is None and len(others)):
         raise InputError(
             f"A signature table needs the columns gene and weight, but has {some(table.columns, 8)}. "
             "To learn the weights on the training side, give the column gene alone."
         )
-    groups = table.groupby("signature", sort=False, dropna=False) if "signature" in table.columns else [(name, table)]
+    table = table[table[gene].map(is_measurement) & (table[gene] != "(Intercept)")]
+    if "signature" in table.columns and table["signature"].isna().any():
+        raise InputError("The column signature has empty cells. Name the signature in every row.")
+    groups = table.groupby("signature", sort=False) if "signature" in table.columns else [(name, table)]
     return [_checked(str(key), rows[gene], None if weight is None else rows[weight]) for key, rows in groups]
 
 

@@ -18,14 +18,14 @@ from jointomics.io.result_tables import as_text
 MISSING = frozenset(
     [
         *("", "na", "n/a", "n.a.", "nan", "-nan", "<na>", "nat", "null", ".", "?", "--", "'--", "---"),
-        *("unknown", "missing", "not available", "not applicable", "not reported"),
+        *("unknown", "missing", "not available", "not applicable", "not reported", "not known", "unk", "n.d."),
         *("[not available]", "[not applicable]", "[not evaluated]", "[not reported]", "[unknown]"),
         *("[discrepancy]", "[pending]", "[completed]"),
         *("#n/a", "#nv", "#div/0!", "#value!", "#num!", "#null!", "#ref!"),
     ]
 )
 # Among labels, these are categories: "-" beside "+", or "none" beside "tamoxifen".
-MISSING_AMONG_NUMBERS = MISSING | {"-", "\N{EN DASH}", "\N{EM DASH}", "none", "nd", "n.d."}
+MISSING_AMONG_NUMBERS = MISSING | {"-", "\N{EN DASH}", "\N{EM DASH}", "none", "nd"}
 
 _NUMBER = re.compile(r"[+-]?(?:(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:e[+-]?[0-9]+)?|inf|infinity)", re.IGNORECASE)
 _LIKE_A_NUMBER = re.compile(r"[+\-\N{MINUS SIGN}]?(?:[.,]?\d[\d.,' \xa0\u202f]*(?:e[+-]?\d+)?%?|inf)", re.IGNORECASE)

@@ -18,6 +18,7 @@ from jointomics.io.raw_matrix import RawMatrix
 from jointomics.io.study_keys import CohortKeys, Endpoint
 from jointomics.preprocess.gene_names import usable_genes
 from jointomics.preprocess.labels import find_label, require_column
+from jointomics.preprocess.leaks import refuse_outcomes_as_genes
 from jointomics.preprocess.measurements import Measurements
 from jointomics.preprocess.sample_ids import match_ids, r_name
 from jointomics.preprocess.tissue import normal_samples
@@ -45,6 +46,7 @@ class Entry:
     keys: CohortKeys
     parts: list[Part]
     notes: list[str]
+    time_columns: Sequence[str] = ()
 
 
 def read_entry(keys: CohortKeys, endpoint: Endpoint | None, covariates: Sequence[str], *, optional: bool) -> Entry:
@@ -62,10 +64,13 @@ def read_entry(keys: CohortKeys, endpoint: Endpoint | None, covariates: Sequence
                 return Entry(keys, [], [])
             patients.leave_out_replicates()
             groups, persons = patients.groups(), patients.persons()
+        position = pd.Series(range(len(raw.columns)), raw.columns)
         with naming(keys.expression):
             genes, gene_notes = genes_of_rows(raw, keys.probes, keys.gene, sheets.get("probes"))
+            if patients.outcome is not None and raw.column_table.names and not raw.oriented:
+                kept = patients.table.index
+                refuse_outcomes_as_genes(raw.values, raw.rows, position[kept].to_numpy(), patients.outcome.loc[kept])
         notes = raw.notes + patients.notes + gene_notes
-        position = pd.Series(range(len(raw.columns)), raw.columns)
         measured = {name: Measurements(raw.values, raw.rows, genes, position[ids]) for name, ids in groups.items()}
         del raw
         parts = []
@@ -76,7 +81,7 @@ def read_entry(keys: CohortKeys, endpoint: Endpoint | None, covariates: Sequence
             parts.append(Part(name, matrix, table, patients.outcome, persons, own.missing, own.notes))
         for layer, path in keys.layers.items():
             notes += _add_layer(layer, path, parts, keys)
-        return Entry(keys, parts, notes)
+        return Entry(keys, parts, notes, endpoint.time if endpoint else ())
 
 
 def _sheets(keys: CohortKeys) -> dict[str, str | int]:

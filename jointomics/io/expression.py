@@ -1,14 +1,13 @@
 """One expression file on its own, without a study."""
 
 from collections.abc import Iterable
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from jointomics.errors import InputError, choose, some
 from jointomics.io.atomic import PathLike
-from jointomics.io.files import naming
+from jointomics.io.files import naming, user_path
 from jointomics.io.formats.detect import read_raw_matrix
 from jointomics.io.orientation import samples_in_rows, with_samples_in_columns
 from jointomics.io.probes import genes_of_rows
@@ -47,12 +46,12 @@ def read_expression(
     tuple
         The matrix, and notes on what was dropped or changed.
     """
-    file, wanted = Path(path).expanduser(), set(() if genes is None else genes)
+    file, wanted = user_path(path), set(() if genes is None else genes)
     scale = None if scale is None else choose("scale", scale, {name: name for name in SCALES})
     raw = read_raw_matrix(file, sheet, object)
     with naming(file):
         raw = with_samples_in_columns(raw, samples_in_rows(raw, genes=wanted))
-        names, gene_notes = genes_of_rows(raw, None if probes is None else Path(probes).expanduser(), gene)
+        names, gene_notes = genes_of_rows(raw, None if probes is None else user_path(probes), gene)
         if per_sample and (rows := [row for row, name in enumerate(names) if name in wanted]):
             lacking = np.isnan(raw.values[rows]).mean(axis=0) > 0.5
             if lacking.any():

@@ -6,6 +6,7 @@ import hashlib
 import importlib
 import io
 import lzma
+import os
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -36,6 +37,11 @@ class Block(NamedTuple):
 
     line: int
     text: str
+
+
+def user_path(path: str | os.PathLike[str]) -> Path:
+    """With ~ expanded. Unlike ``Path.expanduser``, it leaves a name such as Excel's ~$book.xlsx as it is."""
+    return Path(os.path.expanduser(path))
 
 
 @contextmanager

@@ -1,10 +1,8 @@
 """Gene sets in the GMT format of MSigDB."""
 
-from pathlib import Path
-
 from jointomics.errors import InputError
 from jointomics.io.atomic import PathLike
-from jointomics.io.files import TABLE_BYTES, reading, text_blocks
+from jointomics.io.files import TABLE_BYTES, reading, text_blocks, user_path
 from jointomics.io.formats.delimited import split_rows
 
 
@@ -16,7 +14,7 @@ def read_gmt(path: PathLike) -> dict[str, list[str]]:
     dict
         The genes of each set by its name, in the order of the file and without repeats.
     """
-    file = Path(path).expanduser()
+    file = user_path(path)
     sets: dict[str, list[str]] = {}
     with reading(file):
         for block in text_blocks(file, TABLE_BYTES):

@@ -4,6 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 
+import numpy as np
+
+from jointomics.arrays import Floats
 from jointomics.errors import InputError, some
 from jointomics.io.raw_matrix import RawMatrix
 from jointomics.preprocess.labels import folded
@@ -15,6 +18,8 @@ _CLINICAL_WORD = re.compile(
     r"|age|grade|stage|batch)(?:$|[_. ])",
     re.IGNORECASE,
 )
+_ENOUGH_TO_TELL_CODES = 20
+_MOST_CODES = 50  # more are genes, as among RSEM's expected counts
 
 
 def samples_in_rows(
@@ -47,20 +52,32 @@ def samples_in_rows(
 def with_samples_in_columns(matrix: RawMatrix, in_rows: bool, labels: Iterable[str] = ()) -> RawMatrix:
     """Features x samples. Clinical variables among the features move to the table of samples, so none is a gene.
 
-    They are those named in ``labels`` and, in a table with one row a sample, those named like clinical variables.
+    They are those named in ``labels`` and, in a table with such or with one row a sample, those named like clinical
+    variables. Where there are any, whole numbers among fractional genes are clinical too.
     """
     matrix = matrix.transposed() if in_rows else matrix
     if repeated := [sample for sample, times in Counter(matrix.columns).items() if times > 1 or not sample]:
         raise InputError(f"the sample ids {some(repeated)} are repeated or empty. Give each sample its own id.")
     exact = set(labels).intersection([*matrix.rows, *matrix.column_table.names])
     loose = {folded(label) for label in labels if label not in exact}
-    clinical = [
-        row
-        for row, name in enumerate(matrix.rows)
-        if name in exact or name.casefold() in loose or (in_rows and _CLINICAL_WORD.search(name))
-    ]
-    if clinical:
+    found = {row for row, name in enumerate(matrix.rows) if name in exact or folded(name) in loose}
+    if in_rows or (found and not matrix.oriented):
+        found |= {row for row, name in enumerate(matrix.rows) if _CLINICAL_WORD.search(name)}
+    if found and not matrix.oriented:
+        found |= _codes(matrix.values, found)
+    if clinical := sorted(found):
         matrix.notes.append(
             f"Read as clinical variables, not as genes: {some((matrix.rows[r] for r in clinical), 20)}."
         )
     return matrix.with_rows_as_labels(clinical)
+
+
+def _codes(values: Floats, apart: set[int]) -> set[int]:
+    """The rows of varying whole numbers, if they are few and most of the rows not set ``apart`` hold fractions."""
+    if values.shape[1] < _ENOUGH_TO_TELL_CODES:
+        return set()
+    opening = values[:, :_ENOUGH_TO_TELL_CODES]
+    suspects = set(np.flatnonzero(~(np.floor(opening) < opening).any(axis=1)).tolist()) - apart
+    whole = {row for row in suspects if not (np.floor(values[row]) < values[row]).any()}
+    varying = {row for row in whole if np.fmin.reduce(values[row]) < np.fmax.reduce(values[row])}
+    return varying if len(varying) <= _MOST_CODES and 2 * len(whole) < len(values) - len(apart) else set()

@@ -9,7 +9,7 @@ from jointomics.io.clinical_tables import PATIENT_ID, SAMPLE_ID, Clinical
 from jointomics.io.study_keys import CohortKeys, Endpoint
 from jointomics.preprocess.labels import find_label, folded, require_column, unify_categories, value_key, value_name
 from jointomics.preprocess.status import read_events
-from jointomics.preprocess.times import read_times
+from jointomics.preprocess.times import check_follow_up, read_times
 from jointomics.preprocess.tissue import normal_samples, replicates, tissue_columns
 
 MOST_COHORTS = 1000
@@ -48,6 +48,8 @@ class Patients:
         if not kept.any():
             present = sorted(set(map(value_name, cells.dropna())))
             raise InputError(f"where.{column} keeps nobody: it asks for {shown}, and there is {some(present, 12)}.")
+        if absent := [value for value in wanted if value_key(value) not in set(cells[kept].map(value_key))]:
+            self.notes.append(f"No sample has {some(map(value_name, absent))} in {column!r}.")
         self._require(kept, f"whose {column!r} is not {shown}")
 
     def read_outcome(self, endpoint: Endpoint) -> bool:
@@ -61,6 +63,7 @@ class Patients:
         events, notes = read_events(status, endpoint.event_values)
         known = times.notna() & events.notna()
         if known.any():
+            check_follow_up(times, events, endpoint.time)
             self.notes += notes
             self.outcome = pd.DataFrame({"time": times, "event": events})
             self._require(known, "without a time or an event")

@@ -9,14 +9,14 @@ import pandas as pd
 from jointomics.errors import InputError, some
 from jointomics.io.atomic import PathLike
 from jointomics.io.cohort_files import Entry, read_entry
-from jointomics.io.files import checksum, naming, reading
+from jointomics.io.files import checksum, naming, reading, user_path
 from jointomics.io.formats.r_data import sharing_workspaces
 from jointomics.io.study_folder import keys_of_folder
 from jointomics.io.study_keys import CohortKeys, Endpoint, StudyKeys, read_study_keys
 from jointomics.parallel.threads import in_threads
 from jointomics.preprocess.clinical_columns import harmonised
 from jointomics.preprocess.labels import folded
-from jointomics.preprocess.times import check_units, common_unit, convert
+from jointomics.preprocess.times import check_named_units, check_units, common_unit, convert
 from jointomics.study.cohort import Cohort, Reading
 from jointomics.study.study import Study
 
@@ -51,7 +51,12 @@ def read_study(source: PathLike, *, endpoint: str | None = None, outcomes: bool 
     Study
         ``study.all_notes()`` lists everything that was dropped or changed.
     """
-    path = example_folder() if source == "example" else Path(source).expanduser()
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(
+            f"A study is a path or a Study, not a {type(source).__name__}. For data in memory, use "
+            "Study([Cohort(name, expression, clinical), ...])."
+        )
+    path = example_folder() if source == "example" else user_path(source)
     study, files = _keys(path)
     chosen, notes = _choose_endpoints(study.cohorts, endpoint, outcomes)
     for keys, _ in chosen:
@@ -115,6 +120,8 @@ def _assemble(study: StudyKeys, entries: list[Entry], notes: list[str], inputs: 
         outcome["time"] = convert(outcome["time"], keys.time_unit, unit)
     declared = {keys.name for keys, _ in timed if keys.time_unit}
     check_units({keys.name: outcome["time"].to_numpy() for keys, outcome in timed}, declared, unit)
+    undeclared = [entry for entry in entries if not entry.keys.time_unit]
+    check_named_units({entry.keys.name: entry.time_columns for entry in undeclared}, unit)
 
     members = [(entry, part) for entry in entries for part in entry.parts]
     if repeated := [name for name, times in Counter(part.name for _, part in members).items() if times > 1]:

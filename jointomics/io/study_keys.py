@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from jointomics.errors import InputError
 from jointomics.io.cells import clean
-from jointomics.io.files import reading, text_blocks
+from jointomics.io.files import reading, text_blocks, user_path
 from jointomics.preprocess.labels import folded, suggestion
 from jointomics.preprocess.scale import SCALES
 from jointomics.study.study import DAYS_PER_UNIT
@@ -94,7 +94,7 @@ def _cohort(name: str, table: Any, folder: Path) -> CohortKeys:
     def file(value: Any, key: str) -> Path:
         if not isinstance(value, str) or not value.strip() or not value.isprintable():
             raise _wrong(key, "a path in quotes, with forward slashes", value)
-        return folder / Path(value.strip().replace("\\", "/")).expanduser()
+        return folder / user_path(value.strip().replace("\\", "/"))
 
     place = f"cohorts.{name}"
     files = {"expression": file, "clinical": _several(file), "probes": file, "layers": _named(file)}

@@ -10,6 +10,7 @@ import tomli_w
 
 from jointomics.errors import InputError, some
 from jointomics.io.atomic import PathLike, check_file, replacing_files
+from jointomics.io.files import user_path
 from jointomics.io.matrix_writer import writer_for
 from jointomics.io.result_tables import write_table
 from jointomics.study.cohort import Cohort
@@ -25,7 +26,7 @@ def write_study(study: Study, folder: PathLike) -> Path:
     Either all files are written or none. A study that this function wrote there earlier is replaced; any other
     file in the way is an error. Returns the path of the study file.
     """
-    target = Path(folder).expanduser()
+    target = user_path(folder)
     earlier, taken = _earlier_files(target), set[str]()
     with replacing_files(target, earlier) as scratch:
         cohorts = {cohort.name: _write_cohort(cohort, study.time_unit, scratch, taken) for cohort in study}

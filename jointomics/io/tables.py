@@ -1,10 +1,11 @@
 """Small tables of any format, such as published signatures."""
 
-from pathlib import Path
+import re
 
 import pandas as pd
 
 from jointomics.io.atomic import PathLike
+from jointomics.io.files import user_path
 from jointomics.io.formats.detect import read_text_table
 
 
@@ -22,5 +23,11 @@ def read_table(path: PathLike, *, sheet: str | int | None = None) -> pd.DataFram
     -------
     pandas.DataFrame
         All columns, with numeric ones as numbers and missing values as NaN. A column of row names is called "".
+        A column with ids such as 007 stays text.
     """
-    return read_text_table(Path(path).expanduser(), sheet)[0].typed()
+    table = read_text_table(user_path(path), sheet)[0]
+    typed = table.typed()
+    for position in range(len(table.names)):
+        if any(re.fullmatch(r"0\d+", cell) for cell in table.column(position)):
+            typed.isetitem(position, table.text.iloc[:, position].where(typed.iloc[:, position].notna()))
+    return typed

@@ -8,6 +8,7 @@ import pandas as pd
 from jointomics.errors import InputError, some
 from jointomics.preprocess.labels import common_spellings, find_label, folded, unify_categories
 from jointomics.preprocess.times import not_numbers
+from jointomics.study.study import Study
 
 _MOST_NUMBERED_CATEGORIES = 10
 
@@ -30,6 +31,12 @@ def harmonised(tables: Mapping[str, pd.DataFrame], covariates: Sequence[str]) ->
         _require_one_kind({c: table[name].dropna() for c, table in renamed.items() if name in table})
     notes = [f"Categories that differ only in letter case or spaces were unified in {some(changed)}."]
     return list(renamed.values()), notes if changed else []
+
+
+def with_columns(study: Study, names: Sequence[str]) -> Study:
+    """The study with these clinical columns as its covariates, named in any letter case."""
+    columns = {column for cohort in study for column in cohort.clinical if isinstance(column, str)}
+    return study.with_covariates([find_label(name, columns) or name for name in names])
 
 
 def _require_one_kind(columns: Mapping[str, pd.Series]) -> None:

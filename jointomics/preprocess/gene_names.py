@@ -8,17 +8,37 @@ from jointomics.errors import count, some
 _MONTH = "(?:jan|feb|mar|mär|mrz|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])"
 _SPREADSHEET_DATE = re.compile(
     rf"\d{{1,2}}(?:[-/ ]|\. ?){_MONTH}[a-z]*\.?(?:[-/ ]\d{{2,4}})?"
-    r"|(?:mar|sep|oct|dec|nov|feb|apr)-\d\d"
+    r"|(?:mar|sept?|oct|dec|nov|feb|apr)-\d\d|\d\d?\.\d\d?\.|\d\d?/\d\d?"
     r"|(?:\d{4}-\d\d-\d\d|\d{1,2}([/.-])\d{1,2}\1(?:\d\d|\d{4}))(?:[ T][\d:]+)?",
     re.IGNORECASE,
 )
 _DAY_NUMBERS = range(36_500, 55_000)  # how a spreadsheet stores the dates of 2000 to 2050
-_NO_NAME = frozenset(["", "NA", "N/A", "#N/A", "---", "?"])
+_NO_NAME = frozenset(
+    [
+        "",
+        "NA",
+        "N/A",
+        "<NA>",
+        "nan",
+        "NaN",
+        "NULL",
+        "null",
+        "None",
+        "#N/A",
+        "#NAME?",
+        "#REF!",
+        "-",
+        "--",
+        "---",
+        ".",
+        "?",
+    ]
+)
 _TOTALS = frozenset(
     [
         *("__no_feature", "__ambiguous", "__too_low_aQual", "__not_aligned", "__alignment_not_unique"),
         *("N_unmapped", "N_multimapping", "N_noFeature", "N_ambiguous"),
-        *("Total", "TOTAL", "total", "Grand Total"),
+        *("Total", "TOTAL", "total", "Grand Total", "Sum", "Mean", "Average"),
     ]
 )
 
@@ -34,7 +54,7 @@ def usable_genes(features: Sequence[str], names: Sequence[str]) -> tuple[list[st
     genes = list(names)
     unnamed, several, dates = [], [], []
     for row, name in enumerate(names):
-        if name.isalnum() and not name.isdecimal() and name != "NA":
+        if name.isalnum() and not name.isdecimal() and name not in _NO_NAME:
             continue
         if name in _NO_NAME:
             unnamed.append(features[row])

@@ -1,6 +1,7 @@
 """Column names and categories, which people type in any letter case and with stray spaces."""
 
 import difflib
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -11,7 +12,8 @@ from jointomics.errors import InputError, some
 
 
 def folded(label: object) -> str:
-    return " ".join(str(label).split()).casefold()
+    """Without what typing adds: letter case, stray spaces, full-width letters and a closing full stop."""
+    return " ".join(unicodedata.normalize("NFKC", str(label)).split()).casefold().removesuffix(".")
 
 
 def value_name(value: Any) -> str:

@@ -9,6 +9,7 @@ from jointomics.errors import InputError, count, some
 from jointomics.preprocess.tcga import parse_barcode
 
 _NOT_IN_R_NAMES = re.compile(r"[^\w.]")
+_GEO_FILE = re.compile(r"(GSM\d+)[._-].*")
 _WHOLE_NUMBER = re.compile(r"0*(\d+)(?:\.0)?")
 
 
@@ -32,7 +33,7 @@ def r_name(name: str) -> str:
 
 
 def match_ids(samples: Iterable[str], others: Iterable[str]) -> Matches:
-    """Match exactly, then through R's spelling, letter case and leading zeros, then through TCGA barcodes."""
+    """Match exactly, then through R's spelling, letter case and leading zeros, GEO accessions and TCGA barcodes."""
     left, right = set(samples) - {""}, set(others) - {""}
     matches = Matches({sample: sample for sample in left & right})
     if left <= right and len(left) == len(right):
@@ -43,7 +44,11 @@ def match_ids(samples: Iterable[str], others: Iterable[str]) -> Matches:
                 f"the ids {some(sorted(own | theirs))} are one name once R has rewritten them, so they cannot be "
                 "matched safely. Spell the ids alike in both files (in R, read with check.names = FALSE)."
             )
-    for spelling, how in ((r_name, "on ids as R rewrites them"), (_loose, "apart from letter case or leading zeros")):
+    for spelling, how in (
+        (r_name, "on ids as R rewrites them"),
+        (_loose, "apart from letter case or leading zeros"),
+        (_accession, "on the GEO accession"),
+    ):
         groups = _alike(left - matches.ids.keys(), right - set(matches.ids.values()), spelling)
         matches.add({min(own): min(theirs) for own, theirs in groups if len(own) == len(theirs) == 1}, how)
     matches.add(_by_barcode(left - matches.ids.keys(), right), "on the patient in the TCGA barcode")
@@ -58,7 +63,13 @@ def overlap(samples: Iterable[str], others: Iterable[str]) -> int:
 
 def _family(name: str) -> str:
     barcode = parse_barcode(name) if name[:4].upper() == "TCGA" else None
-    return barcode.patient if barcode else _loose(name)
+    return barcode.patient if barcode else _loose(_accession(name))
+
+
+def _accession(name: str) -> str:
+    """GEO names its raw files like GSM123_tumour.CEL.gz, and matrices made from them keep those names."""
+    found = _GEO_FILE.fullmatch(name)
+    return found[1] if found else name
 
 
 def _loose(name: str) -> str:

@@ -10,6 +10,7 @@ SCALES = ("log", "linear", "counts")
 _HIGHEST_LOG = 50
 _HIGHEST_USUAL_LOG2 = 25
 _ENOUGH_TO_JUDGE = 200
+_CODES_FOR_MISSING = (-99, -999, -9999, -99999)
 
 
 def to_log_scale(values: Floats, scale: str | None, *, per_sample: bool = False) -> list[str]:
@@ -22,6 +23,8 @@ def to_log_scale(values: Floats, scale: str | None, *, per_sample: bool = False)
             'read counts, or "log" to use them as they are.'
         )
     if scale in (None, "log"):
+        if low in _CODES_FOR_MISSING:
+            raise InputError(f"it holds {low:g}, which looks like a code for a missing value. Empty those cells.")
         return []
     if _looks_logged(values, low, high):
         raise InputError(f'scale is "{scale}", but {span}, which looks logged already. Set scale = "log".')

@@ -23,7 +23,10 @@ _CENSORED = frozenset(
     ]
 )
 _NAMES_CENSORING = re.compile(r"cens|cnsr|zensiert", re.IGNORECASE)
-_NAMES_SURVIVORS = re.compile(r"alive|living|survived|survivor", re.IGNORECASE)
+_NAMES_SURVIVORS = re.compile(
+    r"alive|living|survived|survivor|^survival$|free$|^(no|not|ned|lost)(?![a-z])|\b0 ?[=:] ?(yes|event|dea|died)",
+    re.IGNORECASE,
+)
 
 
 def read_events(status: pd.Series, event_values: Sequence[Any] | None) -> tuple[pd.Series, list[str]]:
@@ -48,6 +51,13 @@ def _declared(status: pd.Series, values: list[Any], event_values: Sequence[Any])
             f"event_values names {some(absent)}, but the column {status.name!r} holds "
             f"{some(map(value_name, values), 12)}. Spell the values as the column does."
         )
+    if _DEATH.intersection(map(_plain_word, wanted)) and (
+        alike := [value for value in values if _plain_word(value) in _DEATH and value_key(value) not in wanted]
+    ):
+        raise InputError(
+            f"the column {status.name!r} also holds {some(alike)}, which would count as censored. Add it to "
+            "event_values, or spell the status in one way."
+        )
     notes = [f"No patient has the event value {some(absent)}."] if absent and values else []
     return {value: int(value_key(value) in wanted) for value in values}, notes
 
@@ -69,6 +79,10 @@ def _known_codes(status: pd.Series, values: list[Any]) -> tuple[dict[Any, int], 
 
 def _word(value: Any) -> str:
     return re.sub(r"(?<=[a-z])[ _/-](?=[a-z])", "", value_key(value))
+
+
+def _plain_word(value: Any) -> str:
+    return _word(value).rpartition(":")[2].strip()
 
 
 def _code(value: Any) -> int | None:

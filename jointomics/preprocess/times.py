@@ -14,8 +14,11 @@ _MONTH = r"(?:jan|feb|m[aä]r|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]
 _DATE = re.compile(
     rf"\d+([-/.]) ?\d{{1,2}}\1 ?\d+|^\d{{4}}[-/]\d\d?$|^\d\d?[-/]\d{{4}}$|\d\W*{_MONTH}|{_MONTH}\W*\d|\d年", re.I
 )
-# Whole numbers that all lie in one of these ranges are years, spreadsheet day numbers, yyyymm, yyyymmdd or Unix times.
-_DATES_AS_NUMBERS = ((1950, 2100), (20_000, 60_000), (195_001, 210_012), (1_000_000, np.inf))
+_YEARS = (1950, 2100)
+_SMALLEST_DATE_NUMBER = 20_000  # of spreadsheet day numbers, yymmdd, yyyymm, yyyymmdd and Unix times
+_CODES_FOR_MISSING = (999, 9999, 99999)
+_UNIT_IN_NAME = re.compile(r"(?<![a-z])(day|week|month|year)s(?![a-z])", re.IGNORECASE)
+_FEWEST_TO_SUSPECT = 3
 _SUSPECT_RATIO = 10
 _LONGEST_MEDIAN_DAYS = 100 * 365.25
 
@@ -46,7 +49,33 @@ def _durations(column: pd.Series) -> pd.Series:
         )
     if column.dtype == object and len(known):
         raise not_numbers(known, "time column")
+    if (longest := known.max()) in _CODES_FOR_MISSING and longest > 3 * known[known < longest].max():
+        raise InputError(
+            f"the time column {column.name!r} holds {longest:g} for the sample {some(known.index[known == longest])}, "
+            "far above all other times, which looks like a code for a missing value. Empty those cells."
+        )
     return column.astype(float)
+
+
+def check_follow_up(times: pd.Series, events: pd.Series, columns: Sequence[str]) -> None:
+    """Refuse a status given as the time, and gaps that would leave out the patients of one status only."""
+    known = times.dropna()
+    if len(known) >= _FEWEST_TO_SUSPECT and known.isin([0, 1]).all() and not known.all():
+        raise InputError(f"the time in {some(columns)} is only ever 0 or 1, as a status is. Name the follow-up time.")
+    timed = times > 0
+    for status, who in ((0, "censored patients"), (1, "patients with an event")):
+        own, others = timed[events == status], timed[events == 1 - status]
+        if (lacking := int((~own).sum())) >= _FEWEST_TO_SUSPECT and own.mean() < 0.5 and others.mean() >= 0.9:
+            raise InputError(
+                f"the time in {some(columns)} is empty or 0 for {lacking:,} of the {len(own):,} {who}, but hardly for "
+                "any others, which would bias every result. If their times are in another column, name both, as in "
+                'time = ["days_to_death", "days_to_last_followup"], and leave cells empty where they do not apply.'
+            )
+    if (lacking := int(events[timed].isna().sum())) >= _FEWEST_TO_SUSPECT and set(events.dropna()) == {1}:
+        raise InputError(
+            f"nobody is censored, and {lacking:,} patients have a time but no status in {events.name!r}. If an empty "
+            "cell means no event, write 0 in it; otherwise remove those rows."
+        )
 
 
 def not_numbers(cells: pd.Series, role: str) -> InputError:
@@ -61,10 +90,11 @@ def not_numbers(cells: pd.Series, role: str) -> InputError:
 
 
 def _are_dates(numbers: Floats, name: str) -> bool:
-    if len(numbers) < 3 or (numbers != np.round(numbers)).any():
+    if len(numbers) < _FEWEST_TO_SUSPECT:
         return False
     named_so = re.search(r"(?<![a-z])date", name, re.IGNORECASE) and numbers.min() > 3650
-    return bool(named_so or any(low <= numbers.min() and numbers.max() <= high for low, high in _DATES_AS_NUMBERS))
+    years = _YEARS[0] <= numbers.min() and numbers.max() <= _YEARS[1]
+    return bool(named_so or years or np.median(numbers) >= _SMALLEST_DATE_NUMBER)
 
 
 def common_unit(unit: str | None, own_units: Mapping[str, str | None], max_follow_up: float | None) -> str | None:
@@ -84,6 +114,21 @@ def convert(times: pd.Series, source: str | None, target: str | None) -> pd.Seri
     if not source or not target or source == target:
         return times
     return times * DAYS_PER_UNIT[source] / DAYS_PER_UNIT[target]
+
+
+def check_named_units(columns: Mapping[str, Sequence[str]], unit: str | None) -> None:
+    """Refuse a time column whose name says another unit. ``columns`` are those of the cohorts that declare none."""
+    source = "the study's time_unit"
+    for cohort, column in ((cohort, column) for cohort, own in columns.items() for column in own):
+        if len(named := _UNIT_IN_NAME.findall(column)) == 1:
+            own_unit = f"{named[0].lower()}s"
+            if unit is None:
+                unit, source = own_unit, f"the name of {column!r} in {cohort!r}"
+            elif own_unit != unit:
+                raise InputError(
+                    f"The time column {column!r} of {cohort!r} seems to hold {own_unit}, but {source} says {unit}. "
+                    f'Give each cohort the time_unit of its file, such as time_unit = "{own_unit}".'
+                )
 
 
 def check_units(times: Mapping[str, Floats], declared: set[str], unit: str | None) -> None:

@@ -9,7 +9,10 @@ from jointomics.errors import count, some
 from jointomics.preprocess.tcga import parse_barcode
 
 _TISSUE_COLUMN = re.compile(r"(sample|tissue|specimen)[ _.]?type|tissue", re.IGNORECASE)
-_NORMAL = re.compile(r"\b(normal(?![- ]?like)|healthy|adjacent ?normal|non[- ]?(tumou?r|cancer)\w*)\b", re.IGNORECASE)
+_NORMAL = re.compile(
+    r"\b(normal(?!( breast)?[- ]?like| karyotype)|healthy|adjacent(normal)?|(non|para)[- ]?(tumou?r|cancer)\w*)\b",
+    re.IGNORECASE,
+)
 
 
 def tissue_columns(clinical: pd.DataFrame) -> list[str]:

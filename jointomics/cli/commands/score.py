@@ -21,7 +21,8 @@ def score(
     ] = None,
     scale: Annotated[str | None, Option(help="log, linear or counts, as in a study file.")] = None,
     probes: Annotated[Path | None, Option(metavar="FILE", help="A probe-to-gene table.")] = None,
-    sheet: Annotated[str | None, Option(help="The sheet of a workbook.")] = None,
+    gene: Annotated[str | None, Option(metavar="COLUMN", help="The column of gene names, as in a study file.")] = None,
+    sheet: Annotated[str | None, Option(help="The name or number of a workbook's sheet.")] = None,
     r_object: Annotated[str | None, Option("--object", help="The object in an R data file.")] = None,
     quiet: Quiet = False,
 ) -> None:
@@ -34,7 +35,7 @@ def score(
     terminal.silence(quiet)
     check_file(out, filter(None, [signature, expression, reference, probes]))
     table, notes = score_with_notes(
-        signature, expression, reference=reference, scale=scale, probes=probes, sheet=sheet, object=r_object
+        signature, expression, reference=reference, scale=scale, probes=probes, gene=gene, sheet=sheet, object=r_object
     )
     terminal.say_notes(notes)
     with replacing_file(out) as scratch:

@@ -51,8 +51,8 @@ def _check_archive(path: Path) -> None:
 
 def _named(sheet: str | int, names: list[str]) -> str:
     found = find_label(str(sheet), names)
-    if found is None and isinstance(sheet, int) and 1 <= sheet <= len(names):
-        return names[sheet - 1]
+    if found is None and str(sheet) in (numbers := [str(i + 1) for i in range(len(names))]):
+        return names[numbers.index(str(sheet))]
     if found is None:
         raise InputError(f"there is no sheet {sheet!r}. Set sheet to one of {some(names, 20)}.")
     return found

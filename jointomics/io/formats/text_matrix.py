@@ -69,7 +69,8 @@ def _find_layout(rows: Sequence[Row], semicolons: bool) -> tuple[Layout, int]:
         raise InputError(f"no column holds numbers. The header is {some(names)}; is this the expression matrix?")
     if unnamed := [column + 1 for column in numeric if not names[column]]:
         raise InputError(f"column {unnamed[0]} has values but no name in line {rows[position].line}. Name it.")
-    if all(not is_word(names[c]) for c in numeric) and any("." in names[c].removesuffix(".0") for c in numeric):
+    like_values = all(not is_word(names[c]) for c in numeric) and not ID_HEADER.fullmatch(names[ids])
+    if like_values and any("." in names[c].removesuffix(".0") for c in numeric):
         raise InputError(f"line {rows[position].line} holds values where the sample ids should be. Add a header.")
     text = sorted(set(range(len(names))).difference(numeric), key=lambda column: (column != ids, column))
     labels = 0
