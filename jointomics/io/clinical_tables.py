@@ -58,13 +58,26 @@ def with_id_columns(
 def _default_id_column(table: TextTable, known: Sequence[str]) -> int:
     """The first, unless it only numbers the rows, or matches nothing while a column named like ids does."""
     first = table.column(0)
+    named = [column for column, name in enumerate(table.names) if ID_HEADER.fullmatch(name)]
     if len(table.names) > 1 and table.names[0] in UNNAMED and is_row_numbers(first):
         if overlap(table.column(1), known) >= max(overlap(first, known), 1):
             return 1
     elif len(set(first).intersection(known)) > len(first) / 2:
+        _require_no_rival(table, named, set(known))
         return 0
-    named = [column for column, name in enumerate(table.names) if ID_HEADER.fullmatch(name)]
     return max([0, *named], key=lambda column: overlap(table.column(column), known))
+
+
+def _require_no_rival(table: TextTable, named: list[int], known: set[str]) -> None:
+    """Where samples are numbered, a running number matches them as well as their ids do, but in another order."""
+    first = table.column(0)
+    for column in [] if folded(table.names[0]).startswith("sample") else named:
+        cells = table.column(column)
+        if cells != first and len(known.intersection(cells)) >= len(known.intersection(first)):
+            raise InputError(
+                f"both {table.names[0]!r} and {table.names[column]!r} match the ids of the matrix, but in different "
+                "rows. Name the right column with the key sample."
+            )
 
 
 @dataclass(eq=False)

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import REFERENCE
 
 import jointomics as jo
 from jointomics.analyses.published import published_signatures
@@ -211,3 +212,24 @@ def test_signature_ids_keep_their_zeros(tmp_path):
 def test_a_table_is_no_study():
     with pytest.raises(jo.InputError, match="not a DataFrame"):
         jo.merge(patients())
+
+
+def test_a_running_number_is_not_taken_for_the_ids(read):
+    matrix, clinical = "gene,1,2,3\nA,1.5,2,3\nB,4,5,6\n", "No,sample,time,event\n1,3,30,1\n2,1,10,0\n3,2,20,1\n"
+    with pytest.raises(jo.InputError, match="both 'No' and 'sample' match"):
+        read(matrix, clinical)
+    assert read(matrix, clinical, 'sample = "sample"').time.tolist() == [10, 20, 30]
+
+
+def test_geo_characteristics_with_an_equals_sign(read):
+    series = (
+        "!Sample_geo_accession\ts1\ts2\n!Sample_characteristics_ch1\ttime=4\ttime = 2\n"
+        "!Sample_characteristics_ch1\tevent=1\tevent=0\n"
+        "!series_matrix_table_begin\nID_REF\ts1\ts2\nA\t1.5\t2\n!series_matrix_table_end\n"
+    )
+    assert read(series, None).time.tolist() == [4, 2]
+
+
+def test_an_r_table_with_a_surv_column(read):
+    pytest.importorskip("rdata")
+    assert read(clinical=(REFERENCE / "surv_column.rds").read_bytes()).time.tolist() == [4, 2.5, 9]

@@ -92,8 +92,8 @@ def _samples(preamble: list[str]) -> TextTable:
 
 
 def _key_and_value(pair: str) -> tuple[str, str]:
-    """Split at the first colon outside brackets, as in "status (1: dead): 0"."""
-    found = re.match(r"((?:[^:(]|\([^()]*\))*):", pair) or re.match(r"([^:]*):", pair)
+    """Split at the first colon outside brackets, as in "status (1: dead): 0"; without a colon, at "="."""
+    found = re.match(r"((?:[^:(]|\([^()]*\))*):", pair) or re.match(r"([^:]*):", pair) or re.match(r"([^=]*)=", pair)
     return (clean(found[1]), clean(pair[found.end() :])) if found else ("", "")
 
 

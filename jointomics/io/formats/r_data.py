@@ -125,7 +125,12 @@ def _converted(item: Any) -> Any:
     def as_date(days: Any, attributes: Any) -> Any:
         return pd.to_datetime(_plain_nan(days), unit="D")
 
-    constructors = {**rdata.conversion.DEFAULT_CLASS_MAP, "Date": as_date}
+    def as_frame(columns: Any, attributes: Any) -> Any:
+        """Without columns that are matrices themselves, such as a Surv object."""
+        plain = {name: column for name, column in columns.items() if getattr(column, "ndim", 1) == 1}
+        return rdata.conversion.dataframe_constructor(plain, attributes)
+
+    constructors = {**rdata.conversion.DEFAULT_CLASS_MAP, "Date": as_date, "data.frame": as_frame}
     return rdata.conversion.convert(item, constructors, default_encoding="utf-8")
 
 
