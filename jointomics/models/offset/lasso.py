@@ -16,8 +16,8 @@ PENALTIES = 100
 NEARLY_RIDGE = 1e-3
 SATURATED = 0.99
 """A fit that explains this share of the deviance is about to diverge, so its path ends."""
-HOPELESS_PER_EVENT, HOPELESS_AT_LEAST = 1.0, 50.0
-"""Tuning ends once the cross-validated deviance has risen this far above its least value."""
+HOPELESS_RISE = (50, 100)
+"""Tuning ends once the cross-validated deviance is above its least value by 1 an event, held within these limits."""
 THREADED_VALUES = 1 << 15
 
 
@@ -49,7 +49,7 @@ class Lasso:
             raise NotEstimable("too few training events to choose a penalty")
         counts = np.vstack([np.ones(len(fold_of)), fold_of != np.unique(fold_of)[:, None]])
         descent, everyone = _Descent(self, problem, counts), np.ones(counts.shape)
-        hopeless = max(HOPELESS_AT_LEAST, HOPELESS_PER_EVENT * problem.outcome.events) if self.stop_early else np.inf
+        hopeless = np.clip(problem.outcome.events, *HOPELESS_RISE) if self.stop_early else np.inf
         fits, deviances = [], []
         for fit in descent.along(descent.penalties()):
             lost = descent.saturated[0] - problem.likelihoods(descent.predictors, everyone)[0]

@@ -8,8 +8,11 @@ from jointomics.arrays import Floats, Ints
 from jointomics.errors import NotEstimable
 from jointomics.models.offset import _kernels
 from jointomics.models.offset.genes import Genes
+from jointomics.parallel.threads import in_blocks
 from jointomics.study.outcome import Outcome
 from jointomics.survival.risk_sets import risk_sets
+
+THREAD_PREDICTORS = 1 << 15
 
 
 class Problem:
@@ -23,7 +26,14 @@ class Problem:
 
     def likelihoods(self, predictors: Floats, counts: Floats) -> tuple[Floats, Floats]:
         """For fits x patients: each fit's log likelihood (Breslow ties), and each patient's residual."""
-        return _kernels.likelihoods(predictors, counts, self.sets.order, self.sets.steps)
+
+        def some(fits: slice) -> tuple[Floats, Floats]:
+            return _kernels.likelihoods(predictors[fits], counts[fits], self.sets.order, self.sets.steps)
+
+        if counts.size <= THREAD_PREDICTORS:
+            return some(slice(None))
+        logliks, residuals = zip(*in_blocks(some, len(counts), 1 + THREAD_PREDICTORS // len(self.offset)), strict=True)
+        return np.concatenate(logliks), np.concatenate(residuals)
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,7 @@ from jointomics.models.offset.genes import THREAD_VALUES, Genes
 from jointomics.parallel.compiled import reduction_kernel
 from jointomics.parallel.threads import in_blocks
 
-SINGLE_SCORES_PER_GENE = 2
+SINGLE_SCORES_PER_GENE = 4
 """Once the single scores add up to this, they have cost as much as scoring all genes in one matrix product."""
 
 
