@@ -96,8 +96,10 @@ class Omics:
                 source = features.matrix() if narrow else features.kernel()
             self._bases[term] = []
             for group, patients in self._groups(term).items():
-                own = source[:, patients].astype(np.float64) if narrow else source[np.ix_(patients, patients)]
-                vectors, sizes = _from_features(own) if narrow else _from_kernel(own)
+                if narrow:
+                    vectors, sizes = _from_features(source[:, patients].astype(np.float64))
+                else:
+                    vectors, sizes = _from_kernel(source if group is None else source[np.ix_(patients, patients)])
                 if not len(sizes):
                     raise NotEstimable(f"{term.layer} does not vary among the patients with {term.treatment} {group}")
                 vectors = np.ascontiguousarray(vectors, np.float32)
