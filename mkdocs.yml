@@ -9,9 +9,6 @@ validation:
 markdown_extensions: [tables, toc]
 plugins:
   - search
-  - mkdocs-jupyter:
-      include: ["*.ipynb"]
-      include_source: true
   - mkdocstrings:
       handlers:
         python:
@@ -23,12 +20,7 @@ plugins:
             heading_level: 3
 nav:
   - Start: index.md
-  - Tutorials:
-      - tutorials/1-validate-across-cohorts.ipynb
-      - tutorials/2-your-own-files.ipynb
-      - tutorials/3-a-simulation-study.ipynb
-      - tutorials/4-fit-and-score.ipynb
-      - tutorials/5-genes-against-the-chart.ipynb
+  - Tutorials: tutorials/README.md
   - Commands:
       - study-files.md
       - merge-and-meta.md

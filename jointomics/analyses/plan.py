@@ -149,6 +149,8 @@ class Plan:
                     found += splits.cross_validation(study, *shape, self.seed, classes)
                 else:
                     found += splits.leave_patient_out(study)
+        if CV not in designs and (unused := [n for n in ("folds", "repeats") if self.options.get(n) is not None]):
+            self.notes.append(f"The setting {some(unused)} has no effect, since the design is not cv.")
         self.settings |= {"design": designs, "test": test}
         return self._without_repeated_patients(found)
 

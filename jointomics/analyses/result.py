@@ -12,6 +12,7 @@ import numpy as np
 import jointomics
 from jointomics.errors import InputError, some
 from jointomics.io.atomic import PathLike, replacing_file, replacing_files
+from jointomics.io.files import user_path
 from jointomics.io.result_tables import write_table
 from jointomics.report.accounts import account_of
 from jointomics.report.formatting import plain_table
@@ -31,7 +32,7 @@ class Result(Findings):
 
     def save(self, folder: PathLike, *, report: bool = True) -> Path:
         """Write each table as NAME.tsv, with run.json and report.html. Either all are written or none."""
-        target = Path(folder).expanduser()
+        target = user_path(folder)
         files = [*(f"{name}.tsv" for name in self.tables), *(["report.html"] if report else []), "run.json"]
         inputs = {Path(source).resolve() for source in self.study.inputs}
         if clashing := [name for name in files if (target / name).resolve() in inputs]:

@@ -71,7 +71,7 @@ def score(
         A cohort from the same platform, from which the scaling is learned. With it, ``expression`` may be
         a single patient. A ``rank`` signature needs none.
     **reading
-        The study keys ``scale``, ``probes``, ``sheet`` and ``object``, for files.
+        The study keys ``scale``, ``probes``, ``gene``, ``sheet`` and ``object``, for files.
 
     Returns
     -------

@@ -3,7 +3,8 @@
 import gc
 import importlib
 import sys
-from typing import Annotated
+from io import TextIOWrapper
+from typing import Annotated, cast
 
 import typer
 
@@ -11,6 +12,7 @@ import jointomics
 from jointomics.errors import InputError, NotEstimable
 
 COMMANDS = ("check", "validate", "fit", "score", "added_value", "classify", "variance", "merge", "meta", "simulate")
+INTERRUPTED = 130
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -48,11 +50,19 @@ def main() -> None:
     except (InputError, NotEstimable) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
+    except MemoryError:
+        print("Error: out of memory. Lower --jobs, or use fewer genes or a larger machine.", file=sys.stderr)
+        sys.exit(1)
+    except SystemExit as stop:
+        if stop.code == INTERRUPTED:
+            print("Interrupted. Results are only ever replaced whole, so none is half written.", file=sys.stderr)
+        raise
 
 
 def program() -> None:
     """The process's entry. Searching the imported libraries for garbage would take a fifth of a short run."""
     gc.set_threshold(200_000)
+    cast(TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")
     try:
         main()
     finally:

@@ -7,13 +7,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from jointomics.errors import InputError
+from jointomics.io.files import user_path
 
 PathLike = str | os.PathLike[str]
 
 
 def check_folder(folder: PathLike) -> Path:
     """Refuse a folder that could not be written, before any work is done. Nothing is left behind."""
-    path = Path(folder).expanduser()
+    path = user_path(folder)
     with _explained(path):
         existing = next(p for p in (path, *path.parents) if os.path.lexists(p))
         if not existing.is_dir():
@@ -24,7 +25,7 @@ def check_folder(folder: PathLike) -> Path:
 
 def check_file(file: PathLike, inputs: Iterable[PathLike] = ()) -> Path:
     """Likewise for one file, which must not be one of the ``inputs``."""
-    path = Path(file).expanduser()
+    path = user_path(file)
     check_folder(path.parent)
     with _explained(path):
         if path.exists() and not path.is_file():

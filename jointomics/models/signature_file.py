@@ -1,7 +1,6 @@
 """Signatures as JSON. Whatever a release has written, every later release must read."""
 
 import json
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ import jointomics
 from jointomics.arrays import Floats
 from jointomics.errors import InputError
 from jointomics.io.atomic import PathLike, replacing_file
+from jointomics.io.files import user_path
 from jointomics.merging.scaled import Moments
 from jointomics.models.gene_weights import JOINT_METHODS, META
 from jointomics.models.signature import Signature
@@ -42,7 +42,7 @@ def write_signature(signature: Signature, file: PathLike) -> None:
 
 def read_signature(file: PathLike) -> Signature:
     """Read what ``jointomics fit`` or ``Signature.save`` wrote."""
-    path = Path(file).expanduser()
+    path = user_path(file)
     try:
         with path.open("rb") as stream:
             contents = stream.read(MOST_MEGABYTES * 10**6 + 1)

@@ -1,7 +1,9 @@
 """The executor's tasks on a Dask cluster."""
 
+import logging
 import uuid
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import nullcontext
 from functools import partial
 from typing import Any, TypeVar
@@ -18,6 +20,10 @@ def on_cluster(
     function: Callable[[Any, Any], Answer], shared: Any, tasks: Sequence[Any], scheduler: str | None, client: Any
 ) -> Iterator[Answer]:
     with nullcontext(client) if scheduler is None else _connect(scheduler) as cluster:
+        from distributed import KilledWorker
+
+        if not cluster.nthreads():
+            logging.getLogger("jointomics").warning("The cluster has no worker yet. Waiting for one.")
         name = f"jointomics-{uuid.uuid4().hex}"
         # A task rather than scattered data: the scheduler can then restore it when a worker dies.
         data = cluster.submit(partial(_identity, shared), key=f"{name}-data")
@@ -28,6 +34,11 @@ def on_cluster(
         try:
             for future in futures:
                 yield future.result()
+        except (KilledWorker, CancelledError) as error:
+            raise InputError(
+                "The cluster lost its scheduler, or a task killed every worker that tried it. See the cluster's "
+                "logs: workers may lack memory, or the same jointomics."
+            ) from error
         finally:
             cluster.cancel([*futures, data])
 

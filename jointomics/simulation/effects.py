@@ -19,7 +19,7 @@ class GeneEffects:
         total = whole_number("true_genes", true_genes, 0)
         if total > genes:
             raise InputError(f"true_genes is {total:,}, but genes is only {genes:,}. Lower one, or raise the other.")
-        sizes = [number_in("effect", size, 0) for size in one_or_more("effect", effect)]
+        sizes = [number_in("effect", size, 0, 100) for size in one_or_more("effect", effect)]
         if len(sizes) > 2 or sizes[0] > sizes[-1]:
             raise InputError(f"effect must be one size, or the smallest and then the largest, not {effect!r}.")
         self.heterogeneity = number_in("heterogeneity", heterogeneity, 0)

@@ -38,7 +38,7 @@ class Matrix:
         values = numbers(frame, what).T
         in_order = samples.equals(frame.index) and genes.equals(frame.columns)
         if not (in_order and values.flags.c_contiguous and _immutable(values)):
-            values = reordered(values, gene_order, sample_order)
+            values = _reordered(values, gene_order, sample_order)
         require_finite(values, genes, what)
         return Matrix(read_only(values), genes, samples)
 
@@ -84,7 +84,7 @@ def _sorted_names(index: pd.Index, complaint: str) -> tuple[pd.Index, Ints]:
     return names[order], order
 
 
-def reordered(values: Floats, rows: Ints, columns: Ints) -> Floats:
+def _reordered(values: Floats, rows: Ints, columns: Ints) -> Floats:
     """One copy, made in blocks so that no second one is ever held."""
     ordered = np.empty(values.shape)
     step = max(1, COPY_BLOCK_VALUES // len(columns))

@@ -102,3 +102,18 @@ def test_a_terminal_gets_a_progress_bar_on_long_work_only(pause, shown):
     assert done.stdout == b"[0, 1, 2, 3]\n"
     os.close(screen)
     os.close(terminal)
+
+
+def test_an_interrupted_run_says_so_and_leaves_earlier_results(tmp_path):
+    (tmp_path / "metrics.tsv").write_text("earlier")
+    code = (
+        "import os, signal, threading, jointomics.analyses.validation; from jointomics.cli.app import program;"
+        "signal.signal(signal.SIGINT, signal.default_int_handler);"
+        "threading.Timer(1.5, os.kill, [os.getpid(), signal.SIGINT]).start(); program()"
+    )
+    arguments = ["validate", "example", "--design", "cv", "--repeats", "500", "--out", tmp_path]
+    done = subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True, text=True, check=False)
+    assert done.returncode == 130
+    assert "Interrupted" in done.stderr
+    assert "Traceback" not in done.stderr
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"metrics.tsv": "earlier"}
