@@ -20,10 +20,14 @@ SMALL_STEP = 4e-6
 # While |linear predictor| stays below SAFE_EXPONENT, a product of LOG_EVERY risk-set sums cannot overflow.
 SAFE_EXPONENT = 30.0
 LOG_EVERY = 16
+# Adding this rounds to a whole number, and leaves it in the low bits with the bias of a float's exponent.
+ROUNDER = 1.5 * 2.0**52 + 1023.0
 
 # Offsets into one flat work array, which lets the compiler see that its rows do not overlap:
 # moments 0 to 3 of the risk set (S) and of its tied events (D), then the results of a pass.
-S0, S1, S2, S3, D0, D1, D2, D3, BETA, SHIFT, PRODUCT, LOG_SUM, MEAN, INFO, SKEW, SIZE = range(0, 16 * LANES, LANES)
+S0, S1, S2, S3, D0, D1, D2, D3, BETA, SHIFT, PRODUCT, LOG_SUM, MEAN, INFO, SKEW, WEIGHT, SIZE = range(
+    0, 17 * LANES, LANES
+)
 # Likewise for what is seen while loading a block.
 HIGH, LOW, BELOW_TOP, ABOVE_BOTTOM, EVENT_SUM, SPREAD, CHECK = range(0, 7 * LANES, LANES)
 
@@ -40,7 +44,8 @@ _from_bits: Any = intrinsic(lambda typing, value: (types.float64(types.int64), _
 def _exp(x: float) -> float:
     """exp to about one unit in the last place for x below 700, in operations that vectorise."""
     x = x if x > -700.0 else -700.0
-    k = np.floor(x * 1.4426950408889634 + 0.5)
+    rounded = x * 1.4426950408889634 + ROUNDER
+    k = rounded - ROUNDER
     r = (x - k * 0.6931471803691238) - k * 1.9082149292705877e-10
     r2 = r * r
     r4 = r2 * r2
@@ -48,17 +53,22 @@ def _exp(x: float) -> float:
     middle = (1 / 720 + r * (1 / 5040)) + r2 * (1 / 40320 + r * (1 / 362880))
     high = (1 / 3628800 + r * (1 / 39916800)) + r2 * (1 / 479001600)
     series = 1.0 + (r + r2 * (low + r4 * (middle + r4 * high)))
-    power_of_two: float = _from_bits(_bits(k + (2.0**52 + 1023.0)) << 52)
+    power_of_two: float = _from_bits(_bits(rounded) << 52)
     return series * power_of_two  # type: ignore[no-any-return]
 
 
 @inline_kernel
 def _add(work: Floats, into: int, x: Floats, patient: int, offset: float, at_null: bool) -> None:
     """Add one patient's weight times x^0 to x^3 to the four rows from ``into``."""
-    null_weight = math.exp(offset) if at_null and offset != 0.0 else 1.0
+    if at_null:
+        weight = math.exp(offset) if offset != 0.0 else 1.0
+        for lane in range(LANES):
+            work[WEIGHT + lane] = weight
+    else:  # a loop of its own, short enough for the processor to overlap its rounds
+        for lane in range(LANES):
+            work[WEIGHT + lane] = _exp(work[BETA + lane] * x[patient, lane] + (offset - work[SHIFT + lane]))
     for lane in range(LANES):
-        value = x[patient, lane]
-        weight = null_weight if at_null else _exp(work[BETA + lane] * value + (offset - work[SHIFT + lane]))
+        value, weight = x[patient, lane], work[WEIGHT + lane]
         work[into + lane] += weight
         work[into + LANES + lane] += weight * value
         work[into + 2 * LANES + lane] += weight * value * value

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc
+from scipy.special import erfc
 
 from jointomics.arrays import Floats, Ints
 from jointomics.errors import InputError, choose
@@ -17,7 +17,7 @@ from jointomics.survival._screen_kernel import CONSTANT, LANES, fit_genes
 from jointomics.survival.risk_sets import risk_sets
 
 STATUS = np.array(["ok", "constant", "monotone likelihood", "not converged", "missing values"], dtype=object)
-BLOCK_VALUES = 1 << 17
+BLOCK_VALUES = 1 << 19
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,5 +109,5 @@ def cox_screen(
         efron=choose("ties", ties, {"efron": True, "breslow": False}),
         jobs=jobs,
     )
-    columns = {"coef": screen.coef, "se": screen.se, "z": screen.z, "lr": screen.lr, "p": chdtrc(1, screen.lr)}
+    columns = {"coef": screen.coef, "se": screen.se, "z": screen.z, "lr": screen.lr, "p": erfc(np.sqrt(screen.lr / 2))}
     return pd.DataFrame({**columns, "status": STATUS[screen.status]}, index=frame.columns.rename("gene"))
