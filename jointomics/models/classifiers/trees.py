@@ -1,7 +1,5 @@
 """Classification trees by Gini's index, with balanced class weights."""
 
-from typing import Any
-
 import numpy as np
 
 from jointomics.arrays import Bools, Floats, Ints
@@ -10,7 +8,6 @@ from jointomics.models.classifiers.training import Fold, Training
 from jointomics.parallel.compiled import kernel
 
 MOST_DEPTH = 10
-SORTED_AT_ONCE = 256
 
 
 class UnprunedTree(Filtered):
@@ -49,10 +46,7 @@ def leaf_score(in_leaf: Bools, poor: Bools) -> float:
 
 def _grown(fold: Fold, sizes: Ints, depths: Ints) -> tuple[Floats, Bools]:
     train = fold.train[: sizes[-1]]
-    order: Any = np.empty(train.shape, np.int32)
-    for start in range(0, len(train), SORTED_AT_ONCE):
-        order[start : start + SORTED_AT_ONCE] = train[start : start + SORTED_AT_ONCE].argsort(axis=1)
-    return _grow(train, order, fold.poor, fold.held, sizes, depths)
+    return _grow(train, train.argsort(axis=1).astype(np.int32), fold.poor, fold.held, sizes, depths)
 
 
 _leaf_score = kernel(leaf_score)
