@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Collection, Mapping, Sequence
-from pathlib import Path
 from typing import Any, Unpack
 
 import numpy as np
@@ -12,6 +11,7 @@ from jointomics.analyses.final_classifiers import ClassifyResult
 from jointomics.analyses.plan import Options, Plan, StudySource, as_list, known_names
 from jointomics.errors import InputError, count, some, whole_number
 from jointomics.io.atomic import PathLike
+from jointomics.io.files import user_path
 from jointomics.models.classifiers.catalogue import CLASSIFIERS
 from jointomics.models.classifiers.classifier import INTEGRATIONS
 from jointomics.models.classifiers.features import EXPRESSION
@@ -192,7 +192,7 @@ def _testable_sets(source: GeneSets, plan: Plan) -> dict[str, frozenset[str]]:
     study = copy.copy(plan.study)
     given = source if isinstance(source, Mapping) else read_gmt(source)
     if not isinstance(source, Mapping):
-        file = Path(source).expanduser()
+        file = user_path(source)
         study.inputs = study.inputs | {str(file): checksum(file)}
         plan.narrow(study)
     if not (sets := features.testable_sets(given, study.shared_genes())):

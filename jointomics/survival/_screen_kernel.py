@@ -54,7 +54,7 @@ def _exp(x: float) -> float:
     high = (1 / 3628800 + r * (1 / 39916800)) + r2 * (1 / 479001600)
     series = 1.0 + (r + r2 * (low + r4 * (middle + r4 * high)))
     power_of_two: float = _from_bits(_bits(rounded) << 52)
-    return series * power_of_two  # type: ignore[no-any-return]
+    return series * power_of_two
 
 
 @inline_kernel

@@ -9,6 +9,7 @@ from jointomics.parallel.seeds import Seed
 from jointomics.study.view import Part, View
 from jointomics.survival.evaluation import Z_95
 from jointomics.survival.follow_up import bootstrap_counts
+from jointomics.validation.splits import CV
 
 LEAST_USABLE_SHARE = 0.8
 
@@ -45,3 +46,15 @@ def probability_interval(estimate: float, draws: Floats) -> tuple[float, float]:
         raise NotEstimable("every pair is ordered the same way, so resampling shows no spread")
     reach = Z_95 * se / (estimate * (1 - estimate))
     return float(expit(logit(estimate) - reach)), float(expit(logit(estimate) + reach))
+
+
+def split_inflation(design: str, test_sets: int) -> float:
+    """How much the variance of a mean over splits exceeds what resampling its test patients shows.
+
+    Patients tested in one split are trained on in another, so a chance likeness between two of them counts
+    twice. Without signal that doubles the variance, to first order. The factors are those seen in
+    simulations: less with few cohorts, and more in small folds.
+    """
+    if design == CV:
+        return 2.5
+    return 1.0 if test_sets == 1 else 2 - 2 / max(test_sets, 3)

@@ -24,7 +24,7 @@ from jointomics.study.study import Study
 from jointomics.survival.curves import at_risk
 from jointomics.survival.follow_up import ratio
 from jointomics.validation.by_cohort import MEASURES
-from jointomics.validation.intervals import standard_error
+from jointomics.validation.intervals import split_inflation, standard_error
 from jointomics.validation.metric import joined
 from jointomics.validation.splits import CV
 from jointomics.validation.tables import stack
@@ -67,7 +67,7 @@ def summarise(
     cohorts: list[Row] = []
     for design, rows in by_cohort.groupby("design", sort=False):
         models = _models(rows)
-        inflation = partial(_inflation, design, rows.cohort.nunique() if rows.test.nunique() > 1 else 1, fixed)
+        inflation = partial(_inflation, design, rows.test.nunique(), fixed)
         for model, measure in product(models, MEASURES):
             estimates, start = _averaged(model.results[measure]), {"design": design, **model.labels}
             within = inflation(measure, model) if design == CV else 1.0
@@ -85,21 +85,14 @@ def summarise(
     return {"summary": stack(summary), "cohort_metrics": stack(cohorts)}
 
 
-def _inflation(design: str, held_out: int, fixed: Collection[str], measure: str, *models: _Model) -> float:
-    """How much a mean over splits varies beyond what resampling its test patients shows.
-
-    Patients tested in one split are trained on in another, so a chance likeness between two of them counts
-    twice. Without signal that doubles the variance, to first order. The factors are those seen in
-    simulations: less with few cohorts, and more in small folds.
-    """
+def _inflation(design: str, test_sets: int, fixed: Collection[str], measure: str, *models: _Model) -> float:
+    """Given weights learn nothing from any patient. Hazard ratios vary more still in small folds."""
     given = (
         m.labels.get("signature") in fixed and m.labels.get("learner", WEIGHTED_SUM) == WEIGHTED_SUM for m in models
     )
     if all(given):
         return 1.0
-    if design == CV:
-        return 3.5 if measure == "hr_sd" else 2.5
-    return 1.0 if held_out == 1 else 2 - 2 / max(held_out, 3)
+    return 3.5 if design == CV and measure == "hr_sd" else split_inflation(design, test_sets)
 
 
 def _models(rows: pd.DataFrame) -> list[_Model]:

@@ -22,7 +22,8 @@ def test_signal_raises_the_auc(result):
     overall = result.variance_auc.query("group == 'all'")
     assert overall["year"].tolist() == [*range(1, 8)] * 2
     assert set(result.variance_auc["group"]) == {"all", "treated=0", "treated=1"}
-    assert result.variance_gain["gain_low"].iloc[1] > 0.05
+    assert result.variance_gain["gain"].iloc[1] > 0.1
+    assert result.variance_gain["gain_low"].iloc[1] > 0
     assert any("predicts better than clinical" in sentence for sentence in result.finding)
 
 

@@ -16,6 +16,7 @@ from jointomics.survival.curves import at_risk, kaplan_meier
 from jointomics.survival.evaluation import Z_95
 from jointomics.validation.added_value.judge import DRAWS, MAIN_TABLE, MEASURES, SCORES_TABLE, gain_interval
 from jointomics.validation.added_value.subsamples import SUBSAMPLE
+from jointomics.validation.intervals import split_inflation
 from jointomics.validation.splits import CV
 from jointomics.validation.tables import stack
 
@@ -61,11 +62,7 @@ def _shares(genes: pd.DataFrame, again: pd.DataFrame, refits: pd.DataFrame) -> F
 
 
 def _summary(main: pd.DataFrame) -> Iterator[Table]:
-    """Means over a design's splits. Splits share each cohort's resamples, so their gains average draw by draw.
-
-    Patients tested in one split are trained on in another, so a chance pattern that two groups share is
-    counted twice. That doubles the variance of the mean where genes add nothing, and the interval allows for it.
-    """
+    """Means over a design's splits. Splits share each cohort's resamples, so their gains average draw by draw."""
     for key, rows in main.groupby(MODEL, sort=False):
         row: dict[str, Any] = {**dict(zip(MODEL, key, strict=True)), "splits": len(rows)}
         row["genes"], notes = rows["genes"].astype(np.float64).mean(), []
@@ -76,7 +73,9 @@ def _summary(main: pd.DataFrame) -> Iterator[Table]:
             if draws := [own[name] for own in known[DRAWS] if name in own]:
                 mean = pd.DataFrame(np.column_stack(draws)).mean(axis=1).to_numpy()
                 with suppress(NotEstimable):  # the splits' own notes give the reason
-                    ends = gain_interval(row[f"{name}_gain"], mean * np.sqrt(min(len(draws), 2)))
+                    ends = gain_interval(
+                        row[f"{name}_gain"], mean * np.sqrt(split_inflation(row["design"], known["test"].nunique()))
+                    )
             row[f"{name}_gain_low"], row[f"{name}_gain_high"] = ends
             if len(known) < len(rows):
                 notes.append(f"{name} is known for {len(known)} of {len(rows)} splits")

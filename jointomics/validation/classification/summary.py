@@ -20,6 +20,7 @@ from jointomics.validation.classification.estimates import BySplit
 from jointomics.validation.classification.judge import MEASURES, Calls, Influence, class_counts
 from jointomics.validation.classification.odds_ratio import odds_ratio
 from jointomics.validation.classification.roster import Roster
+from jointomics.validation.intervals import split_inflation
 from jointomics.validation.metric import Metric, joined, measure
 from jointomics.validation.scored import POOLED_NOTE
 from jointomics.validation.splits import CV, LEAVE_PATIENT_OUT
@@ -88,6 +89,8 @@ class _Record:
         for row, own in zip(influence, self.measured.influence, strict=True):
             if isinstance(own, Influence):
                 row[own.patients] = own.on.get(name, 0.0)
+        if self.design != LEAVE_PATIENT_OUT:
+            influence *= np.sqrt(split_inflation(self.design, self.rows.test.nunique()))
         return BySplit(values, self.measured.weight.to_numpy(np.float64, na_value=0.0), influence=influence)
 
     def notes(self) -> list[str]:

@@ -15,7 +15,7 @@ from jointomics.parallel.threads import in_threads
 from jointomics.study.outcome import Outcome
 from jointomics.study.study import DAYS_PER_UNIT, Study
 from jointomics.survival.evaluation import Z_95, Evaluation
-from jointomics.validation.intervals import probability_interval, standard_error
+from jointomics.validation.intervals import probability_interval, split_inflation, standard_error
 from jointomics.validation.metric import joined
 from jointomics.validation.scored import POOLED_NOTE
 from jointomics.validation.tables import stack
@@ -90,13 +90,13 @@ class AucTables:
 
     def _measure(self, model: HeldOut) -> tuple[list[tuple[dict[str, Any], list[str]]], dict[float, _Area]]:
         rows = [row for group in (EVERYONE, *self.groups) for row in self._group_rows(model, group)]
-        areas = {}
+        areas, widening = {}, np.sqrt(split_inflation(model.design, model.test_sets))
         if len(model.scores):
             resampled = self._evaluation(model.patients, self.counts[:, model.patients])
             for row, _ in rows:
                 if row["group"] == EVERYONE and np.isfinite(row["auc"]):
                     draws = np.mean([resampled.auc(score, row["horizon"]) for score in model.scores], axis=0)
-                    areas[row["horizon"]] = _Area(row["auc"], draws)
+                    areas[row["horizon"]] = _Area(row["auc"], row["auc"] + (draws - row["auc"]) * widening)
         return rows, areas
 
     def _group_rows(self, model: HeldOut, group: str) -> Iterator[tuple[dict[str, Any], list[str]]]:

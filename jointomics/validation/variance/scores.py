@@ -39,6 +39,7 @@ class HeldOut:
     patients: Ints
     scores: Floats
     notes: list[str]
+    test_sets: int
 
     @property
     def labels(self) -> dict[str, str]:
@@ -61,5 +62,7 @@ def held_out(tables: Mapping[str, pd.DataFrame], everyone: View) -> list[HeldOut
             converged = fits["converged"][(fits["design"] == design) & (fits["model"] == model)]
             if not converged.all():
                 notes.append(f"not converged in {int((~converged).sum())} of {count(len(converged), 'split')}")
-        found.append(HeldOut(design, model, patients, scores[np.ix_(complete, patients)], notes))
+        found.append(
+            HeldOut(design, model, patients, scores[np.ix_(complete, patients)], notes, rows["test"].nunique())
+        )
     return found
