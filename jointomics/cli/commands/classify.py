@@ -51,7 +51,7 @@ def classify(
     ] = None,
     **options: Any,
 ) -> "jo.Result":
-    """Classify good and poor outcome from genes, clinical data or both.
+    """Classify outcome from genes, clinical data or both.
 
     The design cv has 60 repeats of 5 folds here, and the design leave-patient-out is allowed too.
     """
