@@ -16,7 +16,7 @@ from jointomics.io.files import user_path
 from jointomics.io.result_tables import write_table
 from jointomics.merging.merged import Merged
 from jointomics.merging.methods import MERGE_METHODS
-from jointomics.merging.scaled import BLOCK_VALUES, Scaled, Scaling
+from jointomics.merging.scaled import BLOCK_VALUES, Scaled
 from jointomics.parallel.threads import in_blocks, thread_budget, workers
 from jointomics.preprocess.duplicates import Pair, identify_patients
 from jointomics.preprocess.profile_matches import FEWEST_GENES, FEWEST_SAMPLES, can_be_matched
@@ -113,10 +113,7 @@ def _cohort_variance(view: View) -> pd.DataFrame:
     rows = []
     for method in ("none", *METHODS) if len(view.parts) > 1 else ():
         try:
-            if method == "none":
-                scaled = Scaled(view.parts, [Scaling.unchanged(part) for part in view.parts])
-            else:
-                scaled = Merged(MERGE_METHODS[method], view).train
+            scaled = Scaled.uncorrected(view.parts) if method == "none" else Merged(MERGE_METHODS[method], view).train
             rows.append((method, _share_between_cohorts(scaled), ""))
         except NotEstimable as reason:
             rows.append((method, np.nan, str(reason)))

@@ -10,6 +10,7 @@ import pandas as pd
 from jointomics.analyses.result import Result
 from jointomics.arrays import Table
 from jointomics.errors import InputError, NotEstimable, some
+from jointomics.merging.merged import FEWEST_TO_SCALE
 from jointomics.models.classifiers.features import CLINICAL, EXPRESSION
 from jointomics.models.classifiers.method import Classification, Classified
 from jointomics.parallel.seeds import Seed
@@ -20,7 +21,6 @@ from jointomics.validation.classification.summary import CLASS_NAMES
 from jointomics.validation.splits import Split
 from jointomics.validation.tables import stack
 
-FEWEST_TO_STANDARDISE = 10
 COLUMNS = ("classifier", "integration", "group", "sample", "score", "call", "sensitive_call", "note")
 
 
@@ -68,8 +68,8 @@ class ClassifyResult(Result):
             try:
                 if isinstance(fit, NotEstimable):
                     raise fit
-                if len(test) < FEWEST_TO_STANDARDISE and labels["integration"] != CLINICAL:
-                    raise NotEstimable(f"genes are standardised in the new cohort, which takes {FEWEST_TO_STANDARDISE}")
+                if len(test) < FEWEST_TO_SCALE and labels["integration"] != CLINICAL:
+                    raise NotEstimable(f"genes are standardised in the new cohort, which takes {FEWEST_TO_SCALE}")
                 own = cast(Classified, fit.predict(test))
             except NotEstimable as reason:
                 yield row | {"note": str(reason)}

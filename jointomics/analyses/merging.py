@@ -11,7 +11,7 @@ from jointomics.merging.batches import Batches
 from jointomics.merging.combat_model import CombatModel
 from jointomics.merging.empirical_bayes import Priors
 from jointomics.merging.methods import MERGE_METHODS
-from jointomics.merging.scaled import Scaled, Scaling
+from jointomics.merging.scaled import Scaled
 from jointomics.merging.standardise import correct_batches
 from jointomics.parallel.threads import thread_budget, workers
 from jointomics.preprocess.clinical_columns import with_columns
@@ -88,7 +88,7 @@ def merge(
 
 def _side_by_side(study: Study) -> tuple[pd.DataFrame, pd.DataFrame | None]:
     view = study.view()
-    values = Scaled(view.parts, [Scaling.unchanged(part) for part in view.parts]).matrix()
+    values = Scaled.uncorrected(view.parts).matrix()
     index = pd.MultiIndex.from_arrays([view.cohorts, view.samples], names=["cohort", "sample"])
     for name in study.covariates:
         if gaps := [f"{c.name} {s}" for c in study for s in c.samples[c.clinical.reindex(columns=[name])[name].isna()]]:

@@ -8,6 +8,9 @@ from jointomics.errors import NotEstimable, count
 from jointomics.merging.scaled import Moments, Scaled, Scaling
 from jointomics.study.view import Part, View
 
+FEWEST_TO_SCALE = 10
+"""The smallest new cohort that a finished model will scale on its own."""
+
 
 class MergeMethod(ABC):
     """To add one, subclass this in a new file and list it in ``methods.MERGE_METHODS``."""

@@ -63,6 +63,11 @@ class Samples:
         return Moments(len(self.columns), mean, squares)
 
 
+def inverse_root(squares: Floats) -> Floats:
+    """0 where there is nothing to scale, as for a constant gene or a vector of zeros."""
+    return np.divide(1.0, np.sqrt(squares), out=np.zeros(squares.shape), where=squares > 0)
+
+
 def as_measured(part: Part) -> Samples:
     return Samples.plain(part.matrix.values, part.gene_rows, part.rows)
 
@@ -83,6 +88,13 @@ class Scaling:
     def unchanged(part: Part) -> "Scaling":
         return Scaling(np.ones(len(part.gene_rows)), np.zeros(len(part.gene_rows)))
 
+    @staticmethod
+    def standardising(part: Part) -> "Scaling":
+        """Each gene to mean 0 and variance 1. A constant gene becomes 0."""
+        moments = measured_moments(part)
+        scale = inverse_root(moments.variance)
+        return Scaling(scale, -moments.mean * scale)
+
 
 class Scaled:
     """The corrected values of several parts, whose patients follow one another."""
@@ -91,6 +103,10 @@ class Scaled:
         self.parts, self.scalings = parts, scalings
         self._samples = [scaling.per_sample(part) for part, scaling in zip(parts, scalings, strict=True)]
         self.genes, self.patients = len(scalings[0].scale), sum(map(len, parts))
+
+    @staticmethod
+    def uncorrected(parts: Sequence[Part]) -> "Scaled":
+        return Scaled(parts, [Scaling.unchanged(part) for part in parts])
 
     def fingerprint(self) -> bytes:
         """Equal for equal corrections of the same patients and genes."""

@@ -5,11 +5,11 @@ from functools import partial
 
 import numpy as np
 
-from jointomics.arrays import Bools, Floats
+from jointomics.arrays import Bools
 from jointomics.errors import NotEstimable
 from jointomics.merging import _kernels
 from jointomics.merging.merged import MergeMethod
-from jointomics.merging.scaled import Moments, Samples, Scaling, measured_moments
+from jointomics.merging.scaled import Moments, Samples, Scaling, inverse_root, measured_moments
 from jointomics.study.view import Part, fingerprint
 
 
@@ -35,7 +35,7 @@ def _standardise_together(parts: Sequence[Part]) -> list[Scaling]:
     per_sample = partial(_standardised_samples, varying)
     key = ("zscore moments", fingerprint(varying))
     pooled = Moments.pool([part.remember(key, per_sample(part).moments) for part in parts])
-    scale = _inverse_root(pooled.variance) * varying
+    scale = inverse_root(pooled.variance) * varying
     return [Scaling(scale, -pooled.mean * scale, per_sample)] * len(parts)
 
 
@@ -44,9 +44,5 @@ def _standardised_samples(counted: Bools, part: Part) -> Samples:
         ("sample moments", fingerprint(counted)),
         lambda: _kernels.sample_moments(part.matrix.values, part.gene_rows[counted], part.rows),
     )
-    factor = _inverse_root(squares / (np.count_nonzero(counted) - 1))
+    factor = inverse_root(squares / (np.count_nonzero(counted) - 1))
     return Samples(part.matrix.values, part.gene_rows, part.rows, mean, factor)
-
-
-def _inverse_root(variance: Floats) -> Floats:
-    return np.divide(1.0, np.sqrt(variance), out=np.zeros(len(variance)), where=variance > 0)

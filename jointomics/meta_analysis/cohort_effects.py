@@ -3,7 +3,7 @@
 import numpy as np
 
 from jointomics.arrays import Floats
-from jointomics.merging.scaled import Scaled, Scaling, measured_moments
+from jointomics.merging.scaled import Scaled, Scaling
 from jointomics.meta_analysis._adjusted_kernel import fit_adjusted
 from jointomics.parallel.threads import in_blocks
 from jointomics.study.view import Part
@@ -17,10 +17,8 @@ def effects_per_sd(part: Part, covariates: Floats | None = None) -> Floats:
 
     The cohort has an event. ``covariates`` is patients x standardised columns, and is refitted with every gene.
     """
-    outcome, moments = part.outcome, measured_moments(part)
+    outcome, standardised = part.outcome, Scaled([part], [Scaling.standardising(part)])
     assert outcome is not None
-    scale = 1 / np.sqrt(np.where(moments.squares > 0, moments.variance, np.inf))
-    standardised = Scaled([part], [Scaling(scale, -moments.mean * scale)])
     if covariates is None:
         screen = screen_genes(standardised.block, standardised.genes, outcome)
         return np.array([screen.coef, screen.se])

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from jointomics.arrays import Floats
-from jointomics.meta_analysis.inverse_normal import combined_z, two_sided_p
+from jointomics.meta_analysis.inverse_normal import combined_z
 from jointomics.meta_analysis.random_effects import pool
-from jointomics.survival.evaluation import Z_95
+from jointomics.survival.evaluation import Z_95, two_sided_p
 
 
 def gene_table(

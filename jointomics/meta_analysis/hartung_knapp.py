@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtr, stdtr, stdtrit
+from scipy.special import stdtr, stdtrit
 
 from jointomics.arrays import Floats
 from jointomics.meta_analysis.random_effects import pool
-from jointomics.survival.evaluation import Z_95
+from jointomics.survival.evaluation import Z_95, two_sided_p
 
 FEWEST_FOR_PREDICTION = 5
 
@@ -27,7 +27,7 @@ class PooledEffect:
 
 
 def normal_effect(estimate: float, se: float) -> PooledEffect:
-    p = float(2 * ndtr(-abs(estimate) / se)) if se > 0 else 1.0 if estimate == 0 else np.nan
+    p = float(two_sided_p(estimate / se)) if se > 0 else 1.0 if estimate == 0 else np.nan
     return PooledEffect(estimate, estimate - Z_95 * se, estimate + Z_95 * se, p)
 
 

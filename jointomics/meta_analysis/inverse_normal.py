@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr
 
 from jointomics.arrays import Floats
 from jointomics.errors import InputError
 from jointomics.study.align import finite_column, numbers
+from jointomics.survival.evaluation import two_sided_p
 
 
 def combined_z(z: Floats, weights: Floats | None = None) -> Floats:
@@ -16,10 +16,6 @@ def combined_z(z: Floats, weights: Floats | None = None) -> Floats:
     present = ~np.isnan(z) * (1.0 if weights is None else weights)
     with np.errstate(invalid="ignore"):
         return np.asarray(np.nansum(z * present, axis=1) / np.sqrt((present**2).sum(axis=1)))
-
-
-def two_sided_p(z: Floats) -> Floats:
-    return np.asarray(2 * ndtr(-np.abs(z)))
 
 
 def inverse_normal(z: Any, weights: Any = None) -> pd.DataFrame:

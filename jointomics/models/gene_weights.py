@@ -9,7 +9,7 @@ from jointomics.arrays import Floats, Ints
 from jointomics.errors import NotEstimable, count
 from jointomics.merging.merged import Merged, MergeMethod
 from jointomics.merging.methods import MERGE_METHODS
-from jointomics.merging.scaled import Scaled, Scaling
+from jointomics.merging.scaled import Scaled
 from jointomics.meta_analysis.inverse_normal import combined_z
 from jointomics.study.view import Part, View, fingerprint
 from jointomics.survival.screen import Screen, screen_genes
@@ -63,6 +63,6 @@ def screen_cohort(part: Part, scaled: Scaled | None = None) -> Screen:
     """The screen of one cohort, as measured unless ``scaled``. Many splits and methods share it."""
     genes, outcome = len(part.gene_rows), part.outcome
     assert outcome is not None
-    scaled = scaled or Scaled([part], [Scaling.unchanged(part)])
+    scaled = scaled or Scaled.uncorrected([part])
     key = ("screen", scaled.fingerprint(), fingerprint(outcome.time, outcome.event))
     return part.remember(key, lambda: screen_genes(scaled.block, genes, outcome))

@@ -9,13 +9,12 @@ import pandas as pd
 from jointomics.arrays import Floats
 from jointomics.errors import InputError, NotEstimable, count, some
 from jointomics.io.atomic import PathLike
+from jointomics.merging.merged import FEWEST_TO_SCALE
 from jointomics.merging.scaled import Moments, Scaled
 from jointomics.models.gene_weights import JOINT_METHODS
 from jointomics.models.signature_method import FittedSignature, enough_genes
 from jointomics.study.matrix import Matrix
 from jointomics.study.view import Part, View
-
-FEWEST_TO_SCALE = 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)

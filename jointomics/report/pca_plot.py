@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 
 from jointomics.errors import NotEstimable, choose
 from jointomics.merging.merged import Merged
-from jointomics.merging.scaled import Scaled, Scaling
+from jointomics.merging.scaled import Scaled
 from jointomics.models.gene_weights import JOINT_METHODS
 from jointomics.report import style
 from jointomics.study.study import Study
@@ -27,7 +27,7 @@ def pca(study: Study, *, method: str | None = None, ax: Axes | None = None) -> A
     ax.set_title("Before merging" if method is None else f"After {method}")
     try:
         if method is None:
-            scaled = Scaled(shown.parts, [Scaling.unchanged(part) for part in shown.parts])
+            scaled = Scaled.uncorrected(shown.parts)
         else:
             scaled = Merged(choose("method", method, JOINT_METHODS), everyone).apply(shown)
     except NotEstimable:

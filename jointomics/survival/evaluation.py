@@ -16,6 +16,10 @@ from jointomics.survival.screen import screen_genes
 Z_95 = float(ndtri(0.975))
 
 
+def two_sided_p(z: Floats | float) -> Floats:
+    return np.asarray(2 * ndtr(-np.abs(z)))
+
+
 @dataclass(frozen=True)
 class HazardRatio:
     """A Cox coefficient with its Wald 95% interval and p."""
@@ -37,7 +41,7 @@ class HazardRatio:
 
     @property
     def p(self) -> float:
-        return float(2 * ndtr(-abs(self.coef / self.se)))
+        return float(two_sided_p(self.coef / self.se))
 
     def __repr__(self) -> str:
         return f"HazardRatio(hr={self.hr:.4g}, low={self.low:.4g}, high={self.high:.4g}, p={self.p:.3g})"

@@ -44,7 +44,12 @@ def probability_interval(estimate: float, draws: Floats) -> tuple[float, float]:
     se = standard_error(draws)
     if not 0 < estimate < 1:
         raise NotEstimable("every pair is ordered the same way, so resampling shows no spread")
-    reach = Z_95 * se / (estimate * (1 - estimate))
+    return logit_interval(estimate, Z_95 * se)
+
+
+def logit_interval(estimate: float, half_width: float) -> tuple[float, float]:
+    """Carry a probability's plain half-width to the logit scale, and the interval back from it."""
+    reach = half_width / (estimate * (1 - estimate))
     return float(expit(logit(estimate) - reach)), float(expit(logit(estimate) + reach))
 
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from jointomics.arrays import Floats, Ints
-from jointomics.models.classifiers.features import CLINICAL, EARLY, EXPRESSION, Patients, inverse_root
+from jointomics.merging.scaled import inverse_root
+from jointomics.models.classifiers.features import CLINICAL, EARLY, EXPRESSION, Patients
 from jointomics.models.classifiers.training import Fold, Training
 
 INTERMEDIATE, LATE_AND, LATE_OR = "intermediate", "late-and", "late-or"

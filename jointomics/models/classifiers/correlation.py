@@ -3,8 +3,9 @@
 import numpy as np
 
 from jointomics.arrays import Floats, Ints
+from jointomics.merging.scaled import inverse_root
 from jointomics.models.classifiers.classifier import Filtered
-from jointomics.models.classifiers.features import EXPRESSION, inverse_root
+from jointomics.models.classifiers.features import EXPRESSION
 from jointomics.models.classifiers.training import Fold
 
 FEWEST_FEATURES = 3

@@ -10,15 +10,10 @@ import numpy as np
 from jointomics.arrays import Bools, Floats, Ints
 from jointomics.clinical.covariates import MOST_DISCRETE_VALUES, Covariates, learn_covariates
 from jointomics.merging.merged import Merged, MergeMethod
-from jointomics.merging.scaled import Scaled, Scaling, measured_moments
+from jointomics.merging.scaled import Scaled, Scaling
 from jointomics.study.view import Part, View
 
 EXPRESSION, CLINICAL, EARLY = "expression", "clinical", "early"
-
-
-def inverse_root(squares: Floats) -> Floats:
-    """0 where there is nothing to scale, as for a constant gene or a vector of zeros."""
-    return np.divide(1.0, np.sqrt(squares), out=np.zeros(squares.shape), where=squares > 0)
 
 
 class StandardisedGenes(MergeMethod):
@@ -27,11 +22,7 @@ class StandardisedGenes(MergeMethod):
     name = "gene standardisation"
 
     def learn(self, parts: Sequence[Part]) -> list[Scaling]:
-        scalings = []
-        for own in map(measured_moments, parts):
-            scale = inverse_root(own.variance)
-            scalings.append(Scaling(scale, -own.mean * scale))
-        return scalings
+        return [Scaling.standardising(part) for part in parts]
 
 
 @dataclass(frozen=True, eq=False)

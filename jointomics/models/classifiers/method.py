@@ -88,7 +88,7 @@ class _FittedClassifier:
     """One model, or the two of a late integration."""
 
     def __init__(self, training: Training, models: Sequence[Model], integration: str) -> None:
-        self._training, self._models, self._integration = training, models, integration
+        self._training, self._models = training, models
         self._either = integration != LATE_AND
         self._held_out = settled(np.array([model.held_out for model in models]))
         self._cut = sensitive_cut(self._risk(self._held_out), training.poor)

@@ -3,10 +3,11 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit, logit, stdtr, stdtrit
+from scipy.special import stdtr, stdtrit
 
 from jointomics.arrays import Floats
 from jointomics.errors import NotEstimable
+from jointomics.validation.intervals import logit_interval
 
 
 @dataclass(frozen=True)
@@ -25,8 +26,7 @@ class Estimate:
 
     def share_interval(self) -> tuple[float, float]:
         """For a value between 0 and 1: symmetric on the logit scale."""
-        reach = self._reach() / (self.value * (1 - self.value))
-        return float(expit(logit(self.value) - reach)), float(expit(logit(self.value) + reach))
+        return logit_interval(self.value, self._reach())
 
     def p(self) -> float:
         """Two-sided, against 0."""
