@@ -9,9 +9,9 @@ from harness import Row, best_time, run_r
 from sksurv.metrics import concordance_index_censored, cumulative_dynamic_auc
 
 import jointomics as jo
+from jointomics.engine.gene_weights import weigh_genes
+from jointomics.engine.nulls import draw_gene_sets
 from jointomics.io.study_file import example_folder
-from jointomics.models.gene_weights import weigh_genes
-from jointomics.models.nulls import draw_gene_sets
 from jointomics.parallel.seeds import Seed
 from jointomics.parallel.threads import thread_budget
 from jointomics.survival.evaluation import Evaluation

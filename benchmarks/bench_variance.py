@@ -16,7 +16,7 @@ import pandas as pd
 from harness import HERE, Row, peak_megabytes, run_r
 
 import jointomics as jo
-from jointomics.models.multikernel.diagnostics import diagnose
+from jointomics.learners.multikernel.diagnostics import diagnose
 
 SIZES = {(1900, 300): 6000, (2000, 50_000): 4000}
 """Patients and features, with the iterations for which BGLR is timed."""

@@ -1,12 +1,10 @@
 """The report's plots, for figures of your own. Each draws on ``ax``, or on new axes, and returns them."""
 
-from jointomics.report.added_value.plots import added_value, added_value_gain, calibration
-from jointomics.report.classify.plots import chosen_features, classifier_curves, classifier_ranking
-from jointomics.report.pca_plot import pca
-from jointomics.report.survival_plot import survival_curves
-from jointomics.report.validate.cohort_plots import auc_over_time, kaplan_meier, nulls, roc
-from jointomics.report.validate.study_plots import forest, heat_map, overlap
-from jointomics.report.variance.plots import (
+from jointomics.analyses.added_value.plots import added_value, added_value_gain, calibration
+from jointomics.analyses.classify.plots import chosen_features, classifier_curves, classifier_ranking
+from jointomics.analyses.validate.cohort_plots import auc_over_time, kaplan_meier, nulls, roc
+from jointomics.analyses.validate.study_plots import forest, heat_map, overlap
+from jointomics.analyses.variance.plots import (
     auc_by_year,
     inclusion,
     permuted_shares,
@@ -14,6 +12,8 @@ from jointomics.report.variance.plots import (
     traces,
     variance_shares,
 )
+from jointomics.report.pca_plot import pca
+from jointomics.report.survival_plot import survival_curves
 
 __all__ = [
     "added_value",

@@ -1,1 +1,1 @@
-"""One public function for each command, and saving."""
+"""One folder for each analysis. None imports another."""

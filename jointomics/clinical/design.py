@@ -10,9 +10,9 @@ import pandas as pd
 
 from jointomics.arrays import Floats
 from jointomics.clinical.covariates import MOST_CATEGORIES
-from jointomics.clinical.expression import CATEGORIES, FRACTIONAL_POLYNOMIAL, Expression
 from jointomics.clinical.formula import MOST_TERMS, Formula
 from jointomics.clinical.fractional_polynomial import FractionalPolynomial
+from jointomics.clinical.term_evaluator import CATEGORIES, FRACTIONAL_POLYNOMIAL, Expression
 from jointomics.errors import InputError, NotEstimable, count, some
 
 Encoder = Callable[[Any, bool], dict[str, Floats]]

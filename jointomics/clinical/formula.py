@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from jointomics.clinical.expression import LONGEST_TEXT, Expression
+from jointomics.clinical.term_evaluator import LONGEST_TEXT, Expression
 from jointomics.errors import InputError
 
 MOST_TERMS = 500

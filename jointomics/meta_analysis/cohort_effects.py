@@ -3,7 +3,7 @@
 import numpy as np
 
 from jointomics.arrays import Floats
-from jointomics.merging.scaled import Scaled, Scaling
+from jointomics.corrections.scaled import Scaled, Scaling
 from jointomics.meta_analysis._adjusted_kernel import fit_adjusted
 from jointomics.parallel.threads import in_blocks
 from jointomics.study.view import Part

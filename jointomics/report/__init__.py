@@ -1,1 +1,1 @@
-"""Plain sentences, plots and the HTML page. Each analysis has a package here, named after it."""
+"""The page, its style, and plots that several analyses share."""

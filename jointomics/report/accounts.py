@@ -1,30 +1,28 @@
-"""How the report finds what an analysis has to say.
-
-The analysis ``added-value`` has the package ``report.added_value``, and so on. Its ``text`` module is
-an ``Account``, and must not import matplotlib, since the terminal shows it too. Its ``sections``
-module has ``sections(findings) -> list[Section]``.
-"""
+"""What an analysis has to say, and how the terminal, a notebook and the page get at it."""
 
 import importlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 import pandas as pd
 
-from jointomics.validation.findings import Findings
+from jointomics.engine.result import Result
+from jointomics.report.formatting import plain_table
 
 
-class Account(Protocol):
+class Words(Protocol):
+    """An analysis's ``text`` module. It must not import matplotlib, since the terminal shows it too."""
+
     TITLE: str
 
-    def finding(self, findings: Findings) -> list[str]:
+    def finding(self, result: Result) -> list[str]:
         """The answer in plain sentences, claiming no more than the intervals allow."""
 
-    def overview(self, findings: Findings) -> dict[str, pd.DataFrame]:
+    def overview(self, result: Result) -> dict[str, pd.DataFrame]:
         """The few narrow tables, by title, that the terminal, a notebook and the top of the page show."""
 
-    def methods(self, findings: Findings) -> str:
+    def methods(self, result: Result) -> str:
         """A paragraph to paste into a paper."""
 
 
@@ -50,13 +48,36 @@ class Section:
     tables: Sequence[pd.DataFrame] = ()
 
 
-def _module(findings: Findings, name: str) -> Any:
-    return importlib.import_module(f"jointomics.report.{findings.analysis.replace('-', '_')}.{name}")
+@dataclass(frozen=True)
+class PackageAccount:
+    """The account in an analysis's ``package``, whose modules are imported only when they are needed.
 
+    Its ``text`` module has the ``Words``, and its ``sections`` module has ``sections(result) -> list[Section]``.
+    """
 
-def account_of(findings: Findings) -> Account:
-    return _module(findings, "text")  # type: ignore[no-any-return]
+    command: str
+    package: str
 
+    @property
+    def words(self) -> Words:
+        return cast(Words, importlib.import_module(f"{self.package}.text"))
 
-def sections_of(findings: Findings) -> list[Section]:
-    return list(_module(findings, "sections").sections(findings))
+    def sections(self, result: Result) -> list[Section]:
+        return list(importlib.import_module(f"{self.package}.sections").sections(result))
+
+    def finding(self, result: Result) -> list[str]:
+        return self.words.finding(result)
+
+    def for_terminal(self, result: Result) -> str:
+        tables = [f"{title}\n{plain_table(table)}" for title, table in self.words.overview(result).items()]
+        return "\n\n".join([*tables, "\n".join(self.finding(result))])
+
+    def for_notebook(self, result: Result) -> str:
+        from jointomics.report.page import render_overview
+
+        return render_overview(result, self.words)
+
+    def page(self, result: Result) -> str:
+        from jointomics.report.page import render
+
+        return render(result, self.words, self.sections(result))

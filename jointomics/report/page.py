@@ -8,9 +8,9 @@ from functools import cache
 import jinja2
 
 import jointomics
-from jointomics.report.accounts import Panel, Section, account_of, sections_of
+from jointomics.engine.result import Result
+from jointomics.report.accounts import Panel, Section, Words
 from jointomics.report.formatting import readable
-from jointomics.validation.findings import Findings
 
 
 @cache
@@ -22,30 +22,26 @@ def _template(name: str) -> jinja2.Template:
     return environment.get_template(name)
 
 
-def render(findings: Findings) -> str:
-    account = account_of(findings)
+def render(result: Result, words: Words, sections: list[Section]) -> str:
     return _template("page.html").render(
-        title=account.TITLE,
-        finding=account.finding(findings),
-        overview=account.overview(findings),
-        sections=[_cohorts(findings), *sections_of(findings), Section("Methods", [account.methods(findings)])],
+        title=words.TITLE,
+        finding=words.finding(result),
+        overview=words.overview(result),
+        sections=[_cohorts(result), *sections, Section("Methods", [words.methods(result)])],
         version=jointomics.__version__,
     )
 
 
-def render_overview(findings: Findings) -> str:
+def render_overview(result: Result, words: Words) -> str:
     """The top of the report, for a notebook."""
-    account = account_of(findings)
-    return _template("overview.html").render(finding=account.finding(findings), overview=account.overview(findings))
+    return _template("overview.html").render(finding=words.finding(result), overview=words.overview(result))
 
 
-def _cohorts(findings: Findings) -> Section:
-    table = findings.study.table().rename(columns={"n": "patients"})
-    if any(cohort.note for cohort in findings.study):
-        table["note"] = [cohort.note for cohort in findings.study]
-    return Section(
-        "Cohorts and what was dropped", findings.notes or ["Nothing was dropped or changed."], tables=[table]
-    )
+def _cohorts(result: Result) -> Section:
+    table = result.study.table().rename(columns={"n": "patients"})
+    if any(cohort.note for cohort in result.study):
+        table["note"] = [cohort.note for cohort in result.study]
+    return Section("Cohorts and what was dropped", result.notes or ["Nothing was dropped or changed."], tables=[table])
 
 
 def _image(panel: Panel) -> str:

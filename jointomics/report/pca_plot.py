@@ -3,10 +3,10 @@
 import numpy as np
 from matplotlib.axes import Axes
 
+from jointomics.corrections.merged import Merged
+from jointomics.corrections.scaled import Scaled
+from jointomics.engine.gene_weights import JOINT_METHODS
 from jointomics.errors import NotEstimable, choose
-from jointomics.merging.merged import Merged
-from jointomics.merging.scaled import Scaled
-from jointomics.models.gene_weights import JOINT_METHODS
 from jointomics.report import style
 from jointomics.study.study import Study
 

@@ -27,7 +27,7 @@ def score(
     quiet: Quiet = False,
 ) -> None:
     """Score new patients with a saved signature."""
-    from jointomics.analyses.scoring import score_with_notes
+    from jointomics.analyses.validate.scoring import score_with_notes
     from jointomics.io.atomic import check_file, replacing_file
     from jointomics.io.result_tables import write_table
     from jointomics.report.formatting import plain_table

@@ -1,0 +1,1 @@
+"""``check``: a study as the analyses will see it."""

@@ -1,0 +1,38 @@
+"""Bayes' rule with independent features and equal priors."""
+
+import numpy as np
+
+from jointomics.analyses.classify.classifiers.classifier import Mixable
+from jointomics.analyses.classify.classifiers.training import Fold
+from jointomics.arrays import Floats, Ints
+
+ADDED_VARIANCE = 1e-9
+
+
+class Bayes(Mixable):
+    """The score is the log odds of poor outcome; when mixed, its posterior probability minus a half."""
+
+    name = "bayes"
+
+    def scores(self, fold: Fold, settings: Ints) -> Floats:
+        poor, good = fold.train.compress(fold.poor, 1), fold.train.compress(~fold.poor, 1)
+        evidence = _log_density(poor, fold.held) - _log_density(good, fold.held)
+        for row in np.flatnonzero(fold.discrete):
+            levels = np.unique(fold.train[row])
+            log_odds = _log_frequency(poor[row], levels) - _log_frequency(good[row], levels)
+            evidence[row] = (fold.held[row, :, None] == levels) @ log_odds
+        return np.asarray(np.cumsum(evidence, axis=0)[settings - 1])
+
+    def mixed(self, expression: Fold, clinical: Fold, alphas: Floats) -> Floats:
+        genes, chart = (np.tanh(self.whole(fold) / 2) / 2 for fold in (expression, clinical))
+        return np.asarray(np.outer(alphas, genes) + np.outer(1 - alphas, chart))
+
+
+def _log_density(train: Floats, held: Floats) -> Floats:
+    variance = train.var(axis=1, keepdims=True) + ADDED_VARIANCE
+    return np.asarray(-((held - train.mean(axis=1, keepdims=True)) ** 2 / variance + np.log(variance)) / 2)
+
+
+def _log_frequency(values: Floats, levels: Floats) -> Floats:
+    """With one more patient at every level, so that none is impossible."""
+    return np.asarray(np.log(((values[:, None] == levels).sum(axis=0) + 1) / (len(values) + len(levels))))

@@ -1,0 +1,47 @@
+"""Any classifier of scikit-learn, with the number of ranked features tuned like that of ours."""
+
+from typing import Any
+
+import numpy as np
+
+from jointomics.analyses.classify.classifiers.classifier import Filtered, few_sizes
+from jointomics.analyses.classify.classifiers.training import Fold
+from jointomics.arrays import Floats, Ints
+from jointomics.errors import InputError, NotEstimable
+
+
+class Estimator(Filtered):
+    """The score is its decision function, or else its probability of poor outcome minus a half."""
+
+    def __init__(self, estimator: Any, name: str) -> None:
+        from sklearn.base import BaseEstimator, is_classifier
+
+        if not isinstance(estimator, BaseEstimator) or not is_classifier(estimator):
+            raise InputError(f"{name} is not a classifier. Pass a name, or an instance of a scikit-learn classifier.")
+        self.estimator, self.name = estimator, name
+
+    def settings(self, features: int, data_type: str) -> Ints:
+        return few_sizes(features)
+
+    def scores(self, fold: Fold, settings: Ints) -> Floats:
+        """A size that the estimator refuses, as a PCA does too few features, is passed over."""
+        scores, refusals = np.full((len(settings), fold.held.shape[1]), np.nan), []
+        for number, size in enumerate(settings):
+            try:
+                scores[number] = self._score(fold.first(size))
+            except ValueError as refusal:
+                refusals.append(refusal)
+        if len(refusals) == len(settings):
+            raise NotEstimable(f"{self.name} failed: {' '.join(str(refusals[-1]).split())}")
+        return scores
+
+    def _score(self, fold: Fold) -> Any:
+        from sklearn.base import clone
+
+        model = clone(self.estimator)
+        unseeded = [key for key, value in model.get_params().items() if key.endswith("random_state") and value is None]
+        model.set_params(**dict.fromkeys(unseeded, fold.seed.integer())).fit(fold.train.T.copy(), fold.poor * 1)
+        held = fold.held.T.copy()
+        if hasattr(model, "decision_function"):
+            return model.decision_function(held)
+        return (model.predict_proba(held)[:, 1] if hasattr(model, "predict_proba") else model.predict(held)) - 0.5

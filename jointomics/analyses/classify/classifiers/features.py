@@ -1,0 +1,111 @@
+"""The two data types as features x patients, standardised as learned on training patients."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from jointomics.arrays import Bools, Floats, Ints
+from jointomics.clinical.covariates import MOST_DISCRETE_VALUES, Covariates, learn_covariates
+from jointomics.corrections.merged import Merged, MergeMethod
+from jointomics.corrections.scaled import Scaled, Scaling
+from jointomics.study.view import Part, View
+
+EXPRESSION, CLINICAL, EARLY = "expression", "clinical", "early"
+
+
+class StandardisedGenes(MergeMethod):
+    """Each gene to mean 0 and variance 1 within its cohort. A constant gene becomes 0."""
+
+    name = "gene standardisation"
+
+    def learn(self, parts: Sequence[Part]) -> list[Scaling]:
+        return [Scaling.standardising(part) for part in parts]
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Stands for the matrix of the genes above the ``chart``, and computes just the rows that are asked for."""
+
+    genes: Scaled
+    chart: Floats | None = None
+
+    def __getitem__(self, rows: slice | Ints) -> Floats:
+        if self.chart is None:
+            return self.genes.block(rows)
+        places = np.arange(self.genes.genes + len(self.chart))[rows] if isinstance(rows, slice) else rows
+        clinical = places >= self.genes.genes
+        values = self.genes.block(np.where(clinical, 0, places))
+        values[clinical] = self.chart[places[clinical] - self.genes.genes]
+        return values
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """``values`` is features x patients. ``discrete`` and ``clinical`` say what kind each feature is."""
+
+    values: Floats | Rows
+    names: Any
+    discrete: Bools
+    clinical: Bools
+
+
+class Preparation:
+    """What the training patients, labelled or not, teach about scales and missing values."""
+
+    def __init__(self, train: View) -> None:
+        self._train = train
+        self._latest: tuple[object, Patients] | None = None
+
+    @cached_property
+    def merged(self) -> Merged:
+        return Merged(StandardisedGenes(), self._train)
+
+    @cached_property
+    def covariates(self) -> Covariates:
+        return learn_covariates(self._train)
+
+    def of(self, view: View) -> "Patients":
+        """The latest answer is kept, since every model of a split asks about the same patients."""
+        key = [(part.name, part.rows.tobytes()) for part in view.parts]
+        if self._latest is None or self._latest[0] != key:
+            self._latest = key, Patients(self, view)
+        return self._latest[1]
+
+
+class Patients:
+    """``patients[data_type]`` are their features, made when first needed. Early integration has the genes first.
+
+    With ``kept``, only those patients have columns.
+    """
+
+    def __init__(self, preparation: Preparation, view: View, kept: Bools | None = None) -> None:
+        self._preparation, self._view, self._kept = preparation, view, kept
+        self._made: dict[str, Features] = {}
+
+    def __getitem__(self, data_type: str) -> Features:
+        if data_type not in self._made:
+            self._made[data_type] = {EXPRESSION: self._genes, CLINICAL: self._chart, EARLY: self._both}[data_type]()
+        return self._made[data_type]
+
+    @cached_property
+    def _scaled(self) -> Scaled:
+        return self._preparation.merged.apply(self._view if self._kept is None else self._view.subset(self._kept))
+
+    def _genes(self) -> Features:
+        no = np.zeros(len(self._view.genes), np.bool_)
+        return Features(Rows(self._scaled), self._view.genes.to_numpy(), no, no)
+
+    def _chart(self) -> Features:
+        encoded = self._preparation.covariates.encode(self._view.covariates, every_category=True)
+        values = np.ascontiguousarray(encoded.to_numpy(np.float64).T)
+        discrete = np.array([len(np.unique(row)) <= MOST_DISCRETE_VALUES for row in values], np.bool_)
+        values = values if self._kept is None else values.compress(self._kept, 1)
+        return Features(values, encoded.columns.to_numpy(), discrete, np.ones(len(values), np.bool_))
+
+    def _both(self) -> Features:
+        genes, chart = self[EXPRESSION], self[CLINICAL]
+        kinds = (np.append(getattr(genes, name), getattr(chart, name)) for name in ("names", "discrete", "clinical"))
+        return Features(Rows(self._scaled, chart.values[:]), *kinds)

@@ -1,0 +1,22 @@
+"""The nearest class mean by cosine."""
+
+import numpy as np
+
+from jointomics.analyses.classify.classifiers.classifier import Mixable, running_inverse_norms
+from jointomics.analyses.classify.classifiers.training import Fold
+from jointomics.arrays import Floats, Ints
+
+
+class NearestMean(Mixable):
+    """The score is the cosine with the poor mean minus that with the good mean."""
+
+    name = "nmc"
+
+    def scores(self, fold: Fold, settings: Ints) -> Floats:
+        sums = fold.train @ np.column_stack([fold.poor, ~fold.poor]).astype(np.float64)
+        scale = running_inverse_norms(sums)
+        poor, good = (np.cumsum(fold.held * sums[:, [own]], axis=0) * scale[:, [own]] for own in range(2))
+        return np.asarray(((poor - good) * running_inverse_norms(fold.held))[settings - 1])
+
+    def mixed(self, expression: Fold, clinical: Fold, alphas: Floats) -> Floats:
+        return np.asarray(np.outer(alphas, self.whole(expression)) + np.outer(1 - alphas, self.whole(clinical)))

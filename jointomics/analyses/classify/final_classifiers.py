@@ -1,0 +1,82 @@
+"""The result of ``classify``, which can also classify new patients."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import cast
+
+import numpy as np
+import pandas as pd
+
+from jointomics.analyses.classify.classifiers.features import CLINICAL, EXPRESSION
+from jointomics.analyses.classify.classifiers.method import Classification, Classified
+from jointomics.analyses.classify.subgroups import EVERYONE, name_groups, of_everyone
+from jointomics.analyses.classify.summary import CLASS_NAMES
+from jointomics.arrays import Table
+from jointomics.corrections.merged import FEWEST_TO_SCALE
+from jointomics.engine.result import Result
+from jointomics.engine.splits import Split
+from jointomics.engine.tables import stack
+from jointomics.errors import InputError, NotEstimable, some
+from jointomics.parallel.seeds import Seed
+from jointomics.study.cohort import Cohort
+from jointomics.study.view import View
+
+COLUMNS = ("classifier", "integration", "group", "sample", "score", "call", "sensitive_call", "note")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ClassifyResult(Result):
+    """A ``Result`` that keeps what it takes to repeat the fit on all patients, which is smaller than the fit."""
+
+    method: Classification
+    final_fits: Sequence[Split]
+
+    def predict(self, cohort: Cohort) -> pd.DataFrame:
+        """Apply the final classifiers, other than fixed indices, to a new cohort. It needs no outcome.
+
+        Its genes are standardised among its own patients, so they should be like those of the study. If it
+        lacks some of the study's genes, the classifiers are fitted on the rest.
+
+        Returns
+        -------
+        DataFrame
+            ``classifier``, ``integration``, ``group``, ``sample``, ``score``, ``call``, ``sensitive_call``
+            and ``note``. Patients outside every subgroup have no row.
+        """
+        if not self.method.variants:
+            raise InputError("Only fixed indices were judged, so nothing was fitted. Compute the index itself.")
+        absent = [name for name in self.study.covariates if name not in cohort.clinical.columns]
+        if absent and any(integration != EXPRESSION for _, integration in self.method.variants):
+            raise InputError(f"Cohort {cohort.name!r} lacks the covariate {some(absent)}. Add it, even if empty.")
+        study, by = self.study.with_cohorts([*self.study, cohort]), self.settings["by"]
+        groups, names = np.zeros(len(cohort), np.int64), [EVERYONE]
+        if by is not None:
+            groups, names = name_groups(of_everyone(by, study)[-len(cohort) :], by)
+        tables: list[Table] = []
+        for split in self.final_fits:
+            if split.train and (group := split.labels["group"]) in names:
+                new = {cohort.name: np.flatnonzero(groups == names.index(group))}
+                train, test = (study.view(side, beside=[*split.train, *new]) for side in (split.train, new))
+                tables += self._calls(split, train, test.without_outcomes())
+        return stack(tables).reindex(columns=COLUMNS)
+
+    def _calls(self, split: Split, train: View, test: View) -> Iterator[Table]:
+        [fits] = self.method.fit_many([train], [split.seed(Seed(self.settings["seed"]))])
+        missing = len(self.study.shared_genes(split.train)) - len(train.genes)
+        for labels, fit in zip(self.method.labels, fits, strict=True):
+            row = {**labels, **split.labels, "sample": test.samples}
+            try:
+                if isinstance(fit, NotEstimable):
+                    raise fit
+                if len(test) < FEWEST_TO_SCALE and labels["integration"] != CLINICAL:
+                    raise NotEstimable(f"genes are standardised in the new cohort, which takes {FEWEST_TO_SCALE}")
+                own = cast(Classified, fit.predict(test))
+            except NotEstimable as reason:
+                yield row | {"note": str(reason)}
+            else:
+                calls = {"call": CLASS_NAMES[own.high_risk * 1], "sensitive_call": CLASS_NAMES[own.sensitive * 1]}
+                yield (
+                    row
+                    | calls
+                    | {"score": own.risk, "note": f"fitted without {missing:,} missing genes" * bool(missing)}
+                )

@@ -1,0 +1,40 @@
+"""All patients of a study in one row of positions, with their labels."""
+
+from typing import Any
+
+import numpy as np
+
+from jointomics.analyses.classify.classifiers.labels import POOR, UNKNOWN, Labelled, censoring_weights, classes_at
+from jointomics.arrays import Floats, Ints
+from jointomics.study.outcome import Outcome
+from jointomics.study.study import Study
+from jointomics.study.view import View
+
+
+class Roster:
+    """Censoring weights come from a patient's whole cohort, the unlabelled included."""
+
+    def __init__(self, study: Study, horizon: float, pooled: bool) -> None:
+        outcomes, sizes = [cohort.require_outcome() for cohort in study], [len(cohort) for cohort in study]
+        self._starts = dict(zip(study.names, np.cumsum([0, *sizes]), strict=False))
+        self.outcome = Outcome.join(outcomes)
+        self.classes = classes_at(self.outcome, horizon)
+        self.cohort_numbers = np.repeat(np.arange(len(study)), sizes)
+        self.strata = self.cohort_numbers * (not pooled)
+        self.weights: Floats = np.concatenate([censoring_weights(own, horizon) for own in outcomes])
+        self.weights[(self.classes == POOR) & (self.weights == 0)] = 1.0  # nobody of that cohort is followed further
+
+    def __len__(self) -> int:
+        return len(self.classes)
+
+    def positions(self, view: View) -> Ints:
+        return np.concatenate([self._starts[part.name] + part.rows for part in view.parts])
+
+    def by_cohort(self, values: Any) -> dict[str, Any]:
+        return dict(zip(self._starts, np.split(values, list(self._starts.values())[1:]), strict=True))
+
+    def labelled(self, positions: Ints) -> tuple[Ints, Labelled]:
+        """The places of the labelled among these patients, and their labels."""
+        places = np.flatnonzero(self.classes[positions] != UNKNOWN)
+        own = positions[places]
+        return places, Labelled(self.classes[own] == POOR, self.weights[own], self.strata[own])

@@ -1,0 +1,133 @@
+"""The sections of the report of ``classify``."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+
+import pandas as pd
+
+from jointomics.analyses.classify import plots
+from jointomics.analyses.classify.features import FINAL
+from jointomics.analyses.classify.selection import named, rows_of, settings_of, title_of
+from jointomics.engine.result import Result
+from jointomics.errors import count
+from jointomics.report.accounts import Panel, Section
+from jointomics.report.formatting import interval, intervals
+
+MOST_ROWS = 30
+MOST_PANELS = 6
+MOST_CURVES = 18
+MOST_SETTINGS = 6
+
+
+def sections(findings: Result) -> Iterator[Section]:
+    if left_out := _first(MOST_SETTINGS, len(settings_of(findings)), "classifiers"):
+        yield Section("Designs and subgroups", [left_out.strip()])
+    for design, group in settings_of(findings)[:MOST_SETTINGS]:
+        if rows_of(findings, "classifiers", design, group).error.isna().all():
+            continue
+        title = title_of(findings, design, group)
+        for part in (_performance, _comparisons, _survival, _features):
+            for section in part(findings, {"design": design, "group": group}):
+                yield replace(section, title=f"{section.title}: {title}") if title else section
+    yield from _final(findings)
+    if len(noted := named(findings.classifiers[findings.classifiers.note != ""])):
+        models = noted.assign(note=noted.note.str.split("; ")).explode("note").groupby("note", sort=False).model
+        table = models.agg(lambda own: "; ".join(own.unique())).rename("models").reset_index()
+        yield Section("Notes on the results", tables=[table.head(MOST_ROWS)])
+
+
+def _first(shown: int, available: int, table: str) -> str:
+    return f" The first {shown} of {available:,} are shown, and {table}.tsv has them all." * (shown < available)
+
+
+def _performance(findings: Result, where: dict[str, str]) -> Iterator[Section]:
+    rows, plot = rows_of(findings, "classifiers", **where), partial(plots.classifier_ranking, findings)
+    panels = [
+        Panel(partial(plot, metric=metric, **where), f"The {metric} of each model", height=plots.list_height(len(rows)))
+        for metric in ("error", "auc")
+    ]
+    table = rows[["model", "sensitivity", "specificity"]].assign(
+        **{"hazard ratio": intervals(rows, "hr", 1), "missed poor": rows.missed_poor, "spared good": rows.spared_good}
+    )
+    text = (
+        "The grey line is chance. Sensitivity, specificity and the hazard ratio are those of each model's own calls. "
+        "The last two columns count the patients called good at the odds ratio's threshold."
+    )
+    yield Section("Error and AUC", [text], panels, [table])
+
+
+def _comparisons(findings: Result, where: dict[str, str]) -> Iterator[Section]:
+    rows = rows_of(findings, "classifier_comparisons", **where)
+    if len(rows := rows[rows.metric == "error"].dropna(subset="difference")):
+        shown = rows.sort_values("p", kind="stable").head(MOST_ROWS)
+        table = pd.DataFrame(
+            {
+                "model": shown.model,
+                "minus": shown.versus_classifier + ", " + shown.versus_integration,
+                "difference in error": [interval(r.difference, r.low, r.high, 3) for r in shown.itertuples()],
+                "p": shown.p,
+                "adjusted p": shown.holm_p,
+            }
+        )
+        text = "All models had the same splits. Pairs are in the order of p, and the adjustment is over all pairs."
+        text += _first(len(shown), len(rows), "classifier_comparisons")
+        if "uncorrected_p" in shown:
+            table["paper's p"] = shown.uncorrected_p
+            text += " The paper's test takes overlapping folds as independent, and is far too confident."
+        yield Section("Paired comparisons", [text], tables=[table])
+
+
+def _survival(findings: Result, where: dict[str, str]) -> Iterator[Section]:
+    pairs = rows_of(findings, "classifier_calls", **where)[["model", "cohort"]].drop_duplicates()
+    plot, cohorts = partial(plots.classifier_curves, findings), pairs.cohort.nunique()
+    panels = [
+        Panel(partial(plot, model=model, cohort=cohort, **where), f"Survival by the call of {model} in {cohort}")
+        for model, cohort in pairs.head(cohorts * max(1, min(MOST_PANELS, MOST_CURVES // cohorts))).to_numpy()
+    ]
+    text = (
+        "Each patient has the call that most fits made without seeing them. Patients without a label are included, "
+        "and the grey line is the horizon."
+    )
+    yield Section("Survival by call", [text + _first(len(panels), len(pairs), "classifier_calls")], panels)
+
+
+def _features(findings: Result, where: dict[str, str]) -> Iterator[Section]:
+    if "classifier_features" not in findings.tables:
+        return
+    rows = rows_of(findings, "classifier_features", **where)
+    own_choice = rows[rows.integration.isin(["expression", "clinical", "early"])]
+    sizes = (rows if own_choice.empty else own_choice).groupby("model", sort=False).size()
+    plot = partial(plots.chosen_features, findings)
+    panels = [
+        Panel(partial(plot, model=model, **where), f"The features that {model} chose most often")
+        for model in islice(sizes.index, MOST_PANELS)
+    ]
+    text = "Genes are blue and covariates orange. Features that change from fit to fit are not a stable signature."
+    if panels:
+        yield Section("Chosen features", [text + _first(len(panels), len(sizes), "classifier_features")], panels)
+
+
+def _final(findings: Result) -> Iterator[Section]:
+    if "classifier_fits" not in findings.tables:
+        return
+    fits, group = findings.classifier_fits, ["group"] * (findings.settings["by"] is not None)
+    final = named(fits[fits.design == FINAL]).dropna(axis=1, how="all")
+    if final.empty:
+        return
+    tuned = final.drop(columns=["model", "design", "classifier", "integration", "train", "test", "group"])
+    tables = [final[["model", *group, *tuned]]]
+    text = ["Each model was fitted once more on all patients. classifier_features.tsv ranks their features."]
+    if "classifier_enrichment" in findings.tables:
+        enriched = findings.classifier_enrichment.query("bonferroni_p < 0.05").sort_values("p", kind="stable")
+        text.append(
+            f"Of {count(findings.settings['gene_sets'], 'gene set')}, {enriched.gene_set.nunique() or 'none'} held "
+            "more of a model's genes than expected, with Bonferroni's p below 0.05. The test takes genes as "
+            "independent, which correlated genes are not."
+        )
+        if len(enriched):
+            shown = named(enriched).drop_duplicates(["gene_set", "genes", *group]).head(MOST_ROWS)
+            table = shown[["model", *group, "gene_set", "size", "overlap", "expected", "bonferroni_p"]]
+            tables.append(table.rename(columns={"gene_set": "gene set", "bonferroni_p": "Bonferroni p"}))
+    yield Section("The final classifiers", text, tables=tables)

@@ -1,0 +1,184 @@
+"""From the rows of all splits to one row a classifier, each patient's majority call, and the comparisons."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from jointomics.analyses.classify import judge
+from jointomics.analyses.classify.classifiers.labels import sensitive_cut
+from jointomics.analyses.classify.classifiers.training import settled
+from jointomics.analyses.classify.comparisons import COLUMNS, COMPARED, compare
+from jointomics.analyses.classify.estimates import BySplit
+from jointomics.analyses.classify.judge import MEASURES, Calls, Influence, class_counts
+from jointomics.analyses.classify.odds_ratio import odds_ratio
+from jointomics.analyses.classify.roster import Roster
+from jointomics.arrays import Bools, Floats, Table
+from jointomics.engine.intervals import split_inflation
+from jointomics.engine.metric import Metric, joined, measure
+from jointomics.engine.scored import POOLED_NOTE
+from jointomics.engine.splits import CV, LEAVE_PATIENT_OUT
+from jointomics.engine.tables import stack
+from jointomics.errors import NotEstimable, count
+from jointomics.study.study import Study
+from jointomics.survival.evaluation import Evaluation
+
+MODEL = ["classifier", "integration"]
+CLASS_NAMES = np.array(["good", "poor", None], dtype=object)
+BIASED_LOW = "the AUC pools the scores of different fits, which biases it low"
+OPTIMISTIC = "the odds ratio is optimistic: its threshold was set on the evaluated patients"
+
+
+@dataclass(frozen=True, eq=False)
+class _Record:
+    """One model's ``rows``, one a split of one design and group."""
+
+    design: str
+    rows: pd.DataFrame
+    roster: Roster
+    cut_on_evaluated: bool
+
+    @cached_property
+    def calls(self) -> Calls:
+        if self.rows.calls.isna().all():
+            raise NotEstimable("no split has a value")
+        return Calls.join(list(self.rows.calls.dropna()))
+
+    @cached_property
+    def patients(self) -> Any:
+        return np.unique(self.calls.patients) if self.rows.calls.notna().any() else np.empty(0, np.int64)
+
+    def mean(self, values: Any) -> Floats:
+        """For each patient, over the splits that tested them."""
+        sums, times = np.bincount(self.calls.patients, values), np.bincount(self.calls.patients)
+        return np.asarray(sums[self.patients] / times[self.patients])
+
+    @cached_property
+    def poor(self) -> Bools:
+        return self.mean(self.calls.poor) >= 0.5
+
+    @cached_property
+    def sensitive(self) -> Bools:
+        if not self.cut_on_evaluated:
+            return self.mean(self.calls.sensitive) >= 0.5
+        (places, labels), risk = self.roster.labelled(self.patients), settled(self.mean(self.calls.risk))
+        cuts = np.full(self.roster.strata.max() + 1, -np.inf)
+        for stratum in np.unique(labels.strata[labels.poor]):
+            cuts[stratum] = sensitive_cut(risk[places], labels.poor & (labels.strata == stratum))
+        return np.asarray(risk >= cuts[self.roster.strata[self.patients]])
+
+    @cached_property
+    def measured(self) -> pd.DataFrame:
+        """Splits of a single patient are measured as one."""
+        if self.design != LEAVE_PATIENT_OUT:
+            return self.rows
+        try:
+            row = judge.measure(self.calls, self.roster, influence=True)
+        except NotEstimable:
+            row = {}
+        return pd.DataFrame([row]).reindex(columns=self.rows.columns)
+
+    def by_split(self, name: str) -> BySplit:
+        values = self.measured[name].to_numpy(np.float64)
+        if self.design == CV:
+            return BySplit(values, np.ones(len(values)), overlap=1 / (self.rows.fold.max() - 1 or 1))
+        influence = np.zeros((len(values), len(self.roster)))
+        for row, own in zip(influence, self.measured.influence, strict=True):
+            if isinstance(own, Influence):
+                row[own.patients] = own.on.get(name, 0.0)
+        if self.design != LEAVE_PATIENT_OUT:
+            influence *= np.sqrt(split_inflation(self.design, self.rows.test.nunique()))
+        return BySplit(values, self.measured.weight.to_numpy(np.float64, na_value=0.0), influence=influence)
+
+    def notes(self) -> list[str]:
+        reasons = self.rows.note[self.rows.note != ""].value_counts(sort=False)
+        notes = [f"{times} of {count(len(self.rows), 'split')} left out: {why}" for why, times in reasons.items()]
+        labels = self.roster.labelled(self.patients)[1]
+        if not labels.compared.all():
+            notes.append(f"{count(int((~labels.compared).sum()), 'patient')} in cohorts of one class not compared")
+        if len(set(self.roster.cohort_numbers[self.patients])) > len(set(self.roster.strata[self.patients])):
+            notes.append(POOLED_NOTE)
+        return notes + [BIASED_LOW] * (self.design == LEAVE_PATIENT_OUT) + [OPTIMISTIC] * self.cut_on_evaluated
+
+
+def _value(name: str, record: _Record) -> list[float]:
+    return [record.by_split(name).estimate().value]
+
+
+def _interval(name: str, record: _Record) -> Sequence[float]:
+    return record.by_split(name).estimate().share_interval()
+
+
+def _two_by_two(record: _Record) -> list[int]:
+    places, labels = record.roster.labelled(record.patients)
+    return [int((~record.sensitive[places] & side).sum()) for side in (labels.poor, ~labels.poor)]
+
+
+def _odds_ratio(record: _Record) -> Sequence[float]:
+    places, labels = record.roster.labelled(record.patients)
+    return odds_ratio(record.sensitive[places], labels.poor, labels.strata)
+
+
+def _hazard_ratio(record: _Record) -> list[float]:
+    calls, roster = record.poor.astype(np.float64), record.roster
+    ratio = Evaluation(roster.outcome[record.patients], roster.strata[record.patients]).hazard_ratio(calls)
+    return [ratio.hr, ratio.low, ratio.high, ratio.p]
+
+
+_METRICS: list[Metric[_Record]] = [
+    Metric(["error"], partial(_value, "error")),
+    Metric(["error_low", "error_high"], partial(_interval, "error")),
+    Metric(["auc"], partial(_value, "auc")),
+    Metric(["auc_low", "auc_high"], partial(_interval, "auc")),
+    Metric(["odds_ratio", "odds_ratio_low", "odds_ratio_high"], _odds_ratio),
+    Metric(["missed_poor", "spared_good"], _two_by_two),
+    *(Metric([name], partial(_value, name)) for name in MEASURES[2:]),
+    Metric(["hr", "hr_low", "hr_high", "hr_p"], _hazard_ratio),
+]
+
+
+def summarise(
+    splits: pd.DataFrame, study: Study, roster: Roster, *, cut_on_evaluated: bool, paper_test: bool
+) -> dict[str, pd.DataFrame]:
+    """The result tables, from the judge's table."""
+    internal = ["calls", "influence", "weight"]
+    splits = splits.assign(**{name: np.nan for name in internal if name not in splits})
+    everyone = study.view()
+    cohorts, samples = everyone.cohorts, everyone.samples
+    summary: list[Table] = []
+    comparisons: list[Table] = []
+    calls: list[Table] = []
+    for (design, group), alike in splits.groupby(["design", "group"], sort=False):
+        where, compared = {"group": group, "design": design}, {}
+        for model, rows in alike.groupby(MODEL, sort=False):
+            record, names = (
+                _Record(design, rows, roster, cut_on_evaluated),
+                dict(zip(MODEL, model, strict=True)) | where,
+            )
+            row, notes = measure(_METRICS, record)
+            counts = class_counts(roster.classes[record.patients])
+            notes = record.notes() + (notes if len(record.patients) else [])
+            summary.append({**names, **counts, **row, "note": joined(notes)})
+            compared[model] = {name: record.by_split(name) for name in COMPARED}
+            if len(own := record.patients):
+                patients = {"cohort": cohorts[own], "sample": samples[own], "label": CLASS_NAMES[roster.classes[own]]}
+                calls.append({**names, **patients, **_majority_calls(record)})
+        comparisons += [where | row for row in compare(compared, paper_test)]
+    return {
+        "classifiers": stack(summary).astype({"missed_poor": "Int64", "spared_good": "Int64"}),
+        "classifier_splits": splits.drop(columns=internal),
+        "classifier_calls": stack(calls) if calls else pd.DataFrame(columns=[*MODEL, "group", "design"]),
+        "classifier_comparisons": stack(comparisons) if comparisons else pd.DataFrame(columns=[*where, *COLUMNS]),
+    }
+
+
+def _majority_calls(record: _Record) -> Table:
+    return {
+        "score": record.mean(record.calls.risk),
+        "poor_share": record.mean(record.calls.poor),
+        "call": CLASS_NAMES[record.poor * 1],
+        "sensitive_call": CLASS_NAMES[record.sensitive * 1],
+    }

@@ -1,0 +1,150 @@
+"""The words and short tables of ``classify``."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+import jointomics
+from jointomics.analyses.classify.selection import rows_of, settings_of, title_of
+from jointomics.engine.result import Result
+from jointomics.engine.splits import CV, LEAVE_PATIENT_OUT
+from jointomics.errors import count
+from jointomics.report.formatting import duration, interval, intervals, listing, p_value
+
+TITLE = "Can genes and clinical data tell good from poor outcome?"
+
+SINGLE = ("expression", "clinical")
+CLASSIFIERS = {
+    "nmc": "the nearest mean by cosine",
+    "bayes": "Bayes' rule with independent features",
+    "3nn": "three nearest neighbours by cosine",
+    "svm": "a support vector machine with the cosine kernel",
+    "tree1": "a tree of tuned depth",
+    "tree2": "an unpruned tree",
+    "hybrid-c": "a tree of nearest means with a clinical root",
+    "hybrid-e": "a tree of nearest means with an expression root",
+    "correlation": "the correlation with the good outcomes' mean profile",
+    "committee": "a committee of 60 neural networks",
+    "logistic": "ridge logistic regression",
+    "npi": "the Nottingham Prognostic Index",
+    "nih": "the NIH criteria",
+    "st-gallen": "the St Gallen criteria",
+}
+
+
+def horizon_of(findings: Result) -> str:
+    return duration(findings.settings["horizon"], findings.study.time_unit)
+
+
+def finding(findings: Result) -> list[str]:
+    sentences = []
+    for design, group in settings_of(findings):
+        title, words = title_of(findings, design, group), " ".join(_verdict(findings, design, group))
+        sentences.append(f"For {title}: {words}" if title else words)
+    return [*sentences, *_caveats(findings)]
+
+
+def _verdict(findings: Result, design: str, group: str) -> Iterator[str]:
+    rows = rows_of(findings, "classifiers", design, group)
+    judged = rows.dropna(subset="error")
+    if judged.empty:
+        yield f"No classifier could be judged: {rows.note.iloc[0]}."
+        return
+    best, better = judged.loc[judged.error.idxmin()], int((judged.error_high < 0.5).sum())
+    error = interval(best.error, best.error_low, best.error_high, 3)
+    patients = f"Among {best.poor:,} poor and {best.good:,} good outcomes at {horizon_of(findings)}"
+    if len(judged) == 1:
+        yield f"{patients}, the error of {best.classifier} ({best.integration}) was {error}, where chance is 0.5."
+        yield "That is better than chance." if better else "It was not shown to be better than chance."
+        return
+    yield f"{patients}, {best.classifier} ({best.integration}) had the lowest error: {error}, where chance is 0.5."
+    yield f"By their intervals, {better or 'none'} of the {len(judged)} models did better than chance."
+    yield from _gain_from_integration(judged, rows_of(findings, "classifier_comparisons", design, group))
+
+
+def _gain_from_integration(judged: pd.DataFrame, comparisons: pd.DataFrame) -> Iterator[str]:
+    """The best integration against the best model of each single data type."""
+    ordered = judged.sort_values("error", kind="stable")
+    combined, alone = ordered[~ordered.integration.isin(SINGLE)], ordered[ordered.integration.isin(SINGLE)]
+    if combined.empty or alone.empty:
+        return
+    best, errors = combined.iloc[0], comparisons[comparisons.metric == "error"]
+    versus = errors.versus_classifier + ", " + errors.versus_integration
+    rivals: dict[str, list[str]] = {}
+    for rival in alone.drop_duplicates("integration").itertuples():
+        pair = errors[errors.model.isin([best.model, rival.model]) & versus.isin([best.model, rival.model])].iloc[0]
+        lower = (pair.difference < 0) == (pair.model == best.model)
+        how = ("better than" if lower else "worse than") if pair.holm_p < 0.05 else "not shown to differ from"
+        adjusted = "" if pd.isna(pair.holm_p) else f", adjusted p {p_value(pair.holm_p)}"
+        rivals.setdefault(how, []).append(f"{rival.integration} data alone ({rival.classifier}{adjusted})")
+    clauses = [f"{how} {(' or ' if how.startswith('not') else ' and ').join(own)}" for how, own in rivals.items()]
+    yield f"The best integration, {best.classifier} ({best.integration}), was {', and '.join(clauses)}."
+
+
+def _caveats(findings: Result) -> Iterator[str]:
+    settings = findings.settings
+    if findings.classifiers.error.notna().sum() > len(settings_of(findings)):
+        yield "The lowest of several errors is somewhat flattered by being picked."
+    if set(settings["design"]) - {CV}:
+        yield "Outside the design cv, intervals allow for the test patients, not for other training patients."
+    if LEAVE_PATIENT_OUT in settings["design"]:
+        yield "Leaving one patient out pools the scores of different fits, so its AUC is biased low."
+    if settings["threshold"] == "evaluated":
+        yield "The odds ratios are optimistic, since their threshold was set on the evaluated patients."
+    if settings["pooled"] and len(findings.study) > 1:
+        yield "Patients were compared across cohorts, so differences between cohorts count as prognosis."
+
+
+def overview(findings: Result) -> dict[str, pd.DataFrame]:
+    tables = {}
+    for design, group in settings_of(findings):
+        rows, title = rows_of(findings, "classifiers", design, group), title_of(findings, design, group)
+        auc = "AUC, biased low" if design == LEAVE_PATIENT_OUT else "AUC"
+        odds = "odds ratio, optimistic" if findings.settings["threshold"] == "evaluated" else "odds ratio"
+        cells = {
+            "error": intervals(rows, "error", 3),
+            auc: intervals(rows, "auc"),
+            odds: intervals(rows, "odds_ratio", 1),
+        }
+        heading = f"Outcome at {horizon_of(findings)}, with 95% intervals" + f": {title}" * bool(title)
+        tables[heading] = rows[["classifier", "integration", "n"]].assign(**cells)
+    return tables
+
+
+def methods(findings: Result) -> str:
+    settings, rows = findings.settings, findings.classifiers
+    designs = [
+        f"{count(settings['repeats'], 'repeat')} of stratified {settings['folds']}-fold cross-validation"
+        if design == CV
+        else f"the design {design}"
+        for design in settings["design"]
+    ]
+    sentences = [
+        f"An event by {horizon_of(findings)} was a poor outcome, and follow-up beyond it a good one; other patients "
+        "had no label.",
+        f"With jointomics {jointomics.__version__} we judged "
+        f"{listing(CLASSIFIERS.get(name, name) for name in settings['classifiers'])} "
+        f"({', '.join(rows.integration.unique())}) by {listing(designs)}, with seed {settings['seed']}.",
+    ]
+    if settings["by"] is not None:
+        sentences.append(f"Each subgroup by {settings['by']} was trained and tested apart.")
+    if "classifier_fits" in findings.tables:
+        sentences.append(
+            "Genes were standardised within cohorts, and covariates completed and standardised on the training "
+            f"patients. Up to {settings['features_up_to']} features, ranked by t-test or chi-squared test, and other "
+            f"settings were chosen by {settings['tune'].replace('auc', 'AUC')} within the training patients "
+            f"({settings['inner_folds']} inner folds; van Vliet 2012, Edén 2004)."
+        )
+    sentences.append(
+        "The error is the mean of the false-positive and false-negative rates. It and the AUC use censoring weights, "
+        f"and compare patients {'across' if settings['pooled'] else 'within'} cohorts."
+    )
+    if CV in settings["design"]:
+        sentences.append("Intervals and paired tests over folds use the correction of Nadeau and Bengio.")
+    if set(settings["design"]) - {CV}:
+        sentences.append("Designs without repeated folds have intervals from each test patient's influence (DeLong).")
+    sentences.append(
+        "Paired p-values were adjusted by Holm's method. Odds ratios are conditional estimates with Fisher's exact "
+        f"interval, at the threshold that misses 10% of the {settings['threshold']} patients' poor outcomes."
+    )
+    return " ".join(sentences)

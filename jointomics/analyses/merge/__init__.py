@@ -1,0 +1,1 @@
+"""``merge``: batch correction alone."""

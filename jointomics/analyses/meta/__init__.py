@@ -1,0 +1,1 @@
+"""``meta``: meta-analysis of genes."""

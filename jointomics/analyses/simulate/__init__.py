@@ -1,0 +1,1 @@
+"""``simulation_study``: methods compared on simulated studies."""

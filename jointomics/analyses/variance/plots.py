@@ -1,0 +1,145 @@
+"""The plots of ``variance``."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from jointomics.analyses.variance.auc import EVERYONE
+from jointomics.analyses.variance.text import marked
+from jointomics.engine.result import Result
+from jointomics.errors import InputError, some
+from jointomics.learners.multikernel.terms import CLINICAL, RESIDUAL
+from jointomics.report import style
+from jointomics.report.survival_plot import survival_curves
+from jointomics.study.outcome import Outcome
+
+LIGHT_GREY = "#DDDDDD"
+MODEL_WIDTH = 48
+
+
+def _term_colours(result: Result) -> dict[str, str]:
+    terms = [term for term in result.variance["term"] if term not in (CLINICAL, RESIDUAL)]
+    return {CLINICAL: "#555555", **style.colours(terms), RESIDUAL: LIGHT_GREY}
+
+
+def _chosen(table: pd.DataFrame, **wanted: str | None) -> pd.DataFrame:
+    """The rows with these values. ``None`` stands for the last value of a column."""
+    for column, value in wanted.items():
+        rows = table[table[column] == (table[column].iloc[-1] if value is None else value)]
+        if rows.empty:
+            raise InputError(f"This result has no {column} {value!r}. Choose from {some(table[column].unique(), 12)}.")
+        table = rows
+    return table
+
+
+def _percent(share: float, place: object) -> str:
+    return f"{100 * share:g}%"
+
+
+def _name(rows: pd.DataFrame) -> str:
+    return style.literal(rows["model"].iloc[0], MODEL_WIDTH) + marked(rows)
+
+
+def variance_shares(result: Result, *, ax: Axes | None = None) -> Axes:
+    """One stacked bar of shares for each model."""
+    ax, colours = style.axes(ax, 7.0), _term_colours(result)
+    models, bars = [rows for _, rows in result.variance.groupby("model", sort=False)], {}
+    for place, rows in enumerate(models):
+        left = 0.0
+        for term, share in rows[["term", "share"]].dropna().itertuples(index=False):
+            bars[term] = ax.barh(place, share, 0.62, left, color=colours[term], edgecolor="white", lw=0.6)
+            if share >= 0.055:
+                ink = style.BLACK if colours[term] in (LIGHT_GREY, style.ORANGE, style.SKY) else "white"
+                ax.text(left + share / 2, place, f"{share:.0%}", ha="center", va="center", color=ink, size=7.5)
+            left += share
+    ax.set_yticks(range(len(models)), list(map(_name, models)))
+    ax.set(xlim=(0, 1), ylim=(len(models) - 0.5, -0.5), xlabel="Share of the variance of log time")
+    ax.xaxis.set_major_formatter(_percent)
+    shown = [term for term in colours if term in bars]
+    handles, labels = [bars[term] for term in shown], list(map(style.literal, shown))
+    ax.legend(handles, labels, frameon=False, ncols=4, loc="lower right", bbox_to_anchor=(1, 1))
+    return ax
+
+
+def permuted_shares(result: Result, *, ax: Axes | None = None) -> Axes:
+    """Each layer's share and 95% interval, beside those with its patients permuted."""
+    ax, rows = style.axes(ax, 7.0), result.variance.dropna(subset="permuted_share")
+    places = np.arange(len(rows))
+    kinds = {"As measured": ("", -0.15, style.BLUE, "o"), "Permuted": ("permuted_", 0.15, style.GREY, "s")}
+    for label, (prefix, shift, colour, marker) in kinds.items():
+        ax.hlines(places + shift, rows[f"{prefix}low"], rows[f"{prefix}high"], colour, lw=1.3)
+        ax.plot(rows[f"{prefix}share"], places + shift, marker, color=colour, ms=4, label=label, clip_on=False)
+    names = [f"{style.literal(rows['term'].iloc[place])}\nin {_name(rows.iloc[[place]])}" for place in places]
+    ax.set_yticks(places, names)
+    ax.set(xlim=(0, None), ylim=(max(len(rows), 1) - 0.5, -0.5), xlabel="Share of the variance of log time")
+    ax.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    ax.xaxis.set_major_formatter(_percent)
+    ax.legend(frameon=False, ncols=2, loc="lower right", bbox_to_anchor=(1, 1))
+    return ax
+
+
+def auc_by_year(
+    result: Result, group: str = EVERYONE, design: str | None = None, *, ax: Axes | None = None, legend: bool = True
+) -> Axes:
+    """Each model's held-out AUC by horizon, for all patients or for a ``group`` such as ``"hormone=1"``."""
+    ax, aucs = style.axes(ax), _chosen(result.variance_auc, design=design)
+    rows, colours = _chosen(aucs, group=group), style.colours(m for m in aucs["model"] if m != CLINICAL)
+    x = "year" if result.study.time_unit else "horizon"
+    gap = (np.ptp(rows[x].to_numpy()) or rows[x].max()) / 70
+    models = rows.groupby("model", sort=False)
+    for number, (model, own) in enumerate(models):
+        colour, at = colours.get(model, style.BLACK), own[x] + gap * (number - (len(models) - 1) / 2)
+        marker = style.MARKERS[number % len(style.MARKERS)]
+        ax.plot(at, own["auc"], marker=marker, ms=3.5, lw=1.2, color=colour, label=_name(own))
+        ax.vlines(at, own["auc_low"], own["auc_high"], colour, lw=0.7, alpha=0.6)
+    ax.axhline(0.5, color=style.GREY, lw=0.7, ls=":")
+    ax.set(ylim=(min(0.45, np.nan_to_num(aucs["auc"].min(), nan=1) - 0.03), 1), ylabel="AUC")
+    who = "All patients" if group == EVERYONE else style.literal(group)
+    ax.set(xlabel="Year" if x == "year" else "Time", title=f"{who} (n = {rows['n'].max():,}){marked(rows)}")
+    if legend:
+        ax.legend(frameon=False, loc="best")
+    return ax
+
+
+def quartile_curves(
+    result: Result, model: str | None = None, design: str | None = None, *, ax: Axes | None = None
+) -> Axes:
+    """Kaplan-Meier curves of the outer quartiles of a model's held-out predictions; by default the last model's."""
+    rows = _chosen(result.variance_quartiles, design=design, model=model)
+    groups = {
+        f"{group.capitalize()} risk": Outcome(own["time"].to_numpy(), own["event"].to_numpy() == 1)
+        for group, own in rows.groupby("group", sort=False)
+    }
+    colours = [style.VERMILION if name.startswith("High") else style.BLUE for name in groups]
+    ax = survival_curves(groups, unit=result.study.time_unit, colours=colours, ax=ax)
+    ax.set_title(_name(rows), size=8)
+    return ax
+
+
+def traces(result: Result, model: str | None = None, term: str | None = None, *, ax: Axes | None = None) -> Axes:
+    """A term's share along each chain; by default the residual's in the last model."""
+    ax, rows = style.axes(ax), _chosen(result.variance_traces, model=model, term=term)
+    for number, (_, own) in enumerate(rows.groupby("chain")):
+        ax.plot(own["iteration"], own["share"], lw=0.5, alpha=0.8, color=style.PALETTE[number % len(style.PALETTE)])
+    row = _chosen(result.variance, model=rows["model"].iloc[0], term=rows["term"].iloc[0])
+    ax.set(xlabel="Iteration", ylabel=f"Share of {style.literal(rows['term'].iloc[0], 22)}")
+    ax.set_title(_name(row), size=8)
+    return ax
+
+
+def inclusion(
+    result: Result, model: str | None = None, layer: str | None = None, top: int = 15, *, ax: Axes | None = None
+) -> Axes:
+    """The most probable features of a spike-and-slab layer, with the range among chains."""
+    ax, rows = style.axes(ax), _chosen(result.variance_inclusion, model=model, layer=layer).head(top)
+    places, longer = np.arange(len(rows)), rows["effect"].to_numpy() > 0
+    for label, own, colour in (("Longer survival", longer, style.BLUE), ("Shorter survival", ~longer, style.ORANGE)):
+        if own.any():
+            ax.barh(places[own], rows["inclusion"][own], 0.7, color=colour, label=label)
+    ax.hlines(places, rows["lowest_chain"], rows["highest_chain"], style.BLACK, lw=0.8)
+    ax.set_yticks(places, [style.literal(name, 20) for name in rows["feature"]])
+    ax.set(xlim=(0, 1), ylim=(len(rows) - 0.4, -0.6), xlabel="Inclusion probability")
+    ax.set_title(_name(rows), size=8)
+    ax.legend(frameon=False, loc="best")
+    return ax

@@ -1,0 +1,68 @@
+"""The judge of ``variance``, and its scores gathered patient by patient."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from jointomics.arrays import Floats, Ints, Table
+from jointomics.engine.loop import Trial
+from jointomics.engine.metric import joined
+from jointomics.engine.protocol import Prediction
+from jointomics.errors import count
+from jointomics.study.view import View
+
+
+class ScoreJudge:
+    """Only records scores. A fold has too few early events for an AUC, so the folds of a repeat are judged as one."""
+
+    def __call__(self, prediction: Prediction, trial: Trial) -> Mapping[str, Table]:
+        return self._scores(trial.test, prediction.risk, joined(prediction.notes))
+
+    def failed(self, reason: str, trial: Trial) -> Mapping[str, Table]:
+        return self._scores(trial.test, np.nan, reason)
+
+    def _scores(self, test: View, risk: Floats | float, note: str) -> Mapping[str, Table]:
+        return {"variance_scores": {"cohort": test.cohorts, "sample": test.samples, "score": risk, "note": note}}
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """A model's scores under one design: rounds x ``patients``, who are places in the study.
+
+    A round holds each patient once: a repeat of the cross-validation, or one model for each held-out cohort.
+    """
+
+    design: str
+    model: str
+    patients: Ints
+    scores: Floats
+    notes: list[str]
+    test_sets: int
+
+    @property
+    def labels(self) -> dict[str, str]:
+        return {"design": self.design, "model": self.model}
+
+
+def held_out(tables: Mapping[str, pd.DataFrame], everyone: View) -> list[HeldOut]:
+    places = pd.MultiIndex.from_arrays([everyone.cohorts, everyone.samples])
+    fits = tables.get("variance_fits")
+    found = []
+    for (design, model), rows in tables["variance_scores"].groupby(["design", "model"], sort=False):
+        place = pd.Series(places.get_indexer(pd.MultiIndex.from_frame(rows[["cohort", "sample"]])))
+        turn = place.groupby(place).cumcount()
+        scores = np.full((turn.max() + 1, len(everyone)), np.nan)
+        scores[turn, place] = rows["score"]
+        patients = np.flatnonzero(np.isfinite(scores).any(axis=0))
+        complete = np.isfinite(scores[:, patients]).all(axis=1) & bool(len(patients))
+        notes = [f"splits left out: {reason}" for reason in rows["note"][rows["score"].isna()].unique()]
+        if fits is not None:
+            converged = fits["converged"][(fits["design"] == design) & (fits["model"] == model)]
+            if not converged.all():
+                notes.append(f"not converged in {int((~converged).sum())} of {count(len(converged), 'split')}")
+        found.append(
+            HeldOut(design, model, patients, scores[np.ix_(complete, patients)], notes, rows["test"].nunique())
+        )
+    return found

@@ -1,0 +1,1 @@
+"""Batch corrections: one file for each method."""

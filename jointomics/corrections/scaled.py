@@ -1,0 +1,144 @@
+"""Corrected expression that is never stored.
+
+Every merge method is a step on each sample alone, then a scale and a shift for each gene. Only those
+vectors are kept; blocks of the corrected matrix are computed when they are needed.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from jointomics.arrays import Floats, Ints
+from jointomics.corrections import _kernels
+from jointomics.parallel.threads import in_blocks
+from jointomics.study.view import Part, fingerprint
+
+BLOCK_VALUES = 1 << 21
+
+
+@dataclass(frozen=True, eq=False)
+class Moments:
+    """Each gene's mean and sum of squared deviations over ``n`` samples."""
+
+    n: int
+    mean: Floats
+    squares: Floats
+
+    @property
+    def variance(self) -> Floats:
+        return self.squares / max(self.n - 1, 1)
+
+    def mapped(self, scale: Floats, shift: Floats) -> "Moments":
+        return Moments(self.n, self.mean * scale + shift, self.squares * scale**2)
+
+    @staticmethod
+    def pool(groups: Sequence["Moments"]) -> "Moments":
+        n, first = sum(group.n for group in groups), groups[0].mean
+        mean = first + np.sum([group.n * (group.mean - first) for group in groups], axis=0) / n
+        squares = np.sum([group.squares + group.n * (group.mean - mean) ** 2 for group in groups], axis=0)
+        return Moments(n, mean, np.where(squares <= n * (1e-13 * mean) ** 2, 0.0, squares))
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """Rows ``genes`` and ``columns`` of ``values``, as ``(value - centre) * factor`` by sample."""
+
+    values: Floats
+    genes: Ints
+    columns: Ints
+    centre: Floats
+    factor: Floats
+
+    @staticmethod
+    def plain(values: Floats, genes: Ints, columns: Ints) -> "Samples":
+        return Samples(values, genes, columns, np.zeros(len(columns)), np.ones(len(columns)))
+
+    def moments(self) -> Moments:
+        def some(genes: slice) -> Floats:
+            return _kernels.gene_moments(self.values, self.genes[genes], self.columns, self.centre, self.factor)
+
+        mean, squares = np.hstack(in_blocks(some, len(self.genes), 1 + BLOCK_VALUES // len(self.columns)))
+        return Moments(len(self.columns), mean, squares)
+
+
+def inverse_root(squares: Floats) -> Floats:
+    """0 where there is nothing to scale, as for a constant gene or a vector of zeros."""
+    return np.divide(1.0, np.sqrt(squares), out=np.zeros(squares.shape), where=squares > 0)
+
+
+def as_measured(part: Part) -> Samples:
+    return Samples.plain(part.matrix.values, part.gene_rows, part.rows)
+
+
+def measured_moments(part: Part) -> Moments:
+    return part.remember("moments", as_measured(part).moments)
+
+
+@dataclass(frozen=True, eq=False)
+class Scaling:
+    """What a merge method learned about one cohort. It applies to any patients of that cohort."""
+
+    scale: Floats
+    shift: Floats
+    per_sample: Callable[[Part], Samples] = as_measured
+
+    @staticmethod
+    def unchanged(part: Part) -> "Scaling":
+        return Scaling(np.ones(len(part.gene_rows)), np.zeros(len(part.gene_rows)))
+
+    @staticmethod
+    def standardising(part: Part) -> "Scaling":
+        """Each gene to mean 0 and variance 1. A constant gene becomes 0."""
+        moments = measured_moments(part)
+        scale = inverse_root(moments.variance)
+        return Scaling(scale, -moments.mean * scale)
+
+
+class Scaled:
+    """The corrected values of several parts, whose patients follow one another."""
+
+    def __init__(self, parts: Sequence[Part], scalings: Sequence[Scaling]) -> None:
+        self.parts, self.scalings = parts, scalings
+        self._samples = [scaling.per_sample(part) for part, scaling in zip(parts, scalings, strict=True)]
+        self.genes, self.patients = len(scalings[0].scale), sum(map(len, parts))
+
+    @staticmethod
+    def uncorrected(parts: Sequence[Part]) -> "Scaled":
+        return Scaled(parts, [Scaling.unchanged(part) for part in parts])
+
+    def fingerprint(self) -> bytes:
+        """Equal for equal corrections of the same patients and genes."""
+        pairs = zip(self._samples, self.scalings, strict=True)
+        return fingerprint(
+            *(v for own, by_gene in pairs for v in (own.centre, own.factor, by_gene.scale, by_gene.shift))
+        )
+
+    def block(self, genes: Any = slice(None), out: Floats | None = None) -> Floats:
+        """Genes x patients for a slice or an array of gene positions."""
+        out = np.empty((len(self._samples[0].genes[genes]), self.patients)) if out is None else out
+        first = 0
+        for own, scaling in zip(self._samples, self.scalings, strict=True):
+            scale, shift = scaling.scale[genes], scaling.shift[genes]
+            _kernels.fill_scaled(
+                own.values, own.genes[genes], own.columns, own.centre, own.factor, scale, shift, out, first
+            )
+            first += len(own.columns)
+        return out
+
+    def matrix(self) -> Floats:
+        """All of it, as patients x genes in Fortran order."""
+        out = np.empty((self.genes, self.patients))
+        in_blocks(lambda genes: self.block(genes, out[genes]), self.genes, 1 + BLOCK_VALUES // self.patients)
+        return out.T
+
+    def scores(self, genes: Ints, weights: Floats) -> Floats:
+        """Sums of weight times corrected value: signatures x patients, from two arrays of signatures x size."""
+        scores = []
+        for own, scaling in zip(self._samples, self.scalings, strict=True):
+            slopes = weights * scaling.scale[genes]
+            sums = _kernels.weighted_sums(own.values, own.genes[genes], own.columns, slopes)
+            intercepts = (weights * scaling.shift[genes]).sum(axis=1, keepdims=True)
+            scores.append((sums - slopes.sum(axis=1, keepdims=True) * own.centre) * own.factor + intercepts)
+        return np.hstack(scores)

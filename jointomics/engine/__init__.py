@@ -1,0 +1,1 @@
+"""Splits, the loop, the model, intervals and tests, Plan and Result."""

@@ -1,0 +1,192 @@
+"""What all analyses share: their options, and the way from a study to a result."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any, TypedDict, Unpack
+
+import pandas as pd
+
+from jointomics.arrays import Ints
+from jointomics.engine import loop, splits
+from jointomics.engine.protocol import Method
+from jointomics.engine.repeated_patients import without_repeated_patients
+from jointomics.engine.result import Account, Result
+from jointomics.engine.splits import COHORT_DESIGNS, CV, LEAVE_PATIENT_OUT, Split
+from jointomics.errors import InputError, choose, count, some, whole_number
+from jointomics.io.atomic import PathLike
+from jointomics.parallel.executor import Executor
+from jointomics.parallel.seeds import Seed
+from jointomics.parallel.threads import thread_budget, workers
+from jointomics.preprocess.duplicates import Duplicates, identify_patients
+from jointomics.study.study import Study
+
+StudySource = Study | PathLike
+
+
+class Options(TypedDict, total=False):
+    """The options that ``validate``, ``added_value``, ``classify`` and ``variance`` share.
+
+    Attributes
+    ----------
+    design
+        One or more of ``leave-one-out``, ``leave-two-out``, ``pairwise`` and ``cv``. The default is
+        ``leave-one-out``, or ``cv`` for a single cohort.
+    test
+        Keep only the split that holds out these cohorts.
+    folds, repeats
+        Of the design ``cv``.
+    pooled
+        Treat a test set of several cohorts as one. Differences between cohorts then count as prognosis.
+    endpoint
+        One of the study file's ``endpoints``.
+    keep_duplicates
+        Train on a patient even when another sample of theirs is tested.
+    seed
+        Of every random choice; 0 by default.
+    jobs
+        Local workers; all cores by default. Results do not depend on it.
+    scheduler, client
+        The address of a Dask scheduler, or a Dask client, to run on instead.
+    progress
+        Show a bar on a terminal during long work; true by default.
+    """
+
+    design: str | Sequence[str] | None
+    test: str | Sequence[str] | None
+    folds: int | None
+    repeats: int | None
+    pooled: bool
+    endpoint: str | None
+    keep_duplicates: bool
+    seed: int
+    jobs: int | None
+    scheduler: str | None
+    client: Any
+    progress: bool
+
+
+def as_list(value: Any) -> list[Any]:
+    """An option that takes one value or several, without repeats."""
+    if value is None:
+        return []
+    several = isinstance(value, Iterable) and not isinstance(value, str) and not hasattr(value, "fit")
+    return list(dict.fromkeys(value)) if several else [value]
+
+
+def known_names(kind: str, values: Any, names: Iterable[str]) -> list[str]:
+    """``as_list`` for names from a fixed set, in any letter case."""
+    choices = {name: name for name in names}
+    return as_list([choose(kind, value, choices) for value in as_list(values)])
+
+
+def as_study(source: StudySource, endpoint: str | None = None, *, outcomes: bool | None = True) -> Study:
+    if not isinstance(source, Study):
+        from jointomics.io.study_file import read_study
+
+        return read_study(source, endpoint=endpoint, outcomes=outcomes)
+    if endpoint is not None:
+        raise InputError("An endpoint is chosen while reading: pass it to read_study, or pass the study's path here.")
+    return source
+
+
+class Plan:
+    """A study with checked options. Add to ``notes`` whatever the user should be told."""
+
+    def __init__(self, source: StudySource, **options: Unpack[Options]) -> None:
+        if unknown := options.keys() - Options.__annotations__.keys():
+            raise TypeError(f"Unknown option {some(sorted(unknown))}.")
+        self.options = options
+        self.pooled = bool(options.get("pooled"))
+        self.seed = Seed(whole_number("seed", options.get("seed", 0), 0, 2**63 - 1))
+        self.executor = Executor(
+            options.get("jobs"), options.get("scheduler"), options.get("client"), options.get("progress", True)
+        )
+        with self.threads():
+            self.study = as_study(source, options.get("endpoint"))
+        for cohort in self.study:
+            cohort.require_outcome()
+        self.notes = self.study.all_notes()
+        self.settings: dict[str, Any] = {
+            "endpoint": options.get("endpoint"),
+            "pooled": self.pooled,
+            "keep_duplicates": bool(options.get("keep_duplicates")),
+            "seed": self.seed.root,
+        }
+
+    def threads(self) -> Any:
+        """A context that holds work outside the engine to ``jobs`` threads."""
+        return thread_budget(workers(self.executor.jobs))
+
+    def narrow(self, study: Study) -> None:
+        """Go on with other patients or covariates. Call this before ``splits``."""
+        self.study = study
+        vars(self).pop("duplicates", None)
+
+    def splits(
+        self, *, folds: int = 5, repeats: int = 10, classes: Mapping[str, Ints] | None = None, by_patient: bool = False
+    ) -> list[Split]:
+        """The splits that the options ask for, with no patient on both sides.
+
+        ``folds`` and ``repeats`` are the analysis's defaults, ``classes`` stratify the folds in place of
+        the events, and ``by_patient`` allows the design leave-patient-out.
+        """
+        study, test = self.study, [self.study[name].name for name in as_list(self.options.get("test"))]
+        allowed = [*COHORT_DESIGNS, CV, *([LEAVE_PATIENT_OUT] if by_patient else [])]
+        designs = known_names("design", self.options.get("design"), allowed)
+        found: list[Split] = []
+        if not designs and test:
+            designs = [{1: "leave-one-out", 2: "leave-two-out"}.get(len(test), "hold-out")]
+            found = [splits.hold_out(study, designs[0], test)]
+        else:
+            designs = designs or ["leave-one-out" if len(study) > 1 else CV]
+            for design in designs:
+                if design in COHORT_DESIGNS:
+                    found += _testing(COHORT_DESIGNS[design](study), test, design)
+                elif test:
+                    raise InputError(f"The design {design} splits patients, so it cannot hold out a test cohort.")
+                elif design == CV:
+                    shape = (self._setting("folds", folds, 2, 10_000), self._setting("repeats", repeats, 1, 10_000))
+                    found += splits.cross_validation(study, *shape, self.seed, classes)
+                else:
+                    found += splits.leave_patient_out(study)
+        if CV not in designs and (unused := [n for n in ("folds", "repeats") if self.options.get(n) is not None]):
+            self.notes.append(f"The setting {some(unused)} has no effect, since the design is not cv.")
+        self.settings |= {"design": designs, "test": test}
+        return self._without_repeated_patients(found)
+
+    def _setting(self, name: str, default: int, least: int, most: int) -> int:
+        value = self.options.get(name)
+        self.settings[name] = number = whole_number(name, default if value is None else value, least, most)
+        return number
+
+    @cached_property
+    def duplicates(self) -> Duplicates:
+        with self.threads():
+            return identify_patients(self.study)
+
+    def _without_repeated_patients(self, found: list[Split]) -> list[Split]:
+        self.notes += self.duplicates.notes
+        cleaned, changed = without_repeated_patients(found, self.duplicates.persons)
+        if changed and self.options.get("keep_duplicates"):
+            self.notes.append(
+                f"As asked, a patient is on both sides of {count(changed, 'split')}, which flatters them."
+            )
+            return found
+        if changed:
+            self.notes.append(
+                f"Repeats of test patients were dropped from the training side of {count(changed, 'split')}."
+            )
+        return cleaned
+
+    def run(self, found: Sequence[Split], methods: Sequence[Method], judge: loop.Judge) -> dict[str, pd.DataFrame]:
+        return loop.run(self.study, found, methods, judge, self.executor, self.seed)
+
+    def result(self, account: Account, tables: Mapping[str, pd.DataFrame], **settings: Any) -> Result:
+        return Result(account, self.study, dict(tables), settings | self.settings, list(dict.fromkeys(self.notes)))
+
+
+def _testing(found: list[Split], test: Sequence[str], design: str) -> list[Split]:
+    kept = [split for split in found if not test or set(split.test) <= set(test)]
+    if not kept:
+        raise InputError(f"No split of the design {design} holds out just {some(test)}. Name two cohorts to test.")
+    return kept

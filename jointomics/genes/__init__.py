@@ -1,0 +1,1 @@
+"""Gene identity and gene sets."""

@@ -1,0 +1,1 @@
+"""Survival learners and gene selectors: one file for each."""

@@ -1,0 +1,164 @@
+"""The random effects' coordinates: kernels in their eigenvectors. No outcome is involved."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from jointomics.arrays import Floats, Ints
+from jointomics.corrections.merged import MergeMethod
+from jointomics.errors import InputError, NotEstimable, count, some
+from jointomics.learners.multikernel.features import Features
+from jointomics.learners.multikernel.terms import Model, Term
+from jointomics.parallel.seeds import Seed
+from jointomics.study.view import View
+
+LARGEST_KERNEL = 15_000
+SMALLEST_EIGENVALUE = 1e-6
+"""As a share of the largest. Below it lies the rounding of single precision."""
+
+
+@dataclass(frozen=True, eq=False)
+class Basis:
+    """One random effect: a weighted sum of the rows of ``vectors``, whose columns belong to ``patients``.
+
+    For a kernel the rows are eigenvectors and ``sizes`` its eigenvalues. For a ``sparse`` (spike-and-slab)
+    layer they are features and their sums of squares. ``group`` is the treatment value of an interaction.
+    """
+
+    term: Term
+    vectors: Any
+    sizes: Floats
+    patients: Ints
+    sparse: bool = False
+    group: str | None = None
+
+
+def group_labels(column: pd.Series) -> Any:
+    """A treatment column as text, in which 1, 1.0 and "1" agree. Missing values stay missing."""
+    numbers = pd.to_numeric(column, errors="coerce").astype(np.float64)
+    texts = numbers.map("{:g}".format).where(numbers.notna(), column.astype(str))
+    return texts.where(column.notna()).to_numpy(object)
+
+
+def two_groups(column: pd.Series) -> list[str]:
+    values = sorted(pd.Series(group_labels(column)).dropna().unique())
+    if len(values) != 2:
+        raise InputError(
+            f"The treatment {column.name!r} must have two values, for treated and untreated, but has "
+            f"{some(values) or 'none'}. Recode it, or choose another column."
+        )
+    return values
+
+
+@dataclass(frozen=True, eq=False)
+class Layers:
+    """How layers enter a model: merged by ``method``, some ``sparse``, and some held to named ``features``."""
+
+    method: MergeMethod
+    sparse: Collection[str] = ()
+    features: Mapping[str, pd.Index] = field(default_factory=dict)
+
+
+class Omics:
+    """The bases of all terms of some models, on the patients of ``view``."""
+
+    def __init__(self, view: View, models: Iterable[Model], layers: Layers) -> None:
+        self.view = view.without_outcomes()
+        self.features: dict[str, Features] = {}
+        self._bases: dict[Term, list[Basis]] = {}
+        self._failures: dict[str, str] = {}
+        terms = list(dict.fromkeys(term for model in models for term in model.terms))
+        blind = replace(self.view, unlabelled=view.unlabelled)
+        for name in dict.fromkeys(term.layer for term in terms):
+            try:
+                self.features[name] = Features(blind, name, layers.method, layers.features.get(name))
+                self._add_layer([t for t in terms if t.layer == name], self.features[name], name in layers.sparse)
+            except NotEstimable as reason:
+                self._failures[name] = str(reason)
+
+    def _add_layer(self, terms: list[Term], features: Features, sparse: bool) -> None:
+        everyone, narrow = np.arange(len(self.view)), len(features) < len(self.view)
+        if min(len(features), len(everyone)) > LARGEST_KERNEL:
+            raise InputError(
+                f"The layer {terms[0].layer!r} has {count(len(everyone), 'patient')} and "
+                f"{count(len(features), 'feature')}. Reduce one of them to {LARGEST_KERNEL:,} or fewer."
+            )
+        source = None
+        for term in terms:
+            if sparse and term.treatment is None:
+                matrix = features.matrix()
+                self._bases[term] = [Basis(term, matrix, np.full(len(matrix), len(everyone) - 1.0), everyone, True)]
+                continue
+            if source is None:
+                source = features.matrix() if narrow else features.kernel()
+            self._bases[term] = []
+            for group, patients in self._groups(term).items():
+                if narrow:
+                    vectors, sizes = _from_features(source[:, patients].astype(np.float64))
+                else:
+                    vectors, sizes = _from_kernel(source if group is None else source[np.ix_(patients, patients)])
+                if not len(sizes):
+                    raise NotEstimable(f"{term.layer} does not vary among the patients with {term.treatment} {group}")
+                vectors = np.ascontiguousarray(vectors, np.float32)
+                self._bases[term].append(Basis(term, vectors, sizes, patients, group=group))
+
+    def _groups(self, term: Term) -> dict[str | None, Ints]:
+        if term.treatment is None:
+            return {None: np.arange(len(self.view))}
+        labels = group_labels(self.view.covariates[term.treatment])
+        return {group: np.flatnonzero(labels == group) for group in sorted(set(labels))}
+
+    def bases(self, model: Model) -> list[Basis]:
+        for layer in model.layers:
+            if layer in self._failures:
+                raise NotEstimable(self._failures[layer])
+        return [basis for term in model.terms for basis in self._bases[term]]
+
+    def permuted(self, model: Model, layer: str, seed: Seed) -> list[Basis]:
+        """The model's bases with one layer's patients shuffled, within cohorts and the model's treatment groups."""
+        groups = [pd.factorize(group_labels(self.view.covariates[name]))[0] for name in model.treatments]
+        cells = [*groups, self.view.strata]
+        other = np.empty(len(self.view), np.int64)
+        other[np.lexsort(cells)] = np.lexsort([seed.generator().random(len(other)), *cells])
+        return [replace(b, patients=other[b.patients]) if b.term.layer == layer else b for b in self.bases(model)]
+
+    def places(self, view: View) -> Ints:
+        """Where these patients stand in ``self.view``, which must hold them."""
+        starts = np.cumsum([0, *map(len, self.view.parts)])
+        own = {part.name: (start, part.rows) for start, part in zip(starts, self.view.parts, strict=False)}
+        return np.concatenate([own[p.name][0] + np.searchsorted(own[p.name][1], p.rows) for p in view.parts])
+
+    def effects(self, basis: Basis, coefs: Any, new: View) -> tuple[Floats, Floats]:
+        """For new patients: the effect under each row of ``coefs``, and how much of the kernel that leaves open."""
+        features = self.features[basis.term.layer]
+        effects, own_squares = np.zeros((len(coefs), len(new))), np.zeros(len(new))
+        if basis.sparse:
+            for block in features.blocks(new):
+                effects += coefs[:, : len(block)] @ block
+                coefs = coefs[:, len(block) :]
+            return effects, own_squares
+        narrow = len(features) < len(self.view)
+        inner = np.zeros((len(basis.vectors) if narrow else len(basis.patients), len(new)))
+        for known, block in zip(features.blocks(), features.blocks(new), strict=True):
+            own = known[:, basis.patients].T.astype(np.float64)
+            inner += (basis.vectors @ own if narrow else own) @ block
+            own_squares += np.einsum("ij,ij->j", block, block, dtype=np.float64)
+        coordinates = (inner if narrow else basis.vectors @ inner) / (len(features) * basis.sizes[:, None])
+        effects, explained = coefs @ coordinates, basis.sizes @ coordinates**2
+        belongs = basis.term.treatment is None or group_labels(new.covariates[basis.term.treatment]) == basis.group
+        return effects * belongs, np.maximum(own_squares / len(features) - explained, 0) * belongs
+
+
+def _from_kernel(kernel: Floats) -> tuple[Floats, Floats]:
+    values, vectors = np.linalg.eigh(kernel)
+    first = np.searchsorted(values, max(SMALLEST_EIGENVALUE * values[-1], 1e-10), "right")
+    return vectors[:, first:].T, values[first:]
+
+
+def _from_features(features: Floats) -> tuple[Floats, Floats]:
+    """The same eigenvectors from the smaller matrix, features x features."""
+    loadings, values = _from_kernel(features @ features.T / len(features))
+    return (loadings / np.sqrt(values * len(features))[:, None]) @ features, values

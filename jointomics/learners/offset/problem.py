@@ -1,0 +1,65 @@
+"""What a learner is given, and what it finds."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from jointomics.arrays import Floats, Ints
+from jointomics.errors import NotEstimable
+from jointomics.learners.offset import _kernels
+from jointomics.learners.offset.genes import Genes
+from jointomics.parallel.threads import in_blocks
+from jointomics.study.outcome import Outcome
+from jointomics.survival.risk_sets import risk_sets
+
+THREAD_PREDICTORS = 1 << 15
+
+
+class Problem:
+    """Genes, outcomes and a fixed offset. Patients are compared within the strata of ``genes``."""
+
+    def __init__(self, genes: Genes, outcome: Outcome, offset: Floats) -> None:
+        if not outcome.events:
+            raise NotEstimable("the training patients have no event")
+        self.genes, self.outcome, self.offset = genes, outcome, np.array(offset, np.float64)
+        self.sets = risk_sets(outcome, genes.strata)
+
+    def likelihoods(self, predictors: Floats, counts: Floats) -> tuple[Floats, Floats]:
+        """For fits x patients: each fit's log likelihood (Breslow ties), and each patient's residual."""
+
+        def some(fits: slice) -> tuple[Floats, Floats]:
+            return _kernels.likelihoods(predictors[fits], counts[fits], self.sets.order, self.sets.steps)
+
+        if counts.size <= THREAD_PREDICTORS:
+            return some(slice(None))
+        logliks, residuals = zip(*in_blocks(some, len(counts), 1 + THREAD_PREDICTORS // len(self.offset)), strict=True)
+        return np.concatenate(logliks), np.concatenate(residuals)
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """The positions of the chosen genes, of which there may be none, and their coefficients as measured."""
+
+    genes: Ints
+    coef: Floats
+
+    @staticmethod
+    def of(standardised: Floats, genes: Genes) -> "Selection":
+        chosen = np.flatnonzero(standardised)
+        return Selection(chosen, standardised[chosen] / genes.spread[chosen])
+
+    def dense(self, genes: int) -> Floats:
+        coef = np.zeros(genes)
+        coef[self.genes] = self.coef
+        return coef
+
+
+@dataclass(frozen=True, eq=False)
+class Tuned:
+    """A learner's answer at the best of its ``settings``, each of which has a held-out ``loss``."""
+
+    selection: Selection
+    settings: Floats
+    loss: Floats
+    best: int
+    notes: tuple[str, ...] = ()

@@ -1,1 +1,0 @@
-"""Ways to put cohorts on one scale: Z-scores, ComBat and ranks."""

@@ -1,1 +1,0 @@
-"""What is fitted on training patients and predicts for others."""

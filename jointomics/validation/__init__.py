@@ -1,1 +1,0 @@
-"""The engine: splits, the loop over them, and what is measured on each."""

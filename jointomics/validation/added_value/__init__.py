@@ -1,1 +1,0 @@
-"""How ``added-value`` splits, judges and summarises."""

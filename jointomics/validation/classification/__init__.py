@@ -1,1 +1,0 @@
-"""How classifiers of good and poor outcome are judged and compared."""

@@ -1,1 +1,0 @@
-"""How ``variance`` chooses patients, and judges shares and scores."""
