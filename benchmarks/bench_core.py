@@ -9,7 +9,7 @@ from harness import Row, best_time, run_r
 from sksurv.metrics import concordance_index_censored, cumulative_dynamic_auc
 
 import jointomics as jo
-from jointomics.engine.gene_weights import weigh_genes
+from jointomics.engine.gene_weights import JOINT_METHODS, weigh_genes
 from jointomics.engine.nulls import draw_gene_sets
 from jointomics.io.study_file import example_folder
 from jointomics.parallel.seeds import Seed
@@ -53,7 +53,7 @@ def screens(x, time, event, peer):
 
 
 def nulls(study, peer):
-    weights = weigh_genes("zscore1", study.view(study.everyone(["GSE1992", "GSE4335"])))
+    weights = weigh_genes(JOINT_METHODS["zscore1"], study.view(study.everyone(["GSE1992", "GSE4335"])), Seed(0))
     test = study.view(study.everyone(["GSE3143"]))
     scaled, outcome = weights.merged.apply(test), test.outcome
 

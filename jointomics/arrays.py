@@ -21,3 +21,8 @@ def read_only(array: NDArray[Scalar]) -> NDArray[Scalar]:
     view = array.view()
     view.flags.writeable = False
     return view
+
+
+def holds_text(values: Any) -> bool:
+    """For an array, Series or Index. pandas 2 keeps text as objects, and pandas 3 in a type of its own."""
+    return bool(values.dtype.kind in "OUT")

@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 import jointomics as jo
+from jointomics.engine.gene_weights import JOINT_METHODS
 from jointomics.io.atomic import replacing_files
 from jointomics.io.result_tables import write_table
 from jointomics.report import style
@@ -45,7 +46,7 @@ def draw_methods(ax: Axes, rows: pd.DataFrame, by: list[str], label: str, *, lin
             [place + offset for place in range(len(own))],
             own["mean"],
             Z_95 * own["mcse"],
-            color=style.METHOD_COLOURS[str(method)],
+            color=JOINT_METHODS[str(method)].colour,
             marker=style.MARKERS[number],
             markersize=4,
             linestyle="-" if lines else "none",

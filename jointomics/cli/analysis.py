@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from jointomics.cli import terminal
-from jointomics.cli.options import Endpoint, Jobs, Quiet, RandomSeed, Scheduler
+from jointomics.cli.options import Endpoint, Jobs, Quiet, RandomSeed, Scheduler, SharedGenes
 
 
 def _shared_options(
@@ -23,6 +23,7 @@ def _shared_options(
     pooled: Annotated[
         bool, Option("--pooled", help="Compare patients across test cohorts, so cohort differences count as prognosis.")
     ] = False,
+    shared_genes: SharedGenes = "most",
     endpoint: Endpoint = None,
     keep_duplicates: Annotated[
         bool, Option("--keep-duplicates", help="Train on a patient even when another sample of theirs is tested.")

@@ -9,9 +9,10 @@ from typing import Annotated, cast
 import typer
 
 import jointomics
+from jointomics.cli.command import Command
+from jointomics.cli.commands import COMMANDS
 from jointomics.errors import InputError, NotEstimable
 
-COMMANDS = ("check", "validate", "fit", "score", "added_value", "classify", "variance", "merge", "meta", "simulate")
 INTERRUPTED = 130
 
 app = typer.Typer(
@@ -41,7 +42,7 @@ def _before_any_command(
 
 
 for _name in COMMANDS:
-    app.command()(getattr(importlib.import_module(f"jointomics.cli.commands.{_name}"), _name))
+    app.command(cls=Command)(getattr(importlib.import_module(f"jointomics.cli.commands.{_name}"), _name))
 
 
 def main() -> None:

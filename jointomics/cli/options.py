@@ -17,3 +17,10 @@ RandomSeed = Annotated[int, Option("--seed", help="Of every random choice.")]
 Jobs = Annotated[int | None, Option(help="Local workers. Results do not depend on it.", show_default="all cores")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")]
 Quiet = Annotated[bool, Option("--quiet", "-q", help="Show no progress and no notes.")]
+SharedGenes = Annotated[
+    str,
+    Option(
+        metavar="RULE",
+        help="most: use a gene if cohorts with half of the training events have it. all: only if every cohort has it.",
+    ),
+]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from jointomics.arrays import Floats
+from jointomics.arrays import Floats, holds_text
 from jointomics.clinical.covariates import MOST_CATEGORIES
 from jointomics.clinical.formula import MOST_TERMS, Formula
 from jointomics.clinical.fractional_polynomial import FractionalPolynomial
@@ -22,7 +22,7 @@ Encoder = Callable[[Any, bool], dict[str, Floats]]
 def finite_values(factor: Expression, table: pd.DataFrame) -> Any:
     """The factor's values. Recorded inputs without a finite value, such as the logarithm of 0, are refused."""
     values = factor(table)
-    if values.dtype == object:
+    if holds_text(values):
         if factor.encoding == FRACTIONAL_POLYNOMIAL:
             raise InputError(f"The term {factor.text!r} needs numbers, and meets the text {some(pd.unique(values))}.")
     elif faulty := np.count_nonzero(~np.isfinite(values) & ~factor.missing(table)):
@@ -44,7 +44,7 @@ class _Categories:
     levels: Any
 
     def __call__(self, values: Any, reduced: bool) -> dict[str, Floats]:
-        if self.levels.dtype != object:
+        if not holds_text(self.levels):
             values = self.levels[np.abs(values[:, None] - self.levels).argmin(axis=1)]
         return {f"[{_label(level)}]": (values == level).astype(np.float64) for level in self.levels[int(reduced) :]}
 
@@ -56,7 +56,7 @@ def _label(level: Any) -> str:
 def _encoder(factor: Expression, values: Any) -> Encoder:
     if factor.encoding == FRACTIONAL_POLYNOMIAL:
         return FractionalPolynomial.over(values)
-    if factor.encoding != CATEGORIES and values.dtype != object:
+    if factor.encoding != CATEGORIES and not holds_text(values):
         return _as_it_is
     levels = np.unique(values)
     if len(levels) > MOST_CATEGORIES:

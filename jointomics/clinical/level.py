@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from jointomics.arrays import Floats, Table
+from jointomics.arrays import Floats, Table, holds_text
 from jointomics.clinical.covariates import learn_covariates
 from jointomics.clinical.design import Design
 from jointomics.clinical.formula import Formula
@@ -34,7 +34,7 @@ class ClinicalLevel:
     def _completed(self, view: View) -> Any:
         """A nominal column stays nominal even where these patients' categories all look like numbers."""
         table = self._covariates.complete(view.covariates) if self._formula.terms else view.covariates[[]]
-        return table.astype(dict.fromkeys(table.select_dtypes(object), "category"))
+        return table.astype({name: "category" for name, column in table.items() if holds_text(column)})
 
     def _cox(self, x: Floats) -> CoxFit:
         if not (np.abs(x) < 1e150).all():

@@ -1,13 +1,48 @@
-"""The merge methods by name."""
+"""The corrections by name, and the way in for those from outside the package."""
 
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol
+
+from jointomics.corrections.base import Correction
 from jointomics.corrections.centre import Centre
 from jointomics.corrections.combat import CombatJoint, CombatThenMap
-from jointomics.corrections.merged import MergeMethod
+from jointomics.corrections.none import NONE
 from jointomics.corrections.rank import Rank
-from jointomics.corrections.zscore import ZscorePooled, ZscoreWithinCohorts
+from jointomics.corrections.transformer import TransformerCorrection
+from jointomics.corrections.zscore import ZSCORE_WITHIN_COHORTS, ZscorePooled
+from jointomics.described import by_name, resolve
 
-MERGE_METHODS: dict[str, MergeMethod] = {
-    method.name: method
-    for method in (ZscoreWithinCohorts(), ZscorePooled(), CombatThenMap(), CombatJoint(), Rank(), Centre())
-}
-METHODS = [name for name, method in MERGE_METHODS.items() if not method.uses_test_expression]
+
+class Transformer(Protocol):
+    """In the style of scikit-learn. Either method may also take ``batch``."""
+
+    def fit(self, expression: Any, /, *arguments: Any, **keywords: Any) -> Any: ...
+
+    def transform(self, expression: Any, /, *arguments: Any, **keywords: Any) -> Any: ...
+
+
+NamedOrOwn = str | Transformer
+Methods = NamedOrOwn | Sequence[NamedOrOwn] | Mapping[str, NamedOrOwn]
+"""How users choose corrections."""
+
+CORRECTIONS: dict[str, Correction] = by_name(
+    ZSCORE_WITHIN_COHORTS, ZscorePooled(), CombatThenMap(), CombatJoint(), Rank(), Centre(), NONE
+)
+
+WITHOUT_TEST_SIDE = {name: method for name, method in CORRECTIONS.items() if not method.uses_test_expression}
+"""Those that mean something where there is no split."""
+
+
+def corrections_of(given: Any, catalogue: Mapping[str, Correction] = CORRECTIONS) -> list[Correction]:
+    """From a name, a transformer, a list of these, or a mapping that names them."""
+    return resolve("method", given, catalogue, _adopt)
+
+
+def _adopt(method: Any) -> Correction:
+    if isinstance(method, Correction):
+        return method
+    # Our own estimators know their fast form. A subclass may have changed what they do, so it inherits none.
+    if "as_correction" in vars(type(method)):
+        correction: Correction = method.as_correction()
+        return correction
+    return TransformerCorrection(method)

@@ -5,34 +5,59 @@ so enters no model: left as measured, its differences between cohorts would pass
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
+from jointomics.corrections.base import Correction
 from jointomics.corrections.empirical_bayes import Priors, adjust_onto, adjust_together, varying_in_all
-from jointomics.corrections.merged import MergeMethod
+from jointomics.corrections.none import NONE
+from jointomics.corrections.scale_and_shift import ScaleAndShift
 from jointomics.corrections.scaled import Moments, Scaling, measured_moments
+from jointomics.records import storable
 from jointomics.study.view import Part
 
 
-class CombatThenMap(MergeMethod):
+@storable("combat")
+@dataclass(frozen=True, eq=False)
+class CombatThenMap(ScaleAndShift):
+    """A gene is estimated from the cohorts that have it."""
+
+    parametric: bool = True
+    mean_only: bool = False
+
     name = "combat"
+    help = "ComBat, with each test cohort mapped onto the training ones"
+    sentence = "ComBat over the training cohorts, onto which each test cohort was then mapped"
+    colour = "#E69F00"
+
+    @property
+    def _priors(self) -> Priors:
+        return Priors(self.parametric, self.mean_only)
 
     def learn(self, parts: Sequence[Part]) -> list[Scaling]:
         if len(parts) == 1:
             return [Scaling.unchanged(parts[0])]
         batches = [measured_moments(part) for part in parts]
-        return [Scaling(a.scale, a.shift) for a in adjust_together(batches, varying_in_all(batches), Priors())]
+        adjustments = adjust_together(batches, varying_in_all(batches), self._priors)
+        return [Scaling(adjustment.scale, adjustment.shift) for adjustment in adjustments]
 
     def target(self, parts: Sequence[Part], scalings: Sequence[Scaling]) -> Moments:
         pairs = zip(parts, scalings, strict=True)
-        return Moments.pool([measured_moments(part).mapped(own.scale, own.shift) for part, own in pairs])
+        return Moments.pool([measured_moments(part).mapped(scaling.scale, scaling.shift) for part, scaling in pairs])
 
     def learn_new(self, parts: Sequence[Part], target: Moments | None) -> list[Scaling]:
         assert target is not None
         batches = [measured_moments(part) for part in parts]
-        adjustments = [adjust_onto(batch, target, varying_in_all([batch]), Priors()) for batch in batches]
-        return [Scaling(a.scale, a.shift) for a in adjustments]
+        adjustments = [adjust_onto(batch, target, varying_in_all([batch]), self._priors) for batch in batches]
+        return [Scaling(adjustment.scale, adjustment.shift) for adjustment in adjustments]
+
+    def for_one_cohort(self) -> Correction:
+        return NONE
 
 
 class CombatJoint(CombatThenMap):
     name = "combat-joint"
+    help = "ComBat over training and test cohorts together"
+    sentence = "ComBat over training and test cohorts together, so that test expression shaped the model"
+    colour = "#D55E00"
     note = "test expression shaped the correction of the training set"
     uses_test_expression = True

@@ -6,9 +6,12 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
+from jointomics.corrections.base import Correction
 from jointomics.corrections.batches import Batches
+from jointomics.corrections.combat import CombatThenMap
 from jointomics.corrections.combat_model import CombatModel
 from jointomics.corrections.empirical_bayes import Priors
+from jointomics.corrections.transformer import TransformerCorrection
 from jointomics.errors import InputError, some
 from jointomics.study.align import as_frame
 
@@ -42,6 +45,14 @@ class ComBat(BaseEstimator):
         self.reference = reference
         self.mean_only = mean_only
         self.parametric = parametric
+
+    def as_correction(self) -> Correction:
+        """The form in which analyses run it."""
+        if self.reference is not None:
+            return TransformerCorrection(self)
+        correction = CombatThenMap(bool(self.parametric), bool(self.mean_only)).renamed("ComBat")
+        vars(correction)["sentence"] = f"{self!r} over the training cohorts, onto which each test cohort was mapped"
+        return correction
 
     def _fit(self, batches: Batches, covariates: Any) -> CombatModel:
         self.model_ = CombatModel(batches, covariates, self.reference, Priors(self.parametric, self.mean_only))

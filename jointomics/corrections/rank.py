@@ -1,24 +1,31 @@
 """Ranks within each sample, so that a patient's values depend on nobody else."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from jointomics.arrays import Floats, Ints, read_only
-from jointomics.corrections.merged import MergeMethod
+from jointomics.corrections.scale_and_shift import ScaleAndShift
 from jointomics.corrections.scaled import Samples, Scaling
 from jointomics.errors import NotEstimable
 from jointomics.parallel.compiled import kernel
 from jointomics.parallel.threads import in_blocks
-from jointomics.study.view import Part
+from jointomics.records import storable
+from jointomics.study.view import LACKING, Part
 
 SAMPLES_AT_ONCE = 32
 
 
-class Rank(MergeMethod):
+@storable("rank")
+@dataclass(frozen=True, eq=False)
+class Rank(ScaleAndShift):
     """(Mid-rank - 0.5) / genes - 0.5, which lies between -0.5 and 0.5 for any number of genes."""
 
     name = "rank"
+    help = "ranks within each sample"
+    sentence = "ranks within each sample"
+    colour = "#CC79A7"
     leaves_cohort_differences = True
     fewest_samples = 1
 
@@ -26,20 +33,27 @@ class Rank(MergeMethod):
         genes = len(parts[0].gene_rows)
         if genes < 2:
             raise NotEstimable("ranks need at least 2 genes")
-        return [Scaling(np.ones(genes), np.zeros(genes), _ranked) for _ in parts]
+        return [Scaling(np.ones(genes), np.zeros(genes), RankedSamples()) for _ in parts]
 
 
-def _ranked(part: Part) -> Samples:
-    genes, n = len(part.gene_rows), len(part)
-    ranks = np.empty((genes, n), np.float32)  # exact for mid-ranks up to 8 million
+@storable("ranked samples")
+@dataclass(frozen=True)
+class RankedSamples:
+    """A sample is ranked over the genes that it has."""
 
-    def rank(samples: slice) -> None:
-        values = np.ascontiguousarray(part.matrix.values[np.ix_(part.gene_rows, part.rows[samples])].T)
-        ranks[:, samples] = _mid_ranks(values, values.argsort(axis=1)).T
+    def __call__(self, part: Part) -> Samples:
+        measured = part.gene_rows[part.has]
+        genes, samples = max(len(measured), 1), len(part)
+        ranks = np.zeros((genes, samples), np.float32)  # exact for mid-ranks up to 8 million
 
-    in_blocks(rank, n, SAMPLES_AT_ONCE)
-    centre, factor = np.full(n, (genes + 1) / 2), np.full(n, 1 / genes)
-    return Samples(read_only(ranks), np.arange(genes), np.arange(n), centre, factor)  # type: ignore[arg-type]
+        def rank(block: slice) -> None:
+            values = np.ascontiguousarray(part.matrix.values[np.ix_(measured, part.rows[block])].T)
+            ranks[: len(measured), block] = _mid_ranks(values, values.argsort(axis=1)).T
+
+        in_blocks(rank, samples, SAMPLES_AT_ONCE)
+        rows = np.where(part.has, part.has.cumsum() - 1, LACKING)
+        centre, factor = np.full(samples, (genes + 1) / 2), np.full(samples, 1 / genes)
+        return Samples(read_only(ranks), rows, np.arange(samples), centre, factor)  # type: ignore[arg-type]
 
 
 @kernel

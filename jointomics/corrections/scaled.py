@@ -1,42 +1,47 @@
 """Corrected expression that is never stored.
 
-Every merge method is a step on each sample alone, then a scale and a shift for each gene. Only those
+Most corrections are a step on each sample alone, then a scale and a shift for each gene. Only those
 vectors are kept; blocks of the corrected matrix are computed when they are needed.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+import copy
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
+from typing import Any, Protocol
 
 import numpy as np
 
-from jointomics.arrays import Floats, Ints
+from jointomics.arrays import Bools, Floats, Ints
 from jointomics.corrections import _kernels
 from jointomics.parallel.threads import in_blocks
-from jointomics.study.view import Part, fingerprint
+from jointomics.records import storable
+from jointomics.study.view import LACKING, Part
 
 BLOCK_VALUES = 1 << 21
 
 
+@storable("moments")
 @dataclass(frozen=True, eq=False)
 class Moments:
-    """Each gene's mean and sum of squared deviations over ``n`` samples."""
+    """Each gene's mean and sum of squared deviations over its ``n`` samples. All are 0 for a gene without any."""
 
-    n: int
+    n: Ints
     mean: Floats
     squares: Floats
 
     @property
     def variance(self) -> Floats:
-        return self.squares / max(self.n - 1, 1)
+        return self.squares / np.maximum(self.n - 1, 1)
 
     def mapped(self, scale: Floats, shift: Floats) -> "Moments":
         return Moments(self.n, self.mean * scale + shift, self.squares * scale**2)
 
     @staticmethod
     def pool(groups: Sequence["Moments"]) -> "Moments":
-        n, first = sum(group.n for group in groups), groups[0].mean
-        mean = first + np.sum([group.n * (group.mean - first) for group in groups], axis=0) / n
+        n = np.sum([group.n for group in groups], axis=0)
+        first = groups[0].mean  # summing differences from it keeps a constant gene exactly constant
+        mean = first + np.sum([group.n * (group.mean - first) for group in groups], axis=0) / np.maximum(n, 1)
         squares = np.sum([group.squares + group.n * (group.mean - mean) ** 2 for group in groups], axis=0)
         return Moments(n, mean, np.where(squares <= n * (1e-13 * mean) ** 2, 0.0, squares))
 
@@ -60,7 +65,8 @@ class Samples:
             return _kernels.gene_moments(self.values, self.genes[genes], self.columns, self.centre, self.factor)
 
         mean, squares = np.hstack(in_blocks(some, len(self.genes), 1 + BLOCK_VALUES // len(self.columns)))
-        return Moments(len(self.columns), mean, squares)
+        measured = self.genes != LACKING
+        return Moments(len(self.columns) * measured, mean * measured, squares * measured)
 
 
 def inverse_root(squares: Floats) -> Floats:
@@ -68,21 +74,34 @@ def inverse_root(squares: Floats) -> Floats:
     return np.divide(1.0, np.sqrt(squares), out=np.zeros(squares.shape), where=squares > 0)
 
 
-def as_measured(part: Part) -> Samples:
-    return Samples.plain(part.matrix.values, part.gene_rows, part.rows)
+class SampleStep(Protocol):
+    """What is done to a cohort's values before the genes are scaled. Built-in steps are ``storable``."""
+
+    def __call__(self, part: Part) -> Samples: ...
+
+
+@storable("as measured")
+@dataclass(frozen=True)
+class AsMeasured:
+    def __call__(self, part: Part) -> Samples:
+        return Samples.plain(part.matrix.values, part.gene_rows, part.rows)
+
+
+AS_MEASURED = AsMeasured()
 
 
 def measured_moments(part: Part) -> Moments:
-    return part.remember("moments", as_measured(part).moments)
+    return part.remember("moments", AS_MEASURED(part).moments)
 
 
+@storable("scaling")
 @dataclass(frozen=True, eq=False)
 class Scaling:
-    """What a merge method learned about one cohort. It applies to any patients of that cohort."""
+    """What a correction learned about one cohort. It applies to any patients of that cohort."""
 
     scale: Floats
     shift: Floats
-    per_sample: Callable[[Part], Samples] = as_measured
+    per_sample: SampleStep = AS_MEASURED
 
     @staticmethod
     def unchanged(part: Part) -> "Scaling":
@@ -97,23 +116,43 @@ class Scaling:
 
 
 class Scaled:
-    """The corrected values of several parts, whose patients follow one another."""
+    """The corrected values of several parts, whose patients follow one another.
+
+    ``has`` is parts x genes. Where a part lacks a gene its values are 0, until they are ``filled``.
+    """
 
     def __init__(self, parts: Sequence[Part], scalings: Sequence[Scaling]) -> None:
-        self.parts, self.scalings = parts, scalings
+        self.parts = parts
+        self.has = np.array([part.has for part in parts])
+        self.scalings = [_constant_where_lacking(*pair, 0.0) for pair in zip(scalings, self.has, strict=True)]
         self._samples = [scaling.per_sample(part) for part, scaling in zip(parts, scalings, strict=True)]
-        self.genes, self.patients = len(scalings[0].scale), sum(map(len, parts))
+        self.genes = len(scalings[0].scale)
+        self.patients = sum(map(len, parts))
 
     @staticmethod
     def uncorrected(parts: Sequence[Part]) -> "Scaled":
         return Scaled(parts, [Scaling.unchanged(part) for part in parts])
 
-    def fingerprint(self) -> bytes:
-        """Equal for equal corrections of the same patients and genes."""
+    def filled(self, values: Floats) -> "Scaled":
+        """With each gene's entry of ``values`` wherever a part lacks that gene."""
+        other = copy.copy(self)
+        other.scalings = [_constant_where_lacking(*pair, values) for pair in zip(self.scalings, self.has, strict=True)]
+        return other
+
+    def of_parts(self, kept: Bools) -> "Scaled":
+        """Only the patients of the marked parts."""
+        other = copy.copy(self)
+        other.parts = list(compress(self.parts, kept))
+        other.scalings = list(compress(self.scalings, kept))
+        other._samples = list(compress(self._samples, kept))
+        other.has = self.has[kept]
+        other.patients = sum(map(len, other.parts))
+        return other
+
+    def means(self) -> Floats:
+        """Each gene's mean among the patients who have it."""
         pairs = zip(self._samples, self.scalings, strict=True)
-        return fingerprint(
-            *(v for own, by_gene in pairs for v in (own.centre, own.factor, by_gene.scale, by_gene.shift))
-        )
+        return Moments.pool([samples.moments().mapped(scaling.scale, scaling.shift) for samples, scaling in pairs]).mean
 
     def block(self, genes: Any = slice(None), out: Floats | None = None) -> Floats:
         """Genes x patients for a slice or an array of gene positions."""
@@ -142,3 +181,9 @@ class Scaled:
             intercepts = (weights * scaling.shift[genes]).sum(axis=1, keepdims=True)
             scores.append((sums - slopes.sum(axis=1, keepdims=True) * own.centre) * own.factor + intercepts)
         return np.hstack(scores)
+
+
+def _constant_where_lacking(scaling: Scaling, has: Bools, value: Floats | float) -> Scaling:
+    if has.all():
+        return scaling
+    return replace(scaling, scale=np.where(has, scaling.scale, 0.0), shift=np.where(has, scaling.shift, value))

@@ -1,19 +1,20 @@
-"""The merge methods on a DataFrame."""
+"""Corrections on a DataFrame."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from jointomics.corrections.base import Correction
 from jointomics.corrections.batches import Batches
-from jointomics.corrections.merged import MergeMethod
+from jointomics.corrections.merged import Merged
 from jointomics.corrections.rank import Rank
-from jointomics.corrections.scaled import Scaled, measured_moments
+from jointomics.corrections.scaled import measured_moments
 from jointomics.corrections.zscore import ZscoreWithinCohorts
 from jointomics.errors import InputError, NotEstimable
 from jointomics.parallel.threads import in_blocks
 from jointomics.study.matrix import Matrix
-from jointomics.study.view import Part
+from jointomics.study.view import Part, View
 
 CACHED_VALUES = 1 << 16
 
@@ -35,27 +36,28 @@ def rank_within_samples(expression: Any) -> pd.DataFrame:
     return correct_batches(Batches.read(expression, None), Rank())
 
 
-def correct_batches(batches: Batches, method: MergeMethod) -> pd.DataFrame:
-    """Apply any merge method. Where it levels a constant gene, the measured values are put back."""
+def correct_batches(batches: Batches, correction: Correction) -> pd.DataFrame:
+    """Apply any correction. Where it levels a constant gene, the measured values are put back."""
     matrix = Matrix(batches.values, batches.frame.columns, batches.frame.index)
     genes = np.arange(len(matrix.genes))
     parts = [Part(str(label), matrix, columns, genes) for label, columns in batches.columns.items()]
     try:
-        method.require_size(parts)
-        scalings = method.learn(parts)
+        merged = Merged(correction, View(tuple(parts), matrix.genes))
+        scaled = merged.train
     except NotEstimable as error:
         raise InputError(f"Cannot correct the matrix: {error}.") from error
-    scaled, place = Scaled(parts, scalings), np.concatenate([part.rows for part in parts]).argsort()
-    corrected, unchanged = np.empty(matrix.values.shape), np.zeros(len(genes), bool)
+    place = np.concatenate([part.rows for part in parts]).argsort()
+    corrected = np.empty((scaled.genes, scaled.patients))
 
     def fill(block: slice) -> None:
         scaled.block(block).take(place, axis=1, out=corrected[block], mode="clip")
 
-    in_blocks(fill, len(genes), 1 + CACHED_VALUES // len(place))
-    for part, scaling in zip(parts, scalings, strict=True):
+    in_blocks(fill, scaled.genes, 1 + CACHED_VALUES // len(place))
+    unchanged = np.zeros(len(genes), bool)
+    for part, scaling in zip(parts, scaled.scalings, strict=True):
         if not scaling.scale.all():
             constant = (scaling.scale == 0) & (measured_moments(part).squares == 0)
             corrected[np.ix_(constant, part.rows)] = matrix.values[np.ix_(constant, part.rows)]
             unchanged |= constant
     batches.warn_unchanged(unchanged)
-    return batches.result(corrected)
+    return pd.DataFrame(corrected.T, batches.frame.index, merged.features, copy=False)

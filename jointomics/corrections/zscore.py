@@ -1,48 +1,74 @@
 """Z-scores: each sample across genes, then each gene across samples, both with n - 1."""
 
 from collections.abc import Sequence
-from functools import partial
+from dataclasses import dataclass
 
 import numpy as np
 
 from jointomics.arrays import Bools
 from jointomics.corrections import _kernels
-from jointomics.corrections.merged import MergeMethod
+from jointomics.corrections.base import Correction
+from jointomics.corrections.scale_and_shift import ScaleAndShift
 from jointomics.corrections.scaled import Moments, Samples, Scaling, inverse_root, measured_moments
 from jointomics.errors import NotEstimable
+from jointomics.records import storable
 from jointomics.study.view import Part, fingerprint
 
 
-class ZscoreWithinCohorts(MergeMethod):
+@storable("zscore1")
+@dataclass(frozen=True, eq=False)
+class ZscoreWithinCohorts(ScaleAndShift):
     name = "zscore1"
+    help = "Z-scores within each cohort"
+    sentence = "Z-scores of samples and then genes within each cohort"
+    colour = "#0072B2"
 
     def learn(self, parts: Sequence[Part]) -> list[Scaling]:
-        return [scaling for part in parts for scaling in _standardise_together([part])]
+        return [_standardise_together([part]) for part in parts]
 
 
-class ZscorePooled(MergeMethod):
+ZSCORE_WITHIN_COHORTS = ZscoreWithinCohorts()
+
+
+@storable("zscore2")
+@dataclass(frozen=True, eq=False)
+class ZscorePooled(ScaleAndShift):
     name = "zscore2"
+    help = "Z-scores over the pooled cohorts"
+    sentence = "Z-scores within the pooled training set and, apart, the pooled test set"
+    colour = "#56B4E9"
 
     def learn(self, parts: Sequence[Part]) -> list[Scaling]:
-        return _standardise_together(parts)
+        return [_standardise_together(parts)] * len(parts)
+
+    def for_one_cohort(self) -> Correction:
+        return ZSCORE_WITHIN_COHORTS
 
 
-def _standardise_together(parts: Sequence[Part]) -> list[Scaling]:
+@storable("standardised samples")
+@dataclass(frozen=True, eq=False)
+class StandardisedSamples:
+    """Each sample to mean 0 and variance 1 over the ``counted`` genes that it has."""
+
+    counted: Bools
+
+    def __call__(self, part: Part) -> Samples:
+        counted = self.counted & part.has
+        mean, squares = part.remember(
+            ("sample moments", fingerprint(counted)),
+            lambda: _kernels.sample_moments(part.matrix.values, part.gene_rows[counted], part.rows),
+        )
+        factor = inverse_root(squares / max(int(counted.sum()) - 1, 1))
+        return Samples(part.matrix.values, part.gene_rows, part.rows, mean, factor)
+
+
+def _standardise_together(parts: Sequence[Part]) -> Scaling:
     """A constant gene becomes 0. It has no part in the samples' means, which would make it vary."""
     varying = Moments.pool([measured_moments(part) for part in parts]).squares > 0
     if np.count_nonzero(varying) < 2:
         raise NotEstimable("Z-scores need at least 2 genes that vary")
-    per_sample = partial(_standardised_samples, varying)
+    per_sample = StandardisedSamples(varying)
     key = ("zscore moments", fingerprint(varying))
     pooled = Moments.pool([part.remember(key, per_sample(part).moments) for part in parts])
     scale = inverse_root(pooled.variance) * varying
-    return [Scaling(scale, -pooled.mean * scale, per_sample)] * len(parts)
-
-
-def _standardised_samples(counted: Bools, part: Part) -> Samples:
-    mean, squares = part.remember(
-        ("sample moments", fingerprint(counted)),
-        lambda: _kernels.sample_moments(part.matrix.values, part.gene_rows[counted], part.rows),
-    )
-    factor = inverse_root(squares / (np.count_nonzero(counted) - 1))
-    return Samples(part.matrix.values, part.gene_rows, part.rows, mean, factor)
+    return Scaling(scale, -pooled.mean * scale, per_sample)

@@ -16,6 +16,7 @@ CLINICAL = "clinical"
 
 
 class ClinicalCox(Method):
+    colour = "#222222"
     labels = ({"method": CLINICAL},)
 
     def fit(self, train: View, seed: Seed) -> Fits:

@@ -14,6 +14,7 @@ from jointomics.engine.tables import stack
 from jointomics.errors import NotEstimable
 from jointomics.parallel.executor import Executor
 from jointomics.parallel.seeds import Seed
+from jointomics.study.gene_rows import MOST
 from jointomics.study.study import Study
 from jointomics.study.view import View
 
@@ -50,10 +51,17 @@ class _Job:
     methods: Sequence[Method]
     judge: Judge
     seed: Seed
+    shared_genes: str
 
 
 def run(
-    study: Study, splits: Sequence[Split], methods: Sequence[Method], judge: Judge, executor: Executor, seed: Seed
+    study: Study,
+    splits: Sequence[Split],
+    methods: Sequence[Method],
+    judge: Judge,
+    executor: Executor,
+    seed: Seed,
+    shared_genes: str = MOST,
 ) -> dict[str, pd.DataFrame]:
     """Every table of every model on every split, by name. Rows run by split, then by method."""
     tasks = [
@@ -63,7 +71,7 @@ def run(
         if first % method.batch_size == 0
     ]
     processes = any(method.holds_gil for method in methods)
-    answers = executor.map(_run_task, _Job(study, methods, judge, seed), tasks, processes=processes)
+    answers = executor.map(_run_task, _Job(study, methods, judge, seed, shared_genes), tasks, processes=processes)
     pieces = [
         ((task.first_split + offset, task.method), tables)
         for task, answer in zip(tasks, answers, strict=True)
@@ -99,10 +107,8 @@ def _run_task(job: _Job, task: _Task) -> list[list[tuple[str, Table]]]:
 
 
 def _trial(job: _Job, split: Split) -> Trial:
-    train = {name: rows for name, rows in split.train.items() if len(rows)}
-    cohorts = [*split.train, *split.test]
-    views = (job.study.view(side, beside=cohorts) for side in (train, split.test))
-    return Trial(split, next(views), next(views), split.seed(job.seed))
+    train, test = job.study.sides(split.train, split.test, job.shared_genes)
+    return Trial(split, train, test, split.seed(job.seed))
 
 
 def _tables(model: Fitted | NotEstimable, trial: Trial, judge: Judge) -> Mapping[str, Table]:

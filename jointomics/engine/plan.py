@@ -7,6 +7,8 @@ from typing import Any, TypedDict, Unpack
 import pandas as pd
 
 from jointomics.arrays import Ints
+from jointomics.corrections.base import Correction
+from jointomics.described import as_list
 from jointomics.engine import loop, splits
 from jointomics.engine.protocol import Method
 from jointomics.engine.repeated_patients import without_repeated_patients
@@ -14,10 +16,12 @@ from jointomics.engine.result import Account, Result
 from jointomics.engine.splits import COHORT_DESIGNS, CV, LEAVE_PATIENT_OUT, Split
 from jointomics.errors import InputError, choose, count, some, whole_number
 from jointomics.io.atomic import PathLike
+from jointomics.io.files import checksum, user_path
 from jointomics.parallel.executor import Executor
 from jointomics.parallel.seeds import Seed
 from jointomics.parallel.threads import thread_budget, workers
 from jointomics.preprocess.duplicates import Duplicates, identify_patients
+from jointomics.study.gene_rows import GENE_RULES, MOST
 from jointomics.study.study import Study
 
 StudySource = Study | PathLike
@@ -37,6 +41,9 @@ class Options(TypedDict, total=False):
         Of the design ``cv``.
     pooled
         Treat a test set of several cohorts as one. Differences between cohorts then count as prognosis.
+    shared_genes
+        ``most``, the default: a split has the genes of its test cohorts that training cohorts with at least half of
+        the events have. ``all``: only the genes that all its cohorts have.
     endpoint
         One of the study file's ``endpoints``.
     keep_duplicates
@@ -56,6 +63,7 @@ class Options(TypedDict, total=False):
     folds: int | None
     repeats: int | None
     pooled: bool
+    shared_genes: str
     endpoint: str | None
     keep_duplicates: bool
     seed: int
@@ -63,14 +71,6 @@ class Options(TypedDict, total=False):
     scheduler: str | None
     client: Any
     progress: bool
-
-
-def as_list(value: Any) -> list[Any]:
-    """An option that takes one value or several, without repeats."""
-    if value is None:
-        return []
-    several = isinstance(value, Iterable) and not isinstance(value, str) and not hasattr(value, "fit")
-    return list(dict.fromkeys(value)) if several else [value]
 
 
 def known_names(kind: str, values: Any, names: Iterable[str]) -> list[str]:
@@ -97,6 +97,7 @@ class Plan:
             raise TypeError(f"Unknown option {some(sorted(unknown))}.")
         self.options = options
         self.pooled = bool(options.get("pooled"))
+        self.shared_genes = choose("shared_genes", options.get("shared_genes", MOST), GENE_RULES)
         self.seed = Seed(whole_number("seed", options.get("seed", 0), 0, 2**63 - 1))
         self.executor = Executor(
             options.get("jobs"), options.get("scheduler"), options.get("client"), options.get("progress", True)
@@ -106,12 +107,19 @@ class Plan:
         for cohort in self.study:
             cohort.require_outcome()
         self.notes = self.study.all_notes()
+        self.inputs = dict(self.study.inputs)
         self.settings: dict[str, Any] = {
             "endpoint": options.get("endpoint"),
             "pooled": self.pooled,
+            "shared_genes": self.shared_genes,
             "keep_duplicates": bool(options.get("keep_duplicates")),
             "seed": self.seed.root,
         }
+
+    def record_input(self, file: PathLike) -> None:
+        """Note a file that was read beside the study, so that it has a checksum and is never overwritten."""
+        path = user_path(file)
+        self.inputs[str(path)] = checksum(path)
 
     def threads(self) -> Any:
         """A context that holds work outside the engine to ``jobs`` threads."""
@@ -179,10 +187,26 @@ class Plan:
         return cleaned
 
     def run(self, found: Sequence[Split], methods: Sequence[Method], judge: loop.Judge) -> dict[str, pd.DataFrame]:
-        return loop.run(self.study, found, methods, judge, self.executor, self.seed)
+        return loop.run(self.study, found, methods, judge, self.executor, self.seed, self.shared_genes)
 
-    def result(self, account: Account, tables: Mapping[str, pd.DataFrame], **settings: Any) -> Result:
-        return Result(account, self.study, dict(tables), settings | self.settings, list(dict.fromkeys(self.notes)))
+    def result(
+        self,
+        account: Account,
+        tables: Mapping[str, pd.DataFrame],
+        corrections: Sequence[Correction] = (),
+        **settings: Any,
+    ) -> Result:
+        """``corrections`` are those that the analysis compared, for the words and plots of its report."""
+        notes = list(dict.fromkeys(self.notes))
+        return Result(
+            account,
+            self.study,
+            dict(tables),
+            settings | self.settings,
+            notes,
+            inputs=self.inputs,
+            corrections=corrections,
+        )
 
 
 def _testing(found: list[Split], test: Sequence[str], design: str) -> list[Split]:

@@ -20,10 +20,14 @@ class Prediction:
 
     risk: Floats
     high_risk: Bools | None = None
-    survival: Callable[[Floats], Floats] | None = None
-    """From times to survival probabilities, patients x times."""
+    log_hazard: Floats | None = None
+    """The calibrated model's linear predictor for the event, whose slope on test patients should be 1."""
+    incidence: Callable[[Floats], Floats] | None = None
+    """From times to the absolute risk of the event by each, patients x times. It allows for competing events."""
     null_risks: Floats | None = None
     """Random signatures x patients."""
+    null_rival: Floats | None = None
+    """The model's genes, weighted as the random ones are. This is what they are compared with; ``risk`` if None."""
     notes: Sequence[str] = ()
 
 

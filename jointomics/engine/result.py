@@ -3,7 +3,8 @@
 import json
 import platform
 import sys
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -11,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 import jointomics
+from jointomics.corrections.base import Correction
 from jointomics.errors import InputError, some
 from jointomics.io.atomic import PathLike, replacing_file, replacing_files
 from jointomics.io.files import user_path
@@ -44,6 +46,8 @@ class Result:
     tables: dict[str, pd.DataFrame]
     settings: dict[str, Any]
     notes: list[str]
+    inputs: dict[str, str] = field(default_factory=dict, kw_only=True)
+    corrections: Sequence[Correction] = field(default=(), kw_only=True)
 
     def __getattr__(self, name: str) -> pd.DataFrame:
         tables = vars(self).get("tables", {})
@@ -68,7 +72,7 @@ class Result:
         """Write each table as NAME.tsv, with run.json and report.html. Either all are written or none."""
         target = user_path(folder)
         files = [*(f"{name}.tsv" for name in self.tables), *(["report.html"] if report else []), "run.json"]
-        inputs = {Path(source).resolve() for source in self.study.inputs}
+        inputs = {Path(source).resolve() for source in self.inputs}
         if clashing := [name for name in files if (target / name).resolve() in inputs]:
             raise InputError(
                 f"Saving to {str(target)!r} would overwrite the input {some(clashing)}. Choose another folder."
@@ -107,7 +111,7 @@ class Result:
             "settings": self.settings,
             "study": study | {"cohorts": self.study.table().to_dict("records")},
             "versions": {"jointomics": jointomics.__version__, "python": platform.python_version(), **versions},
-            "inputs": self.study.inputs,
+            "inputs": self.inputs,
             "notes": self.notes,
             "files": files,
         }

@@ -5,19 +5,21 @@ from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
+import pandas as pd
 
 from jointomics.arrays import Floats, Ints, Table
+from jointomics.corrections.base import Correction
 from jointomics.corrections.scaled import Scaled
-from jointomics.engine.gene_weights import JOINT_METHODS, META, GeneWeights, weigh_genes
+from jointomics.engine.gene_weights import GeneWeights, MetaAnalysis, weigh_genes
 from jointomics.engine.nulls import draw_gene_sets
 from jointomics.engine.protocol import Fits, Fitted, Method, Prediction
 from jointomics.errors import NotEstimable, count
-from jointomics.learners.catalogue import WEIGHTED_SUM, FittedLearner, Learner
+from jointomics.learners.base import Learner, Scorer, TrainingSet
+from jointomics.learners.weighted_sum import WeightedSum
 from jointomics.parallel.seeds import Seed
 from jointomics.study.view import View
 
 LEAST_SHARE_OF_GENES = 0.5
-META_NOTE = "groups cut at the test median"
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,28 +44,29 @@ class SignatureMethod(Method):
 
     def __init__(
         self,
-        method: str,
+        method: Correction,
         choices: Sequence[int | Published],
         *,
-        learners: Sequence[Learner] = (Learner(WEIGHTED_SUM),),
+        learners: Sequence[Learner] = (WeightedSum(),),
         nulls: int = 0,
         stratify: bool = False,
     ) -> None:
         self.method, self.nulls, self.stratify = method, nulls, stratify
         self.variants = list(product(learners, choices))
-        self.uses_test_expression = JOINT_METHODS[method].uses_test_expression
-        self.holds_gil = any(learner.estimator is not None for learner in learners)
+        self.uses_test_expression = method.uses_test_expression
+        self.holds_gil = method.holds_gil or any(learner.holds_gil for learner in learners)
+        name_learners = any(learner.name != WeightedSum.name for learner in learners)
         self.labels = [
             {
-                "method": method,
-                **({"learner": learner.name} if self.holds_gil else {}),
+                "method": method.name,
+                **({"learner": learner.name} if name_learners else {}),
                 **({"signature": c.name} if isinstance(c, Published) else {"size": c} if len(choices) > 1 else {}),
             }
             for learner, c in self.variants
         ]
 
     def fit(self, train: View, seed: Seed) -> Fits:
-        weights = weigh_genes(self.method, train, stratify=self.stratify)
+        weights = weigh_genes(self.method, train, seed, stratify=self.stratify)
         fits: list[Fitted | NotEstimable] = []
         for learner, choice in self.variants:
             try:
@@ -81,15 +84,19 @@ class FittedSignature:
         learner: Learner, seed: Seed,
     ) -> None:  # fmt: skip
         self.all_genes, self._nulls, self._seed = all_genes, method.nulls, seed
-        self.genes, self.weights, chosen_notes = _choose(choice, train, all_genes)
-        self.names = train.genes.to_numpy()[self.genes]
-        caveat = META_NOTE if method.method == META else all_genes.merged.method.note
-        self.notes = [*filter(None, [caveat]), *all_genes.notes, *chosen_notes]
-        self._learner: FittedLearner | None = None
-        if learner.estimator is not None:
-            self._learner = learner.fit(all_genes.merged.train.block(self.genes).T, train, seed)
-            self.weights = self._learner.weights(len(self.genes))
-        self.cut = None if method.method == META else float(np.median(self._risk(all_genes.merged.train)))
+        self.genes, self.weights, chosen_notes = _choose(choice, all_genes.merged.features, all_genes)
+        self.names = all_genes.merged.features.to_numpy()[self.genes]
+        self.notes = [*filter(None, [method.method.note]), *all_genes.notes, *chosen_notes]
+        self._learner: Scorer | None = None
+        if not isinstance(learner, WeightedSum):
+            x = all_genes.merged.train.block(self.genes).T
+            training = TrainingSet(x, pd.Index(self.names), train.outcome, train.strata, self.weights)
+            self._learner = learner.fit(training, seed)
+            linear = self._learner.weights
+            self.weights = np.full(len(self.genes), np.nan) if linear is None else linear
+        self.cut = (
+            None if isinstance(method.method, MetaAnalysis) else float(np.median(self._risk(all_genes.merged.train)))
+        )
 
     def _risk(self, scaled: Scaled) -> Floats:
         if self._learner is not None:
@@ -111,12 +118,12 @@ class FittedSignature:
         return {"signatures": {"gene": self.names, "weight": self.weights, "p": self.all_genes.p(self.genes)}}
 
 
-def _choose(choice: int | Published, train: View, all_genes: GeneWeights) -> tuple[Ints, Floats, list[str]]:
+def _choose(choice: int | Published, features: pd.Index, all_genes: GeneWeights) -> tuple[Ints, Floats, list[str]]:
     if not isinstance(choice, Published):
         genes = all_genes.ranking[:choice]
         notes = [] if len(genes) == choice else [f"only {count(len(genes), 'gene')} to choose from"]
         return genes, all_genes.weight[genes], notes
-    places = train.genes.get_indexer(choice.genes)
+    places = features.get_indexer(choice.genes)
     weights = all_genes.weight[places] if choice.weights is None else choice.weights
     found = np.flatnonzero((places >= 0) & np.isfinite(weights))
     found = found[np.argsort(places[found])]

@@ -119,11 +119,12 @@ def _write_parquet(expression: pd.DataFrame, path: Path) -> None:
 
 
 def _write_h5ad(anndata: Any, expression: pd.DataFrame, path: Path) -> None:
-    samples = pd.DataFrame(index=sample_names(expression.index))
-    if expression.index.nlevels > 1:
-        samples = expression.index.to_frame(index=False).set_axis(samples.index)
-    genes = pd.DataFrame(index=list(map(str, expression.columns)))
-    anndata.AnnData(_by_rows(expression.to_numpy(np.float64)), obs=samples, var=genes).write_h5ad(path)
+    with pd.option_context("future.infer_string", False):  # anndata cannot write the text type of pandas 3
+        samples = pd.DataFrame(index=sample_names(expression.index))
+        if expression.index.nlevels > 1:
+            samples = pd.DataFrame(list(expression.index), columns=expression.index.names).set_axis(samples.index)
+        genes = pd.DataFrame(index=list(map(str, expression.columns)))
+        anndata.AnnData(_by_rows(expression.to_numpy(np.float64)), obs=samples, var=genes).write_h5ad(path)
 
 
 def _by_rows(values: Floats) -> Floats:

@@ -4,8 +4,9 @@ import re
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
+
+from jointomics.arrays import holds_text
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
@@ -21,7 +22,7 @@ def as_text(cell: Any) -> Any:
 def write_table(table: pd.DataFrame, path: Path) -> None:
     """Numbers keep every digit, and missing values are empty. The index is not written."""
     safe = table.copy(deep=False)
-    for name in table.columns[table.dtypes == np.dtype(object)]:
+    for name in [name for name, column in table.items() if holds_text(column)]:
         if changed := {cell: as_text(cell) for cell in table[name].dropna().unique() if as_text(cell) != cell}:
             safe[name] = table[name].replace(changed)
     separator = "," if ".csv" in [suffix.lower() for suffix in path.suffixes[-2:]] else "\t"

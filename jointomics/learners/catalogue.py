@@ -1,85 +1,60 @@
-"""Survival estimators that learn from the selected genes."""
+"""The learners and selectors by name, and the way in for those from outside the package."""
 
 import importlib
-from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
-from jointomics.arrays import Floats
-from jointomics.errors import InputError, NotEstimable, choose
+from jointomics.described import by_name, resolve
+from jointomics.errors import InputError
+from jointomics.learners.base import Learner, Scorer, Selector, TrainingSet
+from jointomics.learners.outside import EstimatorLearner, EstimatorSelector
+from jointomics.learners.weighted_sum import WeightedSum
 from jointomics.parallel.seeds import Seed
-from jointomics.study.view import View
 
-WEIGHTED_SUM = "signature"
-
-LEARNERS: dict[str, tuple[str, str, dict[str, Any]] | None] = {
-    WEIGHTED_SUM: None,
-    "ridge": ("jointomics.learners.offset.estimators", "CoxLasso", {"l1_ratio": 0.0}),
-    "forest": ("sksurv.ensemble", "RandomSurvivalForest", {"min_samples_leaf": 10, "low_memory": True}),
-    "gradient-boosting": ("sksurv.ensemble", "GradientBoostingSurvivalAnalysis", {"max_features": "sqrt"}),
-    "lasso": ("jointomics.learners.offset.estimators", "CoxLasso", {}),
-    "boosting": ("jointomics.learners.offset.estimators", "CoxBoosting", {}),
-    "multikernel": ("jointomics.learners.multikernel.estimator", "MultiKernelSurvival", {}),
-}
-"""The module, class and settings behind each value of ``--learner``."""
+WEIGHTED_SUM = WeightedSum.name
 
 
-@dataclass(frozen=True, eq=False)
-class Learner:
-    """An unfitted estimator in the style of scikit-survival. Without one, the signature's own weighted sum."""
+class _Imported(Learner):
+    holds_gil = True
 
-    name: str
-    estimator: Any = None
+    def __init__(self, name: str, module: str, estimator: str, **settings: Any) -> None:
+        self.name = self.sentence = name
+        self._module, self._estimator, self._settings = module, estimator, settings
 
-    @staticmethod
-    def of(learner: Any) -> "Learner":
-        """From a name in ``LEARNERS``, or an estimator."""
-        if not isinstance(learner, str):
-            if isinstance(learner, type) or not all(hasattr(learner, m) for m in ("fit", "predict", "get_params")):
-                raise InputError(f"A learner is a name or a scikit-survival style estimator, not {learner!r}.")
-            return Learner(type(learner).__name__, learner)
-        name, recipe = learner.strip().lower(), choose("learner", learner, LEARNERS)
-        if recipe is None:
-            return Learner(name)
-        module, estimator, settings = recipe
+    def fit(self, training: TrainingSet, seed: Seed) -> Scorer:
         try:
-            return Learner(name, getattr(importlib.import_module(module), estimator)(**settings))
+            module = importlib.import_module(self._module)
         except ImportError as error:
-            if not module.startswith("sksurv"):
-                raise
-            raise InputError(
-                f"The learner {name!r} needs scikit-survival. Install it with: pip install scikit-survival"
-            ) from error
-
-    def fit(self, x: Floats, train: View, seed: Seed) -> "FittedLearner":
-        """An estimator whose ``fit`` takes ``strata`` is told each patient's cohort."""
-        from sklearn.base import clone
-        from sklearn.utils.validation import has_fit_parameter
-
-        estimator = clone(self.estimator)
-        unseeded = [k for k, v in estimator.get_params().items() if k.endswith("random_state") and v is None]
-        estimator.set_params(**dict.fromkeys(unseeded, seed.child("learner").integer()))
-        cohorts = {"strata": train.strata} if has_fit_parameter(estimator, "strata") else {}
-        try:
-            return FittedLearner(estimator.fit(x, train.outcome.structured(), **cohorts))
-        except (ArithmeticError, ValueError) as error:
-            if isinstance(error, TypeError | InputError):  # a bad setting, which would fail in every split
-                raise InputError(f"The learner {self.name!r} cannot be fitted: {error}") from error
-            raise NotEstimable(f"{self.name} could not be fitted: {error}") from error
+            raise InputError(f"The learner {self.name!r} needs scikit-survival. Install it with pip.") from error
+        estimator = getattr(module, self._estimator)(**self._settings)
+        return EstimatorLearner(estimator).renamed(self.name).fit(training, seed)
 
 
-@dataclass(frozen=True, eq=False)
-class FittedLearner:
-    estimator: Any
+LEARNERS: dict[str, Learner] = by_name(
+    WeightedSum(),
+    _Imported("ridge", "jointomics.learners.offset.estimators", "CoxLasso", l1_ratio=0.0),
+    _Imported("forest", "sksurv.ensemble", "RandomSurvivalForest", min_samples_leaf=10, low_memory=True),
+    _Imported("gradient-boosting", "sksurv.ensemble", "GradientBoostingSurvivalAnalysis", max_features="sqrt"),
+    _Imported("lasso", "jointomics.learners.offset.estimators", "CoxLasso"),
+    _Imported("boosting", "jointomics.learners.offset.estimators", "CoxBoosting"),
+    _Imported("multikernel", "jointomics.learners.multikernel.estimator", "MultiKernelSurvival"),
+)
 
-    def risk(self, x: Floats) -> Floats:
-        """Some scikit-survival estimators predict time, where higher is better, and say so by this flag."""
-        predicted = np.asarray(self.estimator.predict(x), np.float64)
-        final = getattr(self.estimator, "best_estimator_", self.estimator)
-        return predicted if getattr(final, "_predict_risk_score", True) else -predicted
+SELECTORS: dict[str, Selector] = {}
 
-    def weights(self, genes: int) -> Floats:
-        """The coefficients of a linear learner; NaN for any other."""
-        coef: Any = getattr(self.estimator, "coef_", None)
-        return np.asarray(coef, np.float64) if np.shape(coef) == (genes,) else np.full(genes, np.nan)
+
+def learners_of(given: Any) -> list[Learner]:
+    """From a name, an estimator, a list of these, or a mapping that names them."""
+    return resolve("learner", given, LEARNERS, _adopt_learner)
+
+
+def selectors_of(given: Any) -> list[Selector]:
+    """From a name, a scikit-learn selector, a list of these, or a mapping that names them."""
+    return resolve("selector", given, SELECTORS, _adopt_selector)
+
+
+def _adopt_learner(learner: Any) -> Learner:
+    return learner if isinstance(learner, Learner) else EstimatorLearner(learner)
+
+
+def _adopt_selector(selector: Any) -> Selector:
+    return selector if isinstance(selector, Selector) else EstimatorSelector(selector)

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import lru_cache
+from numbers import Integral
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -21,11 +22,17 @@ _allowed: ContextVar[int | None] = ContextVar("allowed_threads", default=None)
 
 
 def workers(jobs: int | None) -> int:
-    """The number of workers: as asked, else what the enclosing task may use, else all cores."""
-    if jobs is not None and jobs != -1:
-        return whole_number("jobs", jobs, 1, 4096)
+    """The number of workers: as asked, else what the enclosing task may use, else all cores.
+
+    As in scikit-learn, -1 is all of them, and -2 all but one.
+    """
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return _allowed.get() or cores or 1
+    available = _allowed.get() or cores or 1
+    if jobs is None:
+        return available
+    if isinstance(jobs, Integral) and jobs < 0:
+        return max(1, available + 1 + int(jobs))
+    return whole_number("jobs", jobs, 1, 4096)
 
 
 @lru_cache(maxsize=1)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
+from jointomics.arrays import holds_text
 from jointomics.errors import InputError, some
 from jointomics.preprocess.labels import common_spellings, find_label, folded, unify_categories
 from jointomics.preprocess.times import not_numbers
@@ -41,9 +42,9 @@ def with_columns(study: Study, names: Sequence[str]) -> Study:
 
 def _require_one_kind(columns: Mapping[str, pd.Series]) -> None:
     """A stray word must not turn a measurement into as many categories as it has values."""
-    numeric = [cohort for cohort, cells in columns.items() if len(cells) and cells.dtype != object]
+    numeric = [cohort for cohort, cells in columns.items() if len(cells) and not holds_text(cells)]
     for cohort, cells in columns.items():
-        if cells.dtype != object or not len(cells):
+        if not holds_text(cells) or not len(cells):
             continue
         numbered = cells.str.match(r"[<>=~ +-]*[.,]?\d")
         if numbered.mean() > 0.5 and cells[numbered].nunique() > _MOST_NUMBERED_CATEGORIES:

@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from jointomics.arrays import holds_text
 from jointomics.errors import InputError, some
 
 
@@ -69,8 +70,8 @@ def common_spellings(labels: Iterable[str]) -> dict[str, str]:
 def unify_categories(tables: Sequence[pd.DataFrame], apart: Iterable[str] = ()) -> list[str]:
     """Give each category one spelling in all the tables, in place. Returns the columns that changed."""
     changed = []
-    for name in sorted({name for table in tables for name in table.columns[table.dtypes == "object"]} - set(apart)):
-        having = [table for table in tables if name in table and table[name].dtype == object]
+    for name in sorted({name for table in tables for name, column in table.items() if holds_text(column)} - set(apart)):
+        having = [table for table in tables if name in table and holds_text(table[name])]
         spellings = common_spellings(cell for table in having for cell in table[name].dropna())
         if any(label != spelling for label, spelling in spellings.items()):
             changed.append(name)

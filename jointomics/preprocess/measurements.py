@@ -23,7 +23,7 @@ class Measurements:
 
     def __init__(self, values: Floats, features: Sequence[str], genes: Sequence[str], columns: pd.Series) -> None:
         columns = columns.sort_index()
-        self.samples = pd.Index(columns.index, dtype=object).rename(None)
+        self.samples = pd.Index(columns.index.to_numpy(object)).rename(None)
         positions = columns.to_numpy(np.int64)
         rows = _row_order(values, features, genes, positions)
         self.genes = np.array(genes, dtype=object)[rows]
@@ -48,7 +48,7 @@ class Measurements:
         if self.missing and per_sample:
             self._fill_with_own_median()
         self.values.flags.writeable = False
-        return Matrix(self.values, pd.Index(self.genes, dtype=object), self.samples)
+        return Matrix(self.values, pd.Index(self.genes), self.samples)
 
     def _keep(self, rows: Ints) -> None:
         self.values, self.genes, self.features = self.values[rows], self.genes[rows], self.features[rows]

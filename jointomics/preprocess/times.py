@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from jointomics.arrays import Floats
+from jointomics.arrays import Floats, holds_text
 from jointomics.errors import InputError, some
 from jointomics.study.study import DAYS_PER_UNIT
 
@@ -38,7 +38,7 @@ def read_times(columns: Sequence[pd.Series]) -> pd.Series:
 
 def _durations(column: pd.Series) -> pd.Series:
     known = column.dropna()
-    if column.dtype == object and len(known):
+    if holds_text(column) and len(known):
         dates = [cell for cell in known if _DATE.search(cell)]
     else:
         dates = [f"{number:.0f}" for number in known] if _are_dates(known.to_numpy(float), str(column.name)) else []
@@ -47,7 +47,7 @@ def _durations(column: pd.Series) -> pd.Series:
             f"the time column {column.name!r} holds dates, such as {dates[0]!r}, and a duration is needed. "
             "Subtract the date of diagnosis or surgery, and give the follow-up as a number."
         )
-    if column.dtype == object and len(known):
+    if holds_text(column) and len(known):
         raise not_numbers(known, "time column")
     if (longest := known.max()) in _CODES_FOR_MISSING and longest > 3 * known[known < longest].max():
         raise InputError(

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
+from jointomics.arrays import holds_text
 from jointomics.errors import count, some
 from jointomics.preprocess.tcga import parse_barcode
 
@@ -17,8 +18,8 @@ _NORMAL = re.compile(
 
 def tissue_columns(clinical: pd.DataFrame) -> list[str]:
     """The text columns that say what a sample was taken from."""
-    unique = clinical.columns[(clinical.dtypes == "object") & ~clinical.columns.duplicated(keep=False)]
-    return [name for name in unique if _TISSUE_COLUMN.fullmatch(name)]
+    unique = clinical.columns[~clinical.columns.duplicated(keep=False)]
+    return [name for name in unique if _TISSUE_COLUMN.fullmatch(name) and holds_text(clinical[name])]
 
 
 def normal_samples(samples: Iterable[str], labels: pd.DataFrame) -> tuple[list[str], list[str]]:

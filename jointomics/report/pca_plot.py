@@ -3,10 +3,11 @@
 import numpy as np
 from matplotlib.axes import Axes
 
+from jointomics.corrections.base import Correction
+from jointomics.corrections.catalogue import NamedOrOwn, corrections_of
 from jointomics.corrections.merged import Merged
-from jointomics.corrections.scaled import Scaled
 from jointomics.engine.gene_weights import JOINT_METHODS
-from jointomics.errors import NotEstimable, choose
+from jointomics.errors import NotEstimable
 from jointomics.report import style
 from jointomics.study.study import Study
 
@@ -16,7 +17,7 @@ COHORT_COLOURS = ("#332288", "#44AA99", "#CC6677", "#999933", "#88CCEE", "#88225
 """Paul Tol's muted scheme: colour-blind safe, and unlike the colours of the methods."""
 
 
-def pca(study: Study, *, method: str | None = None, ax: Axes | None = None) -> Axes:
+def pca(study: Study, *, method: NamedOrOwn | Correction | None = None, ax: Axes | None = None) -> Axes:
     """Before merging, or after merging all cohorts by ``method``.
 
     A large study is thinned evenly to about 600 patients and 2,000 genes, after the merge is learned on all.
@@ -24,12 +25,10 @@ def pca(study: Study, *, method: str | None = None, ax: Axes | None = None) -> A
     ax, everyone = style.axes(ax), study.view()
     step = -(-len(everyone) // MOST_PATIENTS)
     shown = study.view({cohort.name: np.arange(0, len(cohort), step) for cohort in study})
-    ax.set_title("Before merging" if method is None else f"After {method}")
+    [correction] = corrections_of("none" if method is None else method, JOINT_METHODS)
+    ax.set_title("Before merging" if method is None else f"After {style.literal(correction.name)}")
     try:
-        if method is None:
-            scaled = Scaled.uncorrected(shown.parts)
-        else:
-            scaled = Merged(choose("method", method, JOINT_METHODS), everyone).apply(shown)
+        scaled = Merged(correction, everyone).apply(shown)
     except NotEstimable:
         ax.text(0.5, 0.5, "Not estimable", ha="center", transform=ax.transAxes)
         return ax

@@ -13,17 +13,6 @@ GREY = "#888888"
 MARKERS = "os^Dv<>PXph*"
 DASHES: tuple[Any, ...] = ("-", "--", ":", "-.", (0, (5, 1, 1, 1, 1, 1)))
 
-METHOD_COLOURS = {
-    "zscore1": BLUE,
-    "zscore2": SKY,
-    "combat": ORANGE,
-    "combat-joint": VERMILION,
-    "meta": GREEN,
-    "rank": PINK,
-    "centre": YELLOW,
-    "clinical": BLACK,
-}
-
 PAGE_STYLE: dict[Any, Any] = {
     "font.size": 8.5,
     "axes.titlesize": 9.5,

@@ -102,4 +102,4 @@ def _numbered(prefix: str, total: int) -> pd.Index:
 @lru_cache(maxsize=64)
 def _remembered_names(prefix: str, total: int) -> pd.Index:
     width = len(str(total))
-    return pd.Index([prefix + str(number).zfill(width) for number in range(1, total + 1)], dtype=object)
+    return pd.Index([prefix + str(number).zfill(width) for number in range(1, total + 1)])

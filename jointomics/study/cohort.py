@@ -75,6 +75,7 @@ class Cohort:
         self.note = note
         self.reading = reading or Reading()
         self.notes = list(notes)
+        self.counts: Matrix | None = None
         if time is None and event is None and clinical is not None and {"time", "event"} & set(clinical.columns):
             time, event = "time", "event"
         elif time is not None or event is not None:
@@ -163,6 +164,7 @@ class Cohort:
         other = copy.copy(self)
         other.name, other.notes = name or self.name, list(self.notes)
         other.matrix, other.clinical = self.matrix.subset(rows), self.clinical.iloc[rows]
+        other.counts = None if self.counts is None else self.counts.subset(rows)
         other.outcome = None if self.outcome is None else self.outcome[rows]
         other.patient = None if self.patient is None else self.patient.iloc[rows]
         other.layers = {

@@ -75,7 +75,8 @@ def _immutable(values: Any) -> bool:
 
 
 def _sorted_names(index: pd.Index, complaint: str) -> tuple[pd.Index, Ints]:
-    names = (index if index.inferred_type == "string" and index.dtype == object else index.map(str)).rename(None)
+    text = index if index.inferred_type == "string" else index.map(str)
+    names = pd.Index(text.to_numpy(object))  # in the type that this pandas gives text by default
     if not index.is_unique or not names.is_unique:
         raise InputError(f"{complaint} {some(names[names.duplicated()].unique())}. Average or rename them.")
     if names.is_monotonic_increasing:

@@ -14,23 +14,36 @@ from jointomics.study.align import by_id, numbers, shared_ids
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """Each patient's observed time, and whether it ended in an event."""
+    """Each patient's observed time, and whether it ended in the event of interest.
+
+    ``competing`` marks follow-up that another cause ended, and is None where no such cause was declared. Those
+    patients have no ``event``, so whatever ignores this field models the cause-specific hazard.
+    """
 
     time: Floats
     event: Bools
+    competing: Bools | None = None
 
     def __len__(self) -> int:
         return len(self.time)
 
     def __getitem__(self, rows: Any) -> "Outcome":
-        return Outcome(self.time[rows], self.event[rows])
+        competing = None if self.competing is None else self.competing[rows]
+        return Outcome(self.time[rows], self.event[rows], competing)
 
     @property
     def events(self) -> int:
         return int(np.count_nonzero(self.event))
 
+    @property
+    def other_cause(self) -> Bools:
+        """``competing``, with nobody marked where none was declared."""
+        return np.zeros(len(self), np.bool_) if self.competing is None else self.competing
+
     def censored_at(self, limit: float) -> "Outcome":
-        return Outcome(np.minimum(self.time, limit), self.event & (self.time <= limit))
+        within = self.time <= limit
+        competing = None if self.competing is None else self.competing & within
+        return Outcome(np.minimum(self.time, limit), self.event & within, competing)
 
     def structured(self) -> Any:
         """The record array that scikit-survival takes as ``y``."""
@@ -53,7 +66,11 @@ class Outcome:
 
     @staticmethod
     def join(outcomes: Sequence["Outcome"]) -> "Outcome":
-        return Outcome(np.concatenate([o.time for o in outcomes]), np.concatenate([o.event for o in outcomes]))
+        time = np.concatenate([outcome.time for outcome in outcomes])
+        event = np.concatenate([outcome.event for outcome in outcomes])
+        if all(outcome.competing is None for outcome in outcomes):
+            return Outcome(time, event)
+        return Outcome(time, event, np.concatenate([outcome.other_cause for outcome in outcomes]))
 
 
 def check_outcome(time: Any, event: Any, ids: pd.Index | None = None, size: int | None = None) -> Outcome:

@@ -3,15 +3,15 @@
 import copy
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import reduce
-from typing import Any
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from jointomics.arrays import Ints
+from jointomics.arrays import Bools, Ints
 from jointomics.errors import InputError, choose, count, some
 from jointomics.study.cohort import Cohort
+from jointomics.study.gene_rows import ALL, GeneRows
 from jointomics.study.view import Part, View
 
 DAYS_PER_UNIT = {"days": 1.0, "weeks": 7.0, "months": 365.25 / 12, "years": 365.25}
@@ -69,7 +69,6 @@ class Study:
         self.notes = list(notes)
         self.inputs = dict(inputs or {})
         self.truth = truth
-        self._genes: dict[frozenset[str], tuple[pd.Index, dict[str, Ints]]] = {}
         self._set_covariates([covariates] if isinstance(covariates, str) else covariates)
 
     def _set_covariates(self, covariates: Sequence[str]) -> None:
@@ -125,38 +124,48 @@ class Study:
     def everyone(self, names: Iterable[str] | None = None) -> Selection:
         return {name: np.arange(len(self[name])) for name in (self.names if names is None else names)}
 
+    @cached_property
+    def _gene_rows(self) -> GeneRows:
+        return GeneRows({cohort.name: cohort.genes for cohort in self})
+
     def shared_genes(self, names: Iterable[str] | None = None) -> pd.Index:
         """The genes that all these cohorts have, sorted."""
-        return self._gene_rows(frozenset(self.names if names is None else names))[0]
+        return self._gene_rows.names(self._gene_rows.in_all(self.names if names is None else names))
 
-    def _gene_rows(self, names: frozenset[str]) -> tuple[pd.Index, dict[str, Ints]]:
-        if names not in self._genes:
-            each = {name: self[name].genes for name in self.names if name in names}
-            genes = reduce(lambda a, b: a if a.equals(b) else a[a.isin(b)], each.values())
-            if not len(genes):
-                examples = "; ".join(f"{name} has {some(own, 3)}" for name, own in each.items())
-                raise InputError(
-                    f"The cohorts have no genes in common: {examples}. Use one kind of id throughout, "
-                    "for example with the probes key."
-                )
-            rows = {
-                name: np.arange(len(own)) if len(own) == len(genes) else np.flatnonzero(own.isin(genes))
-                for name, own in each.items()
-            }
-            self._genes[names] = genes, rows
-        return self._genes[names]
+    def view(self, patients: Selection | None = None, *, shared_genes: str = ALL) -> View:
+        """These patients, by default everyone, on the genes that ``all`` or ``most`` of their cohorts have."""
+        return self.sides(self.everyone() if patients is None else patients, {}, shared_genes)[0]
 
-    def view(self, patients: Selection | None = None, *, beside: Iterable[str] = ()) -> View:
-        """These patients, on the genes that their cohorts share with the cohorts named in ``beside``."""
-        patients = self.everyone() if patients is None else patients
-        genes, gene_rows = self._gene_rows(frozenset([*patients, *beside]))
+    def sides(self, train: Selection, test: Selection, shared_genes: str) -> tuple[View, View]:
+        """The two sides of a split, on one list of genes. Cohorts without a patient have no part.
+
+        Under ``all``, every cohort has each gene. Under ``most``, a test cohort has it, and so do training cohorts
+        with at least half of the events, or of the patients where there are no events.
+        """
+        if shared_genes == ALL:
+            genes = self._gene_rows.in_all([*train, *test])
+        else:
+            genes = self._gene_rows.in_most(self._weights(train), test)
+        return self._view(train, genes), self._view(test, genes)
+
+    def _weights(self, patients: Selection) -> dict[str, int]:
+        outcomes = {name: self[name].outcome for name in patients}
+        events = {name: outcome[patients[name]].events for name, outcome in outcomes.items() if outcome is not None}
+        if len(events) == len(patients) and any(events.values()):
+            return events
+        return {name: len(rows) for name, rows in patients.items()}
+
+    def _view(self, patients: Selection, genes: Bools) -> View:
         parts = []
         for name, rows in patients.items():
+            if not len(rows):
+                continue
             cohort = self.cohorts[name]
             outcome = None if cohort.outcome is None else cohort.outcome[rows]
-            covariates: Any = self._covariates.get(name)
-            parts.append(Part(name, cohort.matrix, rows, gene_rows[name], outcome, covariates, cohort.layers))
-        return View(tuple(parts), genes)
+            gene_rows = self._gene_rows.rows(name, genes)
+            covariates = self._covariates.get(name)
+            parts.append(Part(name, cohort.matrix, rows, gene_rows, outcome, covariates, cohort.layers, cohort.counts))
+        return View(tuple(parts), self._gene_rows.names(genes))
 
 
 def _censored(cohort: Cohort, limit: float | None) -> Cohort:

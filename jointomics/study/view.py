@@ -9,12 +9,15 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from jointomics.arrays import Ints
+from jointomics.arrays import Bools, Ints
 from jointomics.errors import InputError
 from jointomics.study.matrix import Matrix
 from jointomics.study.outcome import Outcome
 
 T = TypeVar("T")
+
+LACKING = -1
+"""A valid position, so that kernels need no branch. Whoever reads that row must discard it: see ``Part.has``."""
 
 
 def fingerprint(*arrays: Any) -> bytes:
@@ -28,7 +31,11 @@ def fingerprint(*arrays: Any) -> bytes:
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """The patients ``rows`` and the genes ``gene_rows`` of one cohort. Both ascend."""
+    """The patients ``rows`` of one cohort, which ascend, and the row of its matrix for each gene of the view.
+
+    A gene that the cohort lacks has the row ``LACKING``. ``counts`` holds the raw counts of an RNA-seq cohort, with
+    the rows and columns of ``matrix``.
+    """
 
     name: str
     matrix: Matrix
@@ -37,6 +44,7 @@ class Part:
     outcome: Outcome | None = None
     cohort_covariates: pd.DataFrame | None = None
     layers: Mapping[str, Matrix] = field(default_factory=dict)
+    counts: Matrix | None = None
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -45,6 +53,15 @@ class Part:
     def samples(self) -> pd.Index:
         return self.matrix.samples[self.rows]
 
+    @property
+    def has(self) -> Bools:
+        """For each gene of the view, whether this cohort measured it."""
+        return self.gene_rows >= 0
+
+    def limited_to(self, genes: Bools) -> "Part":
+        """The same part, as if it had measured only the marked genes."""
+        return replace(self, gene_rows=np.where(genes, self.gene_rows, LACKING))
+
     def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Memoise a statistic by cohort, patients and genes."""
         return self.matrix.remember((key, fingerprint(self.rows, self.gene_rows)), compute)
@@ -52,7 +69,7 @@ class Part:
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """Patients of one or more cohorts on common genes. Arrays run through the parts in order.
+    """Patients of one or more cohorts on one list of genes. Arrays run through the parts in order.
 
     ``unlabelled`` holds the test patients, without outcomes, for the few methods that declare
     ``uses_test_expression``.
@@ -100,6 +117,10 @@ class View:
 
     def without_outcomes(self) -> "View":
         return View(tuple(replace(part, outcome=None) for part in self.parts), self.genes)
+
+    def sorted_by_name(self) -> "View":
+        """For random or iterative fits, which the order of the cohorts in the study must not change."""
+        return replace(self, parts=tuple(sorted(self.parts, key=lambda part: part.name)))
 
     def joined_with(self, other: "View") -> "View":
         """The patients of both views, one part a cohort, without outcomes."""

@@ -28,7 +28,7 @@ def test_shuffling_a_test_cohorts_outcomes_leaves_its_scores_bit_identical(examp
 
 def test_shuffling_a_folds_outcomes_leaves_its_scores_bit_identical():
     plan = Plan(small_study(), design="cv")
-    split, methods = plan.splits()[0], [SignatureMethod(name, [5]) for name in METHODS]
+    split, methods = plan.splits()[0], [SignatureMethod(JOINT_METHODS[name], [5]) for name in METHODS]
     judge = RiskJudge(tables={"scores": scores_table})
     before = plan.run([split], methods, judge)
     cohorts = []
@@ -60,7 +60,7 @@ def unequal_cohorts():
 @pytest.fixture(scope="module")
 def under_no_signal():
     study, rng = unequal_cohorts(), np.random.default_rng(0)
-    methods = [SignatureMethod(name, [5]) for name in METHODS]
+    methods = [SignatureMethod(JOINT_METHODS[name], [5]) for name in METHODS]
     tables = []
     for seed in range(60):
         plan = Plan(shuffled_outcomes(study, rng), design=DESIGNS, folds=3, repeats=1, seed=seed, jobs=1)

@@ -50,7 +50,8 @@ def series(frame, path, characteristics=""):
 def h5ad(frame, path):
     import anndata
 
-    anndata.AnnData(frame.T).write_h5ad(path)
+    with pd.option_context("future.infer_string", False):
+        anndata.AnnData(pd.DataFrame(frame.to_numpy().T, list(frame.columns), list(frame.index))).write_h5ad(path)
 
 
 WRITERS = {

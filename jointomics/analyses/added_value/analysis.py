@@ -13,7 +13,7 @@ from jointomics.analyses.added_value.subsamples import subsampled
 from jointomics.analyses.added_value.tables import finished_tables
 from jointomics.clinical.design import finite_values
 from jointomics.clinical.formula import Formula
-from jointomics.corrections.catalogue import MERGE_METHODS
+from jointomics.corrections.catalogue import Methods, corrections_of
 from jointomics.engine.intervals import Resamples
 from jointomics.engine.plan import Options, Plan, StudySource, known_names
 from jointomics.engine.result import Result
@@ -34,7 +34,7 @@ def added_value(
     *,
     levels: Mapping[str, str] | None = None,
     learners: str | Sequence[str] | None = None,
-    methods: str | Sequence[str] | None = None,
+    methods: Methods | None = None,
     l1_ratio: float = 1.0,
     horizon: float | None = None,
     subsamples: int = 0,
@@ -78,7 +78,7 @@ def added_value(
     }
     if l1_ratio != 1 and "lasso" not in chosen:
         raise InputError("l1_ratio is a setting of the lasso. Add that learner, or leave the setting out.")
-    merges = known_names("method", methods or "zscore1", MERGE_METHODS)
+    merges = corrections_of("zscore1" if methods is None else methods)
     subsamples, draws = (
         whole_number("subsamples", subsamples, 0, 10_000),
         whole_number("bootstrap", bootstrap, 0, 10_000),
@@ -91,16 +91,17 @@ def added_value(
     if fits > MOST_FITS:
         raise InputError(f"That is {fits:,} fits, and the limit is {MOST_FITS:,}. Ask for fewer subsamples or repeats.")
     splits = [own for split in whole for own in (split, *subsampled(split, plan.study, subsamples, plan.seed))]
-    models = [OffsetMethod(MERGE_METHODS[name], formulas, chosen, long=fits >= FITS_WORTH_PROCESSES) for name in merges]
+    models = [OffsetMethod(merge, formulas, chosen, long=fits >= FITS_WORTH_PROCESSES) for merge in merges]
     horizons = {(split.design, *split.test): horizon or _usual_horizon(plan, split) for split in whole}
     found = plan.run(splits, models, AddedValueJudge(horizons, plan.pooled, Resamples(draws, plan.seed)))
     return plan.result(
         ACCOUNT,
         finished_tables(found, plan.study),
+        merges,
         levels={name: formula.text for name, formula in formulas.items()},
         unrecorded=_unrecorded(plan, formulas),
         learners=list(chosen),
-        methods=merges,
+        methods=[merge.name for merge in merges],
         l1_ratio=l1_ratio,
         horizon=horizon,
         subsamples=subsamples,

@@ -28,8 +28,9 @@ def _uno(test: Evaluation, prediction: Prediction, horizon: float) -> Floats:
 
 
 def _brier(test: Evaluation, prediction: Prediction, horizon: float) -> Floats:
-    assert prediction.survival is not None
-    return integrated_brier(test, prediction.survival, horizon)
+    incidence = prediction.incidence
+    assert incidence is not None
+    return integrated_brier(test, lambda times: 1 - incidence(times), horizon)
 
 
 MEASURES: dict[str, Callable[[Evaluation, Prediction, float], Floats]] = {"c": _uno, "ibs": _brier}
@@ -118,6 +119,6 @@ class AddedValueJudge:
 def _scores(prediction: CombinedPrediction, trial: Trial, horizon: float) -> Table:
     table = {"cohort": trial.test.cohorts, "sample": trial.test.samples, "horizon": horizon}
     for name, model in (("clinical", prediction.clinical), ("combined", prediction)):
-        assert model.survival is not None
-        table |= {f"score_{name}": model.risk, f"risk_{name}": 1 - model.survival(np.array([horizon]))[:, 0]}
+        assert model.incidence is not None
+        table |= {f"score_{name}": model.risk, f"risk_{name}": model.incidence(np.array([horizon]))[:, 0]}
     return table

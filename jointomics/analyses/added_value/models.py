@@ -9,7 +9,8 @@ import numpy as np
 from jointomics.arrays import Floats, Ints, Table
 from jointomics.clinical.formula import Formula
 from jointomics.clinical.level import ClinicalLevel
-from jointomics.corrections.merged import Merged, MergeMethod
+from jointomics.corrections.base import Correction
+from jointomics.corrections.merged import Merged
 from jointomics.corrections.scaled import Scaled
 from jointomics.engine.protocol import Fits, Fitted, Method, Prediction
 from jointomics.errors import NotEstimable
@@ -36,7 +37,7 @@ class OffsetMethod(Method):
     """One merge serves every level, and one clinical fit every learner. Levels share their tuning resamples."""
 
     def __init__(
-        self, merge: MergeMethod, levels: Mapping[str, Formula], learners: Mapping[str, Lasso | Boosting], *, long: bool
+        self, merge: Correction, levels: Mapping[str, Formula], learners: Mapping[str, Lasso | Boosting], *, long: bool
     ) -> None:
         self.merge, self.levels, self.learners = merge, levels, learners
         self.uses_test_expression, self.holds_gil = merge.uses_test_expression, long
@@ -48,9 +49,9 @@ class OffsetMethod(Method):
         if not train.outcome.events:
             raise NotEstimable("the training patients have no event")
         # Cohorts in the order of their names, so that their order in the study changes no fold.
-        train = View(tuple(sorted(train.parts, key=lambda part: part.name)), train.genes, train.unlabelled)
-        merged = Merged(self.merge, train)
-        genes = Genes(merged.train.block, len(train.genes), train.strata)
+        train = train.sorted_by_name()
+        merged = Merged(self.merge, train, seed)
+        genes = Genes(merged.train.block, len(merged.features), train.strata)
         return [fit for formula in self.levels.values() for fit in self._fit_level(formula, train, merged, genes, seed)]
 
     def _fit_level(self, formula: Formula, train: View, merged: Merged, genes: Genes, seed: Seed) -> Fits:
@@ -85,13 +86,13 @@ class _Combined:
         trained = self.clinical.risk + self._gene_score(self.merged.train)
         return CombinedPrediction(
             risk=combined,
-            survival=partial(_survival, self._baselines(trained, test), test.strata, combined),
+            incidence=partial(_incidence, self._baselines(trained, test), test.strata, combined),
             clinical=Prediction(
                 risk=clinical,
-                survival=partial(_survival, self._baselines(self.clinical.risk, test), test.strata, clinical),
+                incidence=partial(_incidence, self._baselines(self.clinical.risk, test), test.strata, clinical),
             ),
             genes=len(self.tuned.selection.genes),
-            notes=[*filter(None, [self.merged.method.note]), *notes, *self.tuned.notes],
+            notes=[*filter(None, [self.merged.correction.note]), *notes, *self.tuned.notes],
         )
 
     def _baselines(self, risk: Floats, test: View) -> list[BaselineHazard]:
@@ -103,9 +104,9 @@ class _Combined:
     def tables(self) -> Mapping[str, Table]:
         chosen = self.tuned.selection
         order = np.argsort(-np.abs(chosen.coef), kind="stable")
-        genes = {"gene": self.train.genes.to_numpy()[chosen.genes[order]], "weight": chosen.coef[order]}
+        genes = {"gene": self.merged.features.to_numpy()[chosen.genes[order]], "weight": chosen.coef[order]}
         return {GENES_TABLE: genes, CLINICAL_TABLE: self.clinical.table()}
 
 
-def _survival(baselines: list[BaselineHazard], strata: Ints, risk: Floats, times: Floats) -> Floats:
-    return np.vstack([baseline.survival(risk[strata == part], times) for part, baseline in enumerate(baselines)])
+def _incidence(baselines: list[BaselineHazard], strata: Ints, risk: Floats, times: Floats) -> Floats:
+    return 1 - np.vstack([baseline.survival(risk[strata == part], times) for part, baseline in enumerate(baselines)])

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from jointomics.arrays import Floats
-from jointomics.corrections.catalogue import MERGE_METHODS, METHODS
+from jointomics.corrections.catalogue import WITHOUT_TEST_SIDE
 from jointomics.corrections.merged import Merged
 from jointomics.corrections.scaled import BLOCK_VALUES, Scaled
 from jointomics.engine.plan import StudySource, as_study
@@ -110,9 +110,9 @@ def _median_follow_up(outcome: Outcome) -> float:
 
 def _cohort_variance(view: View) -> pd.DataFrame:
     rows = []
-    for method in ("none", *METHODS) if len(view.parts) > 1 else ():
+    for method in dict.fromkeys(["none", *WITHOUT_TEST_SIDE]) if len(view.parts) > 1 else ():
         try:
-            scaled = Scaled.uncorrected(view.parts) if method == "none" else Merged(MERGE_METHODS[method], view).train
+            scaled = Merged(WITHOUT_TEST_SIDE[method], view).train
             rows.append((method, _share_between_cohorts(scaled), ""))
         except NotEstimable as reason:
             rows.append((method, np.nan, str(reason)))

@@ -21,12 +21,13 @@ from jointomics.analyses.classify.judge import ClassJudge, class_counts
 from jointomics.analyses.classify.roster import Roster
 from jointomics.analyses.classify.subgroups import EVERYONE, name_groups, of_everyone, within_group
 from jointomics.analyses.classify.summary import summarise
-from jointomics.engine.plan import Options, Plan, StudySource, as_list, known_names
+from jointomics.arrays import holds_text
+from jointomics.described import as_list
+from jointomics.engine.plan import Options, Plan, StudySource, known_names
 from jointomics.engine.protocol import Method
 from jointomics.engine.splits import Split, plain_fit
 from jointomics.errors import InputError, count, some, whole_number
 from jointomics.io.atomic import PathLike
-from jointomics.io.files import user_path
 from jointomics.study.study import Study
 from jointomics.survival.metrics import check_horizon
 
@@ -186,15 +187,12 @@ def _require_room(variants: Sequence[Variant], roster: Roster) -> None:
 
 
 def _testable_sets(source: GeneSets, plan: Plan) -> dict[str, frozenset[str]]:
-    from jointomics.io.files import checksum
     from jointomics.io.gene_sets import read_gmt
 
     study = copy.copy(plan.study)
     given = source if isinstance(source, Mapping) else read_gmt(source)
     if not isinstance(source, Mapping):
-        file = user_path(source)
-        study.inputs = study.inputs | {str(file): checksum(file)}
-        plan.narrow(study)
+        plan.record_input(source)
     if not (sets := features.testable_sets(given, study.shared_genes())):
         raise InputError(
             f"None of the gene sets has {features.FEWEST_GENES_IN_SET} of the study's genes, which are named like "
@@ -210,7 +208,7 @@ def _fixed_index(name: str, formula: str, plan: Plan, roster: Roster, horizon: f
         if name == formula:
             raise
         raise InputError(f"{name} is {formula!r}. {error} Give --index a formula with your own columns.") from error
-    if values.dtype == object or np.isinf(values).any() or np.isnan(values).all():
+    if holds_text(values) or np.isinf(values).any() or np.isnan(values).all():
         raise InputError(f"The index {formula!r} must give finite numbers, which are above 0 for a poor prognosis.")
     if missing := int(np.isnan(values).sum()):
         plan.notes.append(f"{name} is unknown for {count(missing, 'patient')}, who got the training median.")

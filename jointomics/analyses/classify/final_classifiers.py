@@ -12,7 +12,7 @@ from jointomics.analyses.classify.classifiers.method import Classification, Clas
 from jointomics.analyses.classify.subgroups import EVERYONE, name_groups, of_everyone
 from jointomics.analyses.classify.summary import CLASS_NAMES
 from jointomics.arrays import Table
-from jointomics.corrections.merged import FEWEST_TO_SCALE
+from jointomics.corrections.base import FEWEST_TO_SCALE
 from jointomics.engine.result import Result
 from jointomics.engine.splits import Split
 from jointomics.engine.tables import stack
@@ -56,13 +56,13 @@ class ClassifyResult(Result):
         for split in self.final_fits:
             if split.train and (group := split.labels["group"]) in names:
                 new = {cohort.name: np.flatnonzero(groups == names.index(group))}
-                train, test = (study.view(side, beside=[*split.train, *new]) for side in (split.train, new))
+                train, test = study.sides(split.train, new, self.settings["shared_genes"])
                 tables += self._calls(split, train, test.without_outcomes())
         return stack(tables).reindex(columns=COLUMNS)
 
     def _calls(self, split: Split, train: View, test: View) -> Iterator[Table]:
         [fits] = self.method.fit_many([train], [split.seed(Seed(self.settings["seed"]))])
-        missing = len(self.study.shared_genes(split.train)) - len(train.genes)
+        missing = len(self.study.view(split.train, shared_genes=self.settings["shared_genes"]).genes) - len(train.genes)
         for labels, fit in zip(self.method.labels, fits, strict=True):
             row = {**labels, **split.labels, "sample": test.samples}
             try:

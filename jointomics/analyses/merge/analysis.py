@@ -6,12 +6,13 @@ from collections.abc import Sequence
 import pandas as pd
 
 from jointomics.corrections.batches import Batches
-from jointomics.corrections.catalogue import MERGE_METHODS, METHODS
+from jointomics.corrections.catalogue import WITHOUT_TEST_SIDE
 from jointomics.corrections.combat_model import CombatModel
 from jointomics.corrections.empirical_bayes import Priors
 from jointomics.corrections.scaled import Scaled
 from jointomics.corrections.standardise import correct_batches
-from jointomics.engine.plan import StudySource, as_list, as_study, known_names
+from jointomics.described import as_list
+from jointomics.engine.plan import StudySource, as_study, known_names
 from jointomics.errors import DataWarning, InputError, count, some
 from jointomics.parallel.threads import thread_budget, workers
 from jointomics.preprocess.clinical_columns import with_columns
@@ -53,7 +54,7 @@ def merge(
         Samples x genes, indexed by ``cohort`` and ``sample``. ``attrs["notes"]`` says what was left out or
         left unchanged.
     """
-    [method] = known_names("method", [method], METHODS)
+    [method] = known_names("method", [method], WITHOUT_TEST_SIDE)
     given = {"reference": reference is not None, "protect": as_list(protect), "mean_only": mean_only}
     if method != COMBAT and (stray := [name for name, on in (given | {"parametric": not parametric}).items() if on]):
         raise InputError(f"Only combat has the option {some(stray)}. Leave it out, or use that method.")
@@ -77,7 +78,7 @@ def merge(
                 model = CombatModel(batches, covariates, reference, Priors(parametric, mean_only))
                 merged = model.correct(batches, covariates)
             else:
-                merged = correct_batches(batches, MERGE_METHODS[method])
+                merged = correct_batches(batches, WITHOUT_TEST_SIDE[method])
     changes += [str(warning.message) for warning in caught]
     for note in changes:
         warnings.warn(note, DataWarning, stacklevel=2)

@@ -9,7 +9,8 @@ import pandas as pd
 
 from jointomics.arrays import Bools, Floats, Ints
 from jointomics.clinical.covariates import Covariates
-from jointomics.engine.plan import StudySource, as_list, as_study, known_names
+from jointomics.described import as_list
+from jointomics.engine.plan import StudySource, as_study, known_names
 from jointomics.errors import DataWarning, InputError, NotEstimable, count, some
 from jointomics.meta_analysis.cohort_effects import effects_per_sd
 from jointomics.meta_analysis.gene_table import gene_table

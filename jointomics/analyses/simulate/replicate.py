@@ -9,6 +9,7 @@ import pandas as pd
 
 from jointomics.arrays import Floats
 from jointomics.engine import loop
+from jointomics.engine.gene_weights import JOINT_METHODS
 from jointomics.engine.risk_judge import RiskJudge
 from jointomics.engine.signature_method import SignatureMethod
 from jointomics.engine.splits import COHORT_DESIGNS, Split
@@ -38,7 +39,9 @@ class Procedure:
     def measure(self, setting: Mapping[str, Any], replicate: int) -> Floats:
         """Designs x methods x ``MEASURES``, flattened. Each is the mean over the splits that have a value."""
         study, splits = self.draw(setting, replicate)
-        methods = [SignatureMethod(name, [self.signature_size], nulls=self.nulls) for name in self.methods]
+        methods = [
+            SignatureMethod(JOINT_METHODS[name], [self.signature_size], nulls=self.nulls) for name in self.methods
+        ]
         seed = Seed(self.seed).child("replicate", replicate)
         tables = loop.run(study, splits, methods, RiskJudge(), Executor(jobs=1), seed)
         by_split = _measures(tables, study).reshape(len(splits), len(methods), len(MEASURES))

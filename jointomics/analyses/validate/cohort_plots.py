@@ -27,7 +27,7 @@ def looks(findings: Result, design: str | None) -> dict[str, dict[str, Any]]:
     result = {}
     for model, method in models_of(findings, design).items():
         dash = style.DASHES[seen[method] % len(style.DASHES)]
-        result[model] = {"color": style.METHOD_COLOURS.get(method, style.GREY), "linestyle": dash}
+        result[model] = {"color": findings.settings["colours"][method], "linestyle": dash}
         seen[method] += 1
     return result
 
@@ -98,7 +98,7 @@ def kaplan_meier(
     own = rows[rows.model == model]
     if own.empty:
         raise InputError(f"No model {model!r} scored {cohort!r}. The models are {some(rows.model.unique(), 12)}.")
-    outcome, colour = outcome_of(result, own), style.METHOD_COLOURS.get(own.method.iloc[0], style.GREY)
+    outcome, colour = outcome_of(result, own), result.settings["colours"][own.method.iloc[0]]
     groups = {
         f"{g.capitalize()} risk": outcome[(own.group == g).to_numpy()]
         for g in ("low", "high")

@@ -12,6 +12,7 @@ import pandas as pd
 
 from jointomics.analyses.validate.signature import Signature
 from jointomics.analyses.validate.signature_file import read_signature
+from jointomics.arrays import holds_text
 from jointomics.engine.signature_method import Published
 from jointomics.errors import InputError, count, some
 from jointomics.io.files import user_path
@@ -78,7 +79,7 @@ def _from_table(table: pd.DataFrame, name: str) -> list[Published]:
     )
     if repeated := {gene, weight, "signature"}.intersection(table.columns[table.columns.duplicated()]):
         raise InputError(f"Several columns are called {some(repeated)}. Rename all but the one to use.")
-    if gene == "" and table[gene].dtype != object:  # R's row names, which here only count the rows
+    if gene == "" and not holds_text(table[gene]):  # R's row names, which here only count the rows
         gene = None
     others = table.columns.difference([gene or "", "signature", ""])
     if gene is None or (weight is None and len(others)):

@@ -37,7 +37,7 @@ def fit(
     (method,) = known_names("method", [method], JOINT_METHODS)
     if JOINT_METHODS[method].uses_test_expression:
         raise InputError(f"The method {method} needs the new cohort while it fits, so it cannot be saved. Use combat.")
-    model = SignatureMethod(method, [whole_number("genes", genes, 1)], stratify=stratify)
+    model = SignatureMethod(JOINT_METHODS[method], [whole_number("genes", genes, 1)], stratify=stratify)
     plan = Plan(study, endpoint=endpoint, jobs=jobs)
     train = plan.study.view()
     with plan.threads():

@@ -45,12 +45,12 @@ def _merging(findings: Result) -> Iterator[Section]:
         panels = [
             Panel(
                 partial(pca, study, method=method),
-                f"Principal components of the cohorts: {method or 'unmerged'}",
+                f"Principal components of the cohorts: {method.name if method else 'unmerged'}",
                 height=height,
             )
             for method in [
                 None,
-                *(name for name in findings.settings["methods"] if name not in ("meta", "combat-joint")),
+                *(method for method in findings.corrections if not method.note),
             ]
         ]
         text = "Cohorts that stay apart after merging differ in ways that a model could mistake for prognosis."

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from jointomics.arrays import Floats
-from jointomics.corrections.merged import FEWEST_TO_SCALE
+from jointomics.corrections.base import FEWEST_TO_SCALE
 from jointomics.corrections.scaled import Moments, Scaled
 from jointomics.engine.gene_weights import JOINT_METHODS
 from jointomics.engine.signature_method import FittedSignature, enough_genes
@@ -54,7 +54,8 @@ class Signature:
         merged, p = fitted.all_genes.merged, fitted.all_genes.p(fitted.genes)
         means = merged.train.block(fitted.genes).mean(axis=1)
         genes = train.genes[fitted.genes]
-        return Signature(method, genes, fitted.weights, p, means, fitted.cut, train.genes, merged.target, training)
+        target = getattr(merged.fitted, "target", None)
+        return Signature(method, genes, fitted.weights, p, means, fitted.cut, train.genes, target, training)
 
     @property
     def table(self) -> pd.DataFrame:
@@ -88,8 +89,10 @@ class Signature:
                 for note in enough_genes(int(found.sum()), len(found))
             ]
             self._require_size(cohort, is_reference=reference is not None)
-            target = self.target and Moments(self.target.n, self.target.mean[present], self.target.squares[present])
-            scalings = JOINT_METHODS[self.method].learn_new([_whole(cohort, shared)], target)
+            target = self.target and Moments(
+                self.target.n[present], self.target.mean[present], self.target.squares[present]
+            )
+            scalings = JOINT_METHODS[self.method].learn_new([_whole(cohort, shared)], target)  # type: ignore[attr-defined]
         except NotEstimable as error:
             raise InputError(
                 f"Cannot score: {error}. The signature has {some(self.genes, 3)}, and the expression "

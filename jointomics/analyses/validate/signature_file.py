@@ -10,7 +10,7 @@ import jointomics
 from jointomics.analyses.validate.signature import Signature
 from jointomics.arrays import Floats
 from jointomics.corrections.scaled import Moments
-from jointomics.engine.gene_weights import JOINT_METHODS, META
+from jointomics.engine.gene_weights import JOINT_METHODS, MetaAnalysis
 from jointomics.errors import InputError
 from jointomics.io.atomic import PathLike, replacing_file
 from jointomics.io.files import user_path
@@ -34,7 +34,8 @@ def write_signature(signature: Signature, file: PathLike) -> None:
         "p": signature.p.tolist(),
         "means": signature.means.tolist(),
         "scaling_genes": signature.scaling_genes.tolist(),
-        "target": target and {"n": target.n, "mean": target.mean.tolist(), "squares": target.squares.tolist()},
+        "target": target
+        and {"n": int(target.n.max()), "mean": target.mean.tolist(), "squares": target.squares.tolist()},
     }
     with replacing_file(file) as scratch:
         scratch.write_text(json.dumps(record, indent=1, ensure_ascii=False, allow_nan=False) + "\n", encoding="utf-8")
@@ -75,11 +76,11 @@ def _signature(record: dict[str, Any]) -> Signature:
     target = None
     if method.startswith("combat"):
         mean, squares = (_numbers(record["target"], name, len(scaling_genes)) for name in ("mean", "squares"))
-        target = Moments(int(_numbers(record["target"], "n")), mean, squares)
-        if target.n < 2 or (squares < 0).any():
+        target = Moments(np.full(len(mean), int(_numbers(record["target"], "n"))), mean, squares)
+        if (target.n < 2).any() or (squares < 0).any():
             raise ValueError("its target is impossible")
     weights, p, means = (_numbers(record, name, len(genes)) for name in ("weights", "p", "means"))
-    cut = None if method == META else float(_numbers(record, "cut"))
+    cut = None if method == MetaAnalysis.name else float(_numbers(record, "cut"))
     return Signature(method, genes, weights, p, means, cut, scaling_genes, target, dict(record["training"]))
 
 

@@ -30,7 +30,7 @@ def forest(result: Result, *, metric: str = "c_index", design: str | None = None
         pooled = pooled[(pooled.metric == metric) & pooled.versus.isna()].assign(place=len(cohorts))
         rows = pd.concat([table[["model", "place", "estimate", "low", "high"]] for table in (rows, pooled)])
     for number, (model, method) in enumerate(models.items()):
-        own, colour = rows[rows.model == model], style.METHOD_COLOURS.get(method, style.GREY)
+        own, colour = rows[rows.model == model], result.settings["colours"][method]
         y = own.place + 0.8 * ((number + 0.5) / len(models) - 0.5)
         ax.hlines(y, own.low, own.high, color=colour, lw=np.where(own.place == len(cohorts), 2.0, 1.0))
         ax.plot(own.estimate, y, style.MARKERS[number], color=colour, ms=4, label=style.literal(model, 36))

@@ -23,15 +23,6 @@ DESIGNS = {
     "hold-out": "holding out the test cohorts",
     "pairwise": "training on one cohort and testing on another",
 }
-METHODS = {
-    "zscore1": "Z-scores of samples and then genes within each cohort",
-    "zscore2": "Z-scores within the pooled training set and, apart, the pooled test set",
-    "combat": "ComBat over the training cohorts, onto which each test cohort was then mapped",
-    "combat-joint": "ComBat over training and test cohorts together, so that test expression shaped the model",
-    "meta": "inverse-normal meta-analysis of each cohort's Wald statistics, with groups cut at the test median",
-    "rank": "ranks within each sample",
-    "centre": "centring each gene within its cohort",
-}
 
 
 def _pooled(findings: Result, design: str | None = None) -> pd.DataFrame:
@@ -188,7 +179,7 @@ def _data_sentences(findings: Result) -> Iterator[str]:
 def _model_sentences(findings: Result) -> Iterator[str]:
     settings = findings.settings
     if settings["methods"]:
-        ways = "; ".join(f"{METHODS.get(name, name)} ({name})" for name in settings["methods"])
+        ways = "; ".join(f"{sentence} ({name})" for name, sentence in settings["method_sentences"].items())
         yield f"Cohorts were joined, on the genes that they share, by {ways}."
         chosen = [f"the genes of {count(len(settings['signatures']), 'published signature')}"] * bool(
             settings["signatures"]
@@ -198,7 +189,7 @@ def _model_sentences(findings: Result) -> Iterator[str]:
                 f"the {listing(settings['genes'])} genes with the strongest univariate Cox association in the training "
                 f"patients (Efron ties{', stratified by cohort' * settings['stratify']})"
             )
-        learners = ["a weighted sum" if model is None else name for name, model in settings["learners"].items()]
+        learners = list(settings["learners"].values())
         yield f"Risk scores were built by {listing(learners)} from {listing(chosen)}."
     if findings.study.covariates:
         yield (

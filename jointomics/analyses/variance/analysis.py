@@ -14,9 +14,10 @@ from jointomics.analyses.variance.quartiles import quartile_tables
 from jointomics.analyses.variance.scores import ScoreJudge, held_out
 from jointomics.analyses.variance.shares import variance_shares
 from jointomics.clinical.covariates import learn_covariates
-from jointomics.corrections.catalogue import MERGE_METHODS
+from jointomics.corrections.catalogue import CORRECTIONS
+from jointomics.described import as_list
 from jointomics.engine.intervals import Resamples
-from jointomics.engine.plan import Options, Plan, StudySource, as_list
+from jointomics.engine.plan import Options, Plan, StudySource
 from jointomics.engine.result import Result
 from jointomics.engine.splits import CV, Split, plain_fit
 from jointomics.errors import InputError, choose, count, some
@@ -74,7 +75,7 @@ def variance(
         a design ``variance_auc``, ``variance_gain``, ``variance_quartiles``, ``variance_curves``,
         ``variance_scores`` and ``variance_fits``.
     """
-    sampling, merge = Sampling.of(prior, chains, max_iterations), choose("method", method, MERGE_METHODS)
+    sampling, merge = Sampling.of(prior, chains, max_iterations), choose("method", method, CORRECTIONS)
     times = as_list(horizons)
     for horizon in times:
         check_horizon(horizon)
@@ -90,7 +91,7 @@ def variance(
 
     everyone = plan.study.view()
     further = {layer for model in chosen for layer in model.layers} - {EXPRESSION}
-    merge = merge if len(plan.study) > 1 else MERGE_METHODS["centre"]
+    merge = merge if len(plan.study) > 1 else CORRECTIONS["centre"]
     layers = Layers(merge, sparse, {layer: everyone.layer(layer).genes for layer in sorted(further)})
     with plan.threads():
         omics = Omics(everyone, chosen, layers)

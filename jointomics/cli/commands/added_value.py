@@ -24,7 +24,7 @@ def added_value(
     ] = None,
     method: Annotated[
         list[str] | None,
-        Option(help="zscore1, zscore2, combat, combat-joint, rank or centre. Repeatable.", show_default="zscore1"),
+        Option(help="{corrections}. Repeatable.", show_default="zscore1"),
     ] = None,
     l1_ratio: Annotated[float, Option(help="Below 1, the lasso becomes an elastic net.")] = 1.0,
     horizon: Annotated[

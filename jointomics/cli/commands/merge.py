@@ -13,7 +13,7 @@ from jointomics.errors import count
 def merge(
     study: StudyArgument,
     out: Annotated[Path, Option(metavar="FILE", help="The matrix: .tsv, .csv, either with .gz, .parquet or .h5ad.")],
-    method: Annotated[str, Option(help="combat, zscore1, zscore2, rank or centre.")] = "combat",
+    method: Annotated[str, Option(help="{corrections without a test side}.")] = "combat",
     reference: Annotated[
         str | None, Option(metavar="COHORT", help="ComBat: leave this cohort as it is, and map the others onto it.")
     ] = None,

@@ -14,7 +14,7 @@ def validate(
     method: Annotated[
         list[str] | None,
         Option(
-            help="zscore1, zscore2, combat, combat-joint, meta, rank or centre. Repeat it for several.",
+            help="How cohorts are joined: {methods}. Repeatable.",
             show_default="zscore1, zscore2, combat, meta",
         ),
     ] = None,
@@ -28,8 +28,7 @@ def validate(
     learner: Annotated[
         list[str] | None,
         Option(
-            help="signature (a weighted sum), ridge, lasso, boosting, forest, gradient-boosting or multikernel. "
-            "Repeatable.",
+            help="What learns from the genes: {learners}. Repeatable.",
             show_default="signature",
         ),
     ] = None,

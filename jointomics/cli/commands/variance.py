@@ -24,9 +24,7 @@ def variance(
         list[str] | None,
         Option(metavar="LAYER", help="Give each feature of this layer an inclusion probability. Repeatable."),
     ] = None,
-    method: Annotated[
-        str, Option(help="How several cohorts are merged: zscore1, zscore2, combat, combat-joint, rank or centre.")
-    ] = "combat",
+    method: Annotated[str, Option(help="How several cohorts are merged: {corrections}.")] = "combat",
     treatment: Annotated[
         list[str] | None,
         Option(

@@ -166,7 +166,7 @@ class MultiKernelSurvival(BaseEstimator):
                 )
         ids = frame.index.map(str)
         ids = ids if ids.is_unique else pd.RangeIndex(len(frame)).map(str)
-        order, frame = ids.argsort(), frame.set_axis(ids, copy=False)
+        order, frame = ids.argsort(), frame.set_axis(ids)
         layers = {name: Matrix.from_frame(frame[columns], f"layer {name!r}") for name, columns in self._layers.items()}
         main = layers.pop(EXPRESSION, None) or Matrix(np.empty((0, len(ids))), pd.Index([]), ids[order])
         clinical = frame[self._covariates].iloc[order].rename(columns=str)

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from jointomics.arrays import Floats
-from jointomics.corrections.merged import Merged, MergeMethod
+from jointomics.corrections.base import Correction
+from jointomics.corrections.merged import Merged
 from jointomics.corrections.scaled import BLOCK_VALUES, Scaled
 from jointomics.errors import NotEstimable
 from jointomics.learners.multikernel.terms import EXPRESSION
@@ -21,7 +22,7 @@ ROUNDING = 1e-12
 class Features:
     """Merged, centred within cohorts and scaled to variance 1. Features that do not vary are left out."""
 
-    def __init__(self, view: View, layer: str, method: MergeMethod, names: pd.Index | None = None) -> None:
+    def __init__(self, view: View, layer: str, method: Correction, names: pd.Index | None = None) -> None:
         self._layer = layer
         own = view if layer == EXPRESSION else view.layer(layer, names)
         self._all_names, self._merged = own.genes, Merged(method, own)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from jointomics.arrays import Floats, Ints
-from jointomics.corrections.merged import MergeMethod
+from jointomics.corrections.base import Correction
 from jointomics.errors import InputError, NotEstimable, count, some
 from jointomics.learners.multikernel.features import Features
 from jointomics.learners.multikernel.terms import Model, Term
@@ -57,7 +57,7 @@ def two_groups(column: pd.Series) -> list[str]:
 class Layers:
     """How layers enter a model: merged by ``method``, some ``sparse``, and some held to named ``features``."""
 
-    method: MergeMethod
+    method: Correction
     sparse: Collection[str] = ()
     features: Mapping[str, pd.Index] = field(default_factory=dict)
 

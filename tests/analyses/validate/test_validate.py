@@ -54,7 +54,9 @@ def test_genes_are_chosen_before_scaling_among_those_of_the_split():
     a, b, c = small_study()
     lacking = jo.Cohort("C", c.expression.iloc[:, 10:], c.clinical)
     trimmed = [jo.Cohort(x.name, x.expression.iloc[:, 10:], x.clinical) for x in (a, b)]
-    found, expected = (jo.validate(jo.Study([*first, lacking]), genes=5, **QUICK) for first in ([a, b], trimmed))
+    found, expected = (
+        jo.validate(jo.Study([*first, lacking]), genes=5, shared_genes="all", **QUICK) for first in ([a, b], trimmed)
+    )
     pd.testing.assert_frame_equal(found.scores, expected.scores, check_exact=True)
     pairwise = jo.validate(jo.Study([a, b, lacking]), genes=5, design="pairwise", **QUICK).signatures
     assert "g000" in pairwise.query("train == 'A' and test == 'B'").gene.tolist()

@@ -9,14 +9,15 @@ import numpy as np
 
 from jointomics.arrays import Bools, Floats, Ints
 from jointomics.clinical.covariates import MOST_DISCRETE_VALUES, Covariates, learn_covariates
-from jointomics.corrections.merged import Merged, MergeMethod
+from jointomics.corrections.merged import Merged
+from jointomics.corrections.scale_and_shift import ScaleAndShift
 from jointomics.corrections.scaled import Scaled, Scaling
 from jointomics.study.view import Part, View
 
 EXPRESSION, CLINICAL, EARLY = "expression", "clinical", "early"
 
 
-class StandardisedGenes(MergeMethod):
+class StandardisedGenes(ScaleAndShift):
     """Each gene to mean 0 and variance 1 within its cohort. A constant gene becomes 0."""
 
     name = "gene standardisation"

@@ -1,0 +1,60 @@
+"""What the rest of the package asks of a correction."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+import pandas as pd
+
+from jointomics.corrections.scaled import Scaled
+from jointomics.described import Described
+from jointomics.errors import NotEstimable, count
+from jointomics.parallel.seeds import Seed
+from jointomics.study.view import Part, View
+
+FEWEST_TO_SCALE = 10
+"""The smallest new cohort that a finished model will scale on its own."""
+
+
+class FittedCorrection(ABC):
+    """What a correction learned. Built-in ones are ``storable``, and hold no patient's values."""
+
+    def features(self, genes: pd.Index) -> pd.Index:
+        """The names of the corrected rows. They differ from the genes only after a method such as PCA."""
+        return genes
+
+    @abstractmethod
+    def apply(self, view: View) -> Scaled:
+        """A patient of a cohort that the fit knows is corrected as that cohort was; a new cohort on its own."""
+
+    @abstractmethod
+    def including(self, view: View) -> "FittedCorrection":
+        """The same fit, which now knows these new cohorts too, so that later patients are corrected as they are."""
+
+
+class Correction(Described, ABC):
+    """A way to make cohorts comparable. It is never shown an outcome."""
+
+    note = ""
+    """A caveat for every result that uses it."""
+    uses_test_expression = False
+    leaves_cohort_differences = False
+    """If so, genes must be screened within cohorts."""
+    fewest_samples = 2
+    """The smallest cohort for which it is defined at all."""
+    holds_gil = False
+    """If so, local workers are processes rather than threads."""
+
+    @abstractmethod
+    def fit(self, train: View, seed: Seed) -> FittedCorrection:
+        """May raise ``NotEstimable``."""
+
+    def for_one_cohort(self) -> "Correction":
+        """The simplest correction that treats a lone training cohort as this one does. They share its screen."""
+        return self
+
+    def require_size(self, parts: Sequence[Part]) -> None:
+        for part in parts:
+            if len(part) < self.fewest_samples:
+                raise NotEstimable(
+                    f"cohort {part.name!r} has {count(len(part), 'sample')}, too few to scale with {self.name}"
+                )

@@ -1,0 +1,27 @@
+"""Handling estimators from outside the package. scikit-learn is slow to import, so that waits for the first."""
+
+from typing import Any
+
+
+def is_estimator(candidate: Any, method: str) -> bool:
+    """Whether this is an instance with ``fit`` and the given method."""
+    return not isinstance(candidate, type) and hasattr(candidate, "fit") and hasattr(candidate, method)
+
+
+def fresh_copy(estimator: Any, seed: int) -> Any:
+    """An unfitted copy, with every ``random_state`` that the user left open set to ``seed``."""
+    from sklearn.base import clone
+
+    copy = clone(estimator, safe=False)
+    if hasattr(copy, "get_params"):
+        parameters = copy.get_params()
+        unseeded = [name for name, value in parameters.items() if name.endswith("random_state") and value is None]
+        copy.set_params(**dict.fromkeys(unseeded, seed))
+    return copy
+
+
+def one_line(estimator: Any) -> str:
+    """The estimator with its settings, for a methods paragraph."""
+    if not hasattr(estimator, "get_params"):
+        return type(estimator).__name__
+    return " ".join(repr(estimator).split())
