@@ -6,11 +6,11 @@ from .engine.result import Result as Result
 from .errors import DataWarning as DataWarning
 from .errors import InputError as InputError
 from .errors import NotEstimable as NotEstimable
+from .io.in_memory import Cohort as Cohort
+from .io.in_memory import Study as Study
 from .io.study_file import example as example
 from .io.study_file import read_study as read_study
 from .meta_analysis.inverse_normal import inverse_normal as inverse_normal
-from .study.cohort import Cohort as Cohort
-from .study.study import Study as Study
 from .survival.metrics import auc as auc
 from .survival.metrics import auc_ipcw as auc_ipcw
 from .survival.metrics import c_index as c_index
