@@ -30,6 +30,7 @@ from .analyses.merge.analysis import merge as merge
 from .analyses.meta.analysis import meta as meta
 from .analyses.simulate.analysis import SimulationResult as SimulationResult
 from .analyses.simulate.analysis import simulation_study as simulation_study
+from .analyses.validate.comparison import compare as compare
 from .analyses.validate.scoring import fit as fit
 from .analyses.validate.scoring import score as score
 from .analyses.validate.signature import Signature as Signature
@@ -39,11 +40,16 @@ from .clinical.indices import nih as nih
 from .clinical.indices import nih_score as nih_score
 from .clinical.indices import npi as npi
 from .clinical.indices import st_gallen as st_gallen
+from .corrections.combat_seq_estimator import ComBatSeq as ComBatSeq
 from .engine.plan import Options as Options
+from .genes.frames import match_genes as match_genes
+from .genes.set_scores import score_gene_sets as score_gene_sets
 from .io.matrix_writer import write_matrix as write_matrix
 from .io.study_writer import write_study as write_study
+from .learners.forest_estimator import SurvivalForest as SurvivalForest
 from .learners.multikernel.estimator import MultiKernelSurvival as MultiKernelSurvival
 from .learners.offset.estimators import CoxBoosting as CoxBoosting
 from .learners.offset.estimators import CoxLasso as CoxLasso
 from .preprocess.imputation import impute_knn as impute_knn
+from .saved_results import read_result as read_result
 from .simulation.simulator import simulate as simulate
