@@ -1,14 +1,15 @@
-"""What the four analysis commands share: their options, saving, and what they print."""
+"""What the analysis commands share: their options, saving, and what they print."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
 from jointomics.cli import terminal
-from jointomics.cli.options import Endpoint, Jobs, Quiet, RandomSeed, Scheduler, SharedGenes
+from jointomics.cli.options import Endpoint, Figures, Jobs, Quiet, RandomSeed, Scheduler, SharedGenes
+from jointomics.described import as_list
 
 
 def _shared_options(
@@ -32,6 +33,7 @@ def _shared_options(
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     no_report: Annotated[bool, Option("--no-report", help="Write the tables without report.html.")] = False,
+    figures: Figures = None,
     quiet: Quiet = False,
 ) -> None:
     """Only the signature is used."""
@@ -40,20 +42,27 @@ def _shared_options(
 def analysis_command(analyse: Callable[..., Any]) -> Callable[..., None]:
     """Make a command of ``analyse(study, its own options, **options)``, which returns a ``Result``."""
 
-    def command(*, out: Path, no_report: bool, quiet: bool, **arguments: Any) -> None:
-        from jointomics.io.atomic import check_folder
+    def command(*, out: Path, no_report: bool, figures: list[str] | None, quiet: bool, **arguments: Any) -> None:
+        from jointomics.accounts import ACCOUNTS
+        from jointomics.engine.result import REPORT, check_destination
 
         terminal.silence(quiet)
-        check_folder(out)
+        account = ACCOUNTS[analyse.__name__.replace("_", "-")]
+        folder = check_destination(out, account, _files_among(arguments), report=not no_report, figures=figures)
         result = analyse(**arguments, progress=not quiet)
         terminal.say_notes(result.notes)
-        result.save(out, report=not no_report)
+        result.save(out, report=not no_report, figures=figures or ())
         terminal.show(repr(result))
-        terminal.say(f"Results are in {out}." if no_report else f"Results are in {out}. Open {out / 'report.html'}.")
+        invitation = "" if no_report else f" Open {out / folder.file_name(REPORT)}."
+        terminal.say(f"Results are in {out}.{invitation}")
 
-    own = [p for p in inspect.signature(analyse).parameters.values() if p.kind is not p.VAR_KEYWORD]
-    parameters = [*own, *inspect.signature(_shared_options).parameters.values()]
+    particular = [p for p in inspect.signature(analyse).parameters.values() if p.kind is not p.VAR_KEYWORD]
+    parameters = [*particular, *inspect.signature(_shared_options).parameters.values()]
     command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     command.__annotations__ = {p.name: p.annotation for p in parameters}
     command.__name__, command.__doc__ = analyse.__name__, analyse.__doc__
     return command
+
+
+def _files_among(arguments: Mapping[str, Any]) -> list[Path]:
+    return [value for given in arguments.values() for value in as_list(given) if isinstance(value, Path)]

@@ -24,3 +24,7 @@ SharedGenes = Annotated[
         help="most: use a gene if cohorts with half of the training events have it. all: only if every cohort has it.",
     ),
 ]
+Figures = Annotated[
+    list[str] | None,
+    Option(metavar="FORMAT", help="Also save each of the report's figures, as pdf, svg or png. Repeatable."),
+]

@@ -1,10 +1,10 @@
 """The result of any analysis."""
 
-import json
 import platform
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -13,13 +13,21 @@ import pandas as pd
 
 import jointomics
 from jointomics.corrections.base import Correction
-from jointomics.errors import InputError, some
-from jointomics.io.atomic import PathLike, replacing_file, replacing_files
-from jointomics.io.files import user_path
+from jointomics.described import as_list
+from jointomics.engine.tables import stack
+from jointomics.errors import choose
+from jointomics.io.atomic import PathLike, replacing_file
+from jointomics.io.result_folder import ResultFolder, Writer
 from jointomics.io.result_tables import write_table
 from jointomics.study.study import Study
 
 LIBRARIES = ("numpy", "pandas", "scipy", "numba", "pyarrow", "sklearn", "sksurv", "formulaic", "matplotlib")
+REPORT = "report.html"
+FIGURE_PREFIX = "figure_"
+FIGURE_FORMATS = {name: name for name in ("pdf", "svg", "png")}
+OUTCOMES = "outcomes"
+STUDY_TABLES = (OUTCOMES,)
+"""Saved with any analysis's tables."""
 
 
 class Account(Protocol):
@@ -27,6 +35,13 @@ class Account(Protocol):
 
     @property
     def command(self) -> str: ...
+
+    @property
+    def tables(self) -> Sequence[str]:
+        """The name of every table that the analysis can give."""
+
+    def figures(self, result: "Result") -> Mapping[str, Writer]:
+        """By name, what writes each figure in the format of a path's suffix."""
 
     def finding(self, result: "Result") -> list[str]: ...
 
@@ -68,23 +83,41 @@ class Result:
         """The answer in plain sentences."""
         return self.account.finding(self)
 
-    def save(self, folder: PathLike, *, report: bool = True) -> Path:
-        """Write each table as NAME.tsv, with run.json and report.html. Either all are written or none."""
-        target = user_path(folder)
-        files = [*(f"{name}.tsv" for name in self.tables), *(["report.html"] if report else []), "run.json"]
-        inputs = {Path(source).resolve() for source in self.inputs}
-        if clashing := [name for name in files if (target / name).resolve() in inputs]:
-            raise InputError(
-                f"Saving to {str(target)!r} would overwrite the input {some(clashing)}. Choose another folder."
-            )
-        with replacing_files(target, self._outdated(target)) as scratch:
-            for name, table in self.tables.items():
-                write_table(table, scratch / f"{name}.tsv")
-            if report:
-                (scratch / "report.html").write_text(self.html(), encoding="utf-8")
-            record = json.dumps(self._record(files), indent=2, ensure_ascii=False, default=_plain)
-            (scratch / "run.json").write_text(record + "\n", encoding="utf-8")
-        return target
+    def save(self, folder: PathLike, *, report: bool = True, figures: str | Sequence[str] = ()) -> Path:
+        """Write each table as NAME.tsv, with run.json and report.html. Either all are written or none.
+
+        An earlier run of the same analysis is replaced whole. Nothing else is: another analysis's files stay, and
+        ours of the same names get a prefix, as in classify_report.html. An input or a file of the user's that is in
+        the way is an ``InputError``.
+
+        Parameters
+        ----------
+        folder
+            It is made if need be.
+        report
+            Write report.html.
+        figures
+            ``pdf``, ``svg`` or ``png``, or several: also write each of the report's figures as figure_NAME.pdf.
+
+        Returns
+        -------
+        Path
+            The folder, which ``read_result`` opens again.
+        """
+        target = ResultFolder(folder, self.analysis, self.inputs)
+        tables = {**self.tables, **_outcomes(self.study)}
+        writers: dict[str, Writer] = {f"{name}.tsv": partial(write_table, table) for name, table in tables.items()}
+        if report:
+            writers[REPORT] = self._write_page
+        for suffix in figure_formats(figures):
+            for name, write in self.account.figures(self).items():
+                writers[f"{FIGURE_PREFIX}{name}.{suffix}"] = write
+        layout = {
+            name: {"file": target.file_name(f"{name}.tsv"), "types": table.dtypes.astype(str).to_dict()}
+            for name, table in tables.items()
+        }
+        target.write(writers, self._record() | {"tables": layout})
+        return target.path
 
     def html(self) -> str:
         """The report, as one page that needs no network."""
@@ -92,28 +125,22 @@ class Result:
 
     def report(self, file: PathLike) -> None:
         """Write the report alone."""
-        with replacing_file(file) as scratch:
-            scratch.write_text(self.html(), encoding="utf-8")
+        with replacing_file(file, self.inputs) as scratch:
+            self._write_page(scratch)
 
-    def _outdated(self, folder: Path) -> list[str]:
-        """The files of an earlier run of this analysis, which would otherwise pass for part of this one."""
-        try:
-            earlier = json.loads((folder / "run.json").read_text(encoding="utf-8"))
-            return [Path(name).name for name in earlier["files"]] if earlier["analysis"] == self.analysis else []
-        except (OSError, ValueError, KeyError, TypeError):
-            return []
+    def _write_page(self, path: Path) -> None:
+        path.write_text(self.html(), encoding="utf-8")
 
-    def _record(self, files: list[str]) -> dict[str, Any]:
+    def _record(self) -> dict[str, Any]:
         versions = {name: sys.modules[name].__version__ for name in LIBRARIES if name in sys.modules}
         study = {name: getattr(self.study, name) for name in ("time_unit", "max_follow_up", "covariates")}
         return {
-            "analysis": self.analysis,
+            "finding": self.finding,
             "settings": self.settings,
             "study": study | {"cohorts": self.study.table().to_dict("records")},
             "versions": {"jointomics": jointomics.__version__, "python": platform.python_version(), **versions},
             "inputs": self.inputs,
             "notes": self.notes,
-            "files": files,
         }
 
     def __repr__(self) -> str:
@@ -123,5 +150,32 @@ class Result:
         return self.account.for_notebook(self)
 
 
-def _plain(value: Any) -> Any:
-    return value.tolist() if isinstance(value, np.generic | np.ndarray) else str(value)
+def figure_formats(figures: str | Sequence[str] | None) -> list[str]:
+    return [choose("figure format", name, FIGURE_FORMATS) for name in as_list(figures)]
+
+
+def check_destination(
+    folder: PathLike, account: Account, inputs: Sequence[PathLike], *, report: bool, figures: Sequence[str] | None
+) -> ResultFolder:
+    """Refuse now whatever ``Result.save`` could refuse after the work."""
+    target = ResultFolder(folder, account.command, inputs)
+    patterns = [f"{name}.tsv" for name in (*account.tables, *STUDY_TABLES)]
+    patterns += [f"{FIGURE_PREFIX}*.{suffix}" for suffix in figure_formats(figures)]
+    if report:
+        patterns.append(REPORT)
+    target.check(patterns)
+    return target
+
+
+def _outcomes(study: Study) -> dict[str, pd.DataFrame]:
+    """Follow-up as the analysis saw it, so that a reopened result can draw survival curves."""
+    tables = []
+    for cohort in study:
+        if cohort.outcome is not None:
+            outcome = cohort.outcome
+            table = {"cohort": cohort.name, "sample": cohort.samples.to_numpy(), "time": outcome.time}
+            table["event"] = outcome.event.astype(np.int64)
+            if outcome.competing is not None:
+                table["competing"] = outcome.competing.astype(np.int64)
+            tables.append(table)
+    return {OUTCOMES: stack(tables)} if tables else {}

@@ -3,6 +3,8 @@
 import importlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 from typing import Any, Protocol, cast
 
 import pandas as pd
@@ -57,6 +59,7 @@ class PackageAccount:
 
     command: str
     package: str
+    tables: Sequence[str] = ()
 
     @property
     def words(self) -> Words:
@@ -64,6 +67,11 @@ class PackageAccount:
 
     def sections(self, result: Result) -> list[Section]:
         return list(importlib.import_module(f"{self.package}.sections").sections(result))
+
+    def figures(self, result: Result) -> dict[str, Callable[[Path], None]]:
+        from jointomics.report.figures import named_panels, save_panel
+
+        return {name: partial(save_panel, panel) for name, panel in named_panels(self.sections(result)).items()}
 
     def finding(self, result: Result) -> list[str]:
         return self.words.finding(result)

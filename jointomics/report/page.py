@@ -1,8 +1,6 @@
 """The report: one HTML file that needs no network and runs no script."""
 
 import base64
-import io
-import warnings
 from functools import cache
 
 import jinja2
@@ -46,19 +44,6 @@ def _cohorts(result: Result) -> Section:
 
 def _image(panel: Panel) -> str:
     """An SVG inside an ``img`` can neither run a script nor fetch anything."""
-    import matplotlib.style
-    from matplotlib.figure import Figure
-    from matplotlib.layout_engine import ConstrainedLayoutEngine
+    from jointomics.report.figures import drawn
 
-    from jointomics.report.style import PAGE_STYLE
-
-    with matplotlib.style.context(["default", PAGE_STYLE]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
-        figure = Figure((panel.width, panel.height), layout="constrained")
-        panel.draw(ax=figure.add_subplot())
-        # Lay out once. Left to savefig, the figure would be laid out twice and drawn twice.
-        ConstrainedLayoutEngine().execute(figure)
-        figure.set_layout_engine(None)
-        svg = io.BytesIO()
-        figure.savefig(svg, format="svg", dpi=200, metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))
-    return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+    return "data:image/svg+xml;base64," + base64.b64encode(drawn(panel, "svg")).decode()

@@ -19,6 +19,7 @@ PAGE_STYLE: dict[Any, Any] = {
     "legend.fontsize": 7.5,
     "axes.titley": 1.0,  # finding the title's place automatically costs a third of the drawing time
     "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
+    "pdf.fonttype": 42,  # TrueType, which journals ask for
     "svg.fonttype": "none",
     "svg.hashsalt": "jointomics",
 }
