@@ -1,6 +1,7 @@
 """The exceptions and warnings that jointomics raises on purpose."""
 
 from collections.abc import Iterable, Mapping
+from numbers import Integral
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -40,6 +41,6 @@ def choose(kind: str, name: str, choices: Mapping[str, T]) -> T:
 
 def whole_number(option: str, value: object, least: int, most: int = 1_000_000) -> int:
     """Check an integer setting against its limits."""
-    if isinstance(value, bool) or not hasattr(value, "__index__") or not least <= value.__index__() <= most:
-        raise InputError(f"{option} must be a whole number from {least:,} to {most:,}, not {value!r}.")
-    return int(value.__index__())
+    if isinstance(value, Integral) and not isinstance(value, bool) and least <= int(value) <= most:
+        return int(value)
+    raise InputError(f"{option} must be a whole number from {least:,} to {most:,}, not {value!r}.")

@@ -22,24 +22,42 @@ def on_cluster(
     with nullcontext(client) if scheduler is None else _connect(scheduler) as cluster:
         from distributed import KilledWorker
 
-        if not cluster.nthreads():
-            logging.getLogger("jointomics").warning("The cluster has no worker yet. Waiting for one.")
-        name = f"jointomics-{uuid.uuid4().hex}"
-        # A task rather than scattered data: the scheduler can then restore it when a worker dies.
-        data = cluster.submit(partial(_identity, shared), key=f"{name}-data")
-        futures = [
-            cluster.submit(partial(_run, function, task), data, key=f"{name}-{number}", priority=-number)
-            for number, task in enumerate(tasks)
-        ]
         try:
-            for future in futures:
-                yield future.result()
-        except (KilledWorker, CancelledError) as error:
+            yield from _answers(cluster, function, shared, tasks)
+        except Exception as error:
+            # A lost scheduler shows as any of several errors, according to the call that notices it.
+            scheduler_lost = cluster.status != "running" or isinstance(error, CancelledError | ConnectionError)
+            if not (scheduler_lost or isinstance(error, KilledWorker) or _caused_by_closed_connection(error)):
+                raise
             raise InputError(
                 "The cluster lost its scheduler, or a task killed every worker that tried it. See the cluster's "
                 "logs: workers may lack memory, or the same jointomics."
             ) from error
-        finally:
+
+
+def _caused_by_closed_connection(error: Exception) -> bool:
+    from distributed.comm import CommClosedError
+
+    return isinstance(error, CommClosedError) or isinstance(error.__cause__, CommClosedError)
+
+
+def _answers(
+    cluster: Any, function: Callable[[Any, Any], Answer], shared: Any, tasks: Sequence[Any]
+) -> Iterator[Answer]:
+    if not cluster.nthreads():
+        logging.getLogger("jointomics").warning("The cluster has no worker yet. Waiting for one.")
+    name = f"jointomics-{uuid.uuid4().hex}"
+    # A task rather than scattered data: the scheduler can then restore it when a worker dies.
+    data = cluster.submit(partial(_identity, shared), key=f"{name}-data")
+    futures = [
+        cluster.submit(partial(_run, function, task), data, key=f"{name}-{number}", priority=-number)
+        for number, task in enumerate(tasks)
+    ]
+    try:
+        for future in futures:
+            yield future.result()
+    finally:
+        if cluster.status == "running":
             cluster.cancel([*futures, data])
 
 

@@ -1,6 +1,7 @@
 """Where tasks run. The answers, and their order, are the same everywhere."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
@@ -61,4 +62,9 @@ def _in_processes(
 
     with joblib.parallel_config("loky", inner_max_num_threads=1):
         pool = joblib.Parallel(min(jobs, len(tasks)), return_as="generator")
-    yield from pool(joblib.delayed(call_alone)(function, shared, task) for task in tasks)
+    try:
+        yield from pool(joblib.delayed(call_alone)(function, shared, task) for task in tasks)
+    except BrokenExecutor as error:
+        raise InputError(
+            f"A worker process was lost ({' '.join(str(error).split())[:200]}). If memory ran out, lower jobs."
+        ) from error

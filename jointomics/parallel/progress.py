@@ -1,7 +1,7 @@
 """A progress bar that appears only on long work, and only on a terminal."""
 
 import sys
-import time
+import threading
 from collections.abc import Iterator
 from typing import TypeVar
 
@@ -11,15 +11,24 @@ PATIENCE_SECONDS = 1.0
 
 
 def with_progress(items: Iterator[T], total: int, description: str) -> Iterator[T]:
+    """Yield the items. A timer starts the bar, so that it shows even while the first item takes minutes."""
     if not sys.stderr.isatty():
         yield from items
         return
-    started = time.monotonic()
-    for done, item in enumerate(items, start=1):
-        yield item
-        if done < total and time.monotonic() - started > PATIENCE_SECONDS:
-            from rich.console import Console
-            from rich.progress import track
 
-            console = Console(stderr=True)
-            yield from track(items, description, total, completed=done, console=console, transient=True)
+    from rich.console import Console
+    from rich.progress import Progress
+
+    bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
+    task = bar.add_task(description, total=total)
+    timer = threading.Timer(PATIENCE_SECONDS, bar.start)
+    timer.start()
+    try:
+        for item in items:
+            bar.advance(task)
+            yield item
+    finally:
+        timer.cancel()
+        timer.join()
+        if bar.live.is_started:
+            bar.stop()

@@ -1,6 +1,11 @@
+import json
+import logging
 import os
 import signal
+import subprocess
+import sys
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -11,7 +16,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import jointomics as jo
 from jointomics.parallel.executor import Executor
-from jointomics.parallel.threads import in_blocks
+from jointomics.parallel.threads import in_blocks, thread_budget, workers
 
 
 def blas_threads():
@@ -23,9 +28,9 @@ def client():
     options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
     with (
         LocalCluster(**options, worker_dashboard_address="127.0.0.1:0") as cluster,
-        Client(cluster, set_as_default=False) as own,
+        Client(cluster, set_as_default=False) as connected,
     ):
-        yield own
+        yield connected
 
 
 @pytest.mark.parametrize("where", ["threads", "processes", "cluster"])
@@ -99,3 +104,33 @@ def test_results_survive_a_worker_that_dies_midway(client, tmp_path):
 def test_a_bad_address_is_named():
     with pytest.raises(jo.InputError, match="No Dask scheduler answers at 'nonsense://"):
         jo.validate(small_study(), scheduler="nonsense://127.0.0.1:1")
+
+
+def test_a_scheduler_that_dies_is_a_message(tmp_path, monkeypatch):
+    monkeypatch.setattr("jointomics.parallel.cluster.CONNECT_SECONDS", 2)
+    contact = tmp_path / "scheduler.json"
+    command = ["scheduler", "--host", "127.0.0.1", "--port", "0", "--scheduler-file", contact]
+    command += ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    with subprocess.Popen([sys.executable, "-m", "dask", *command], stderr=subprocess.DEVNULL) as scheduler:
+        try:
+            while scheduler.poll() is None and not (contact.exists() and contact.read_text().endswith("}")):
+                time.sleep(0.05)
+            address = json.loads(contact.read_text())["address"]
+            # Killed once the tasks are on their way: with no worker, they would wait for ever.
+            monkeypatch.setattr(
+                logging.getLogger("jointomics"), "warning", lambda _: threading.Timer(0.3, scheduler.kill).start()
+            )
+            with pytest.raises(jo.InputError, match="lost its scheduler"):
+                list(Executor(scheduler=address).map(max, 0, range(3)))
+        finally:
+            scheduler.kill()
+
+
+def test_a_worker_process_that_dies_is_a_message():
+    with pytest.raises(jo.InputError, match="worker process was lost"):
+        list(Executor(2).map(lambda shared, task: os._exit(1), None, range(2), processes=True))
+
+
+def test_negative_jobs_count_back_from_all_cores():
+    with thread_budget(6):
+        assert [workers(jobs) for jobs in (None, -1, -2, -99, 3)] == [6, 6, 5, 1, 3]
