@@ -1,5 +1,7 @@
 """Runs the manual: on each page, the blocks fenced as python or sh, in order, in an empty folder."""
 
+import doctest
+import inspect
 import re
 import shlex
 import sys
@@ -51,3 +53,28 @@ def test_the_api_page_lists_every_public_name():
 def test_the_citation_and_the_changelog_have_this_version():
     assert f"version: {jo.__version__}\n" in (ROOT / "CITATION.cff").read_text()
     assert f"## {jo.__version__}\n" in (ROOT / "CHANGELOG.md").read_text()
+
+
+PUBLIC = {name: getattr(module, name) for module in (jo, jo.plots) for name in module.__all__}
+PUBLIC_CALLABLES = {name: member for name, member in PUBLIC.items() if callable(member)}
+
+
+@pytest.mark.parametrize("name", [name for name, member in PUBLIC_CALLABLES.items() if ">>>" in (member.__doc__ or "")])
+def test_the_examples_in_docstrings_run(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    example = doctest.DocTestParser().get_doctest(PUBLIC[name].__doc__, {}, name, None, None)
+    outcome = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE).run(example)
+    plt.close("all")
+    assert outcome.attempted
+    assert not outcome.failed
+
+
+def test_public_functions_spell_out_and_explain_their_parameters():
+    unexplained = []
+    for name, member in PUBLIC_CALLABLES.items():
+        if inspect.isfunction(member):
+            explained = member.__doc__.partition("Parameters\n")[2]
+            for parameter in inspect.signature(member).parameters:
+                if not re.search(rf"\b{parameter}\b", explained):
+                    unexplained.append(f"{name}({parameter})")
+    assert unexplained == []
