@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from jointomics.arrays import Bools
 from jointomics.errors import InputError, count, some
 from jointomics.io.clinical_tables import Clinical, ClinicalFile, join_tables, with_id_columns
 from jointomics.io.files import naming
@@ -36,6 +37,8 @@ class Part:
     patient: pd.Series | None
     missing_values: int
     notes: list[str]
+    counts: Matrix | None
+    imputed: Bools | None
     layers: dict[str, Matrix] = field(default_factory=dict)
 
 
@@ -78,7 +81,7 @@ def read_entry(keys: CohortKeys, endpoint: Endpoint | None, covariates: Sequence
             with naming(f"{keys.expression}, {keys.split_by} {name}" if keys.split_by else keys.expression):
                 matrix = own.matrix(keys.scale)
             table = patients.table.loc[matrix.samples]
-            parts.append(Part(name, matrix, table, patients.outcome, persons, own.missing, own.notes))
+            parts.append(Part(name, matrix, table, patients.outcome, persons, own.missing, own.notes, own.counts, own.imputed))
         for layer, path in keys.layers.items():
             notes += _add_layer(layer, path, parts, keys)
         return Entry(keys, parts, notes, endpoint.time if endpoint else ())

@@ -1,4 +1,12 @@
 """Cohorts and studies as users make them in Python."""
 
-from jointomics.study.cohort import Cohort as Cohort
-from jointomics.study.study import Study as Study
+from jointomics.study.cohort import CohortData
+from jointomics.study.study import StudyData
+
+
+class Cohort(CohortData):
+    """One group of patients measured on one platform."""
+
+
+class Study(StudyData):
+    """Several cohorts and the settings that they share."""

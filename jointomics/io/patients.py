@@ -60,12 +60,16 @@ class Patients:
             status = self.table[require_column(endpoint.event, columns, "event")]
         except InputError as error:
             raise InputError(f"{error} Name the status column with event, and its events with event_values.") from error
-        events, notes = read_events(status, endpoint.event_values)
+        competing = status.map(value_key).isin(map(value_key, endpoint.competing_values or []))
+        events, notes = read_events(status.mask(competing), endpoint.event_values)
+        events[competing] = 0
         known = times.notna() & events.notna()
         if known.any():
             check_follow_up(times, events, endpoint.time)
             self.notes += notes
             self.outcome = pd.DataFrame({"time": times, "event": events})
+            if endpoint.competing_values:
+                self.outcome["competing"] = competing
             self._require(known, "without a time or an event")
         return bool(known.any())
 

@@ -17,8 +17,8 @@ from jointomics.parallel.threads import in_threads
 from jointomics.preprocess.clinical_columns import harmonised
 from jointomics.preprocess.labels import folded
 from jointomics.preprocess.times import check_named_units, check_units, common_unit, convert
-from jointomics.study.cohort import Cohort, Reading
-from jointomics.study.study import Study
+from jointomics.study.cohort import Reading
+from jointomics.io.in_memory import Cohort, Study
 
 
 def example() -> Study:
@@ -149,6 +149,8 @@ def _assemble(study: StudyKeys, entries: list[Entry], notes: list[str], inputs: 
                 reading=Reading(keys.scale or "log", part.missing_values),
             )
         )
+    for cohort, (_, part) in zip(cohorts, members, strict=True):
+        cohort.counts, cohort.imputed = part.counts, part.imputed
     return Study(
         cohorts,
         time_unit=unit,
@@ -163,4 +165,4 @@ def _assemble(study: StudyKeys, entries: list[Entry], notes: list[str], inputs: 
 def _clinical_and_outcome(table: pd.DataFrame, outcome: pd.DataFrame | None) -> dict[str, pd.DataFrame | pd.Series]:
     if outcome is None:  # a Cohort would take columns of these names for its outcome
         return {"clinical": table.drop(columns=["time", "event"], errors="ignore")}
-    return {"clinical": table, "time": outcome["time"], "event": outcome["event"]}
+    return {"clinical": table, **dict(outcome.items())}

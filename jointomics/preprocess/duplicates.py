@@ -1,24 +1,28 @@
-"""Samples that come from one person. Outcomes play no part in this."""
+"""Samples that come from one person, and the one rule by which a person counts once. Outcomes play no part."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple, TypeVar
 
 import numpy as np
+import pandas as pd
 
 from jointomics.arrays import Ints
-from jointomics.errors import count, some
+from jointomics.errors import InputError, count, some
+from jointomics.preprocess.barcodes import parse_barcode
 from jointomics.preprocess.labels import value_name
-from jointomics.preprocess.profile_matches import matching_profiles
-from jointomics.preprocess.tcga import parse_barcode
-from jointomics.study.cohort import Cohort
-from jointomics.study.study import Study
+from jointomics.preprocess.profile_matches import FURTHER_COPY, matching_profiles, unsearched_sentence
+from jointomics.preprocess.tissue import preference
+from jointomics.study.cohort import CohortData
+from jointomics.study.study import StudyData
 
 BY_KEY, BY_BARCODE, BY_PROFILE = "patient key", "TCGA barcode", "profile"
 
 Sample = tuple[str, str]
 """The name of a cohort, and a sample id."""
+
+AnyStudy = TypeVar("AnyStudy", bound=StudyData)
 
 
 class Pair(NamedTuple):
@@ -34,45 +38,115 @@ class Pair(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Duplicates:
-    """``persons`` numbers each cohort's samples by person. ``notes`` name the repeats, if there are any."""
+    """Who is who in a study.
+
+    Attributes
+    ----------
+    persons
+        For each cohort, a number for each sample. Equal numbers mean one person.
+    notes
+        They name the repeats, and end with ``unsearched``.
+    pairs
+        The links that were found.
+    unsearched
+        A sentence on the cohorts in which profiles could not be compared, or "".
+    samples
+        The ids that ``persons`` stand for.
+    """
 
     persons: dict[str, Ints]
     notes: list[str]
-    pairs: Sequence[Pair] = ()
+    pairs: Sequence[Pair]
+    unsearched: str
+    samples: dict[str, pd.Index]
+
+    def within(self, study: StudyData) -> "Duplicates":
+        """For a study that holds some of the same samples."""
+        persons = {c.name: self.persons[c.name][self.samples[c.name].get_indexer(c.samples)] for c in study}
+        return replace(self, persons=persons, samples={cohort.name: cohort.samples for cohort in study})
 
 
-def identify_patients(study: Study) -> Duplicates:
-    """Link samples by the ``patient`` key, a TCGA barcode or their profiles. Other equal ids are only reported."""
+def identify_patients(study: StudyData) -> Duplicates:
+    """Link samples by the ``patient`` key, a barcode or their profiles. Other equal ids are only reported."""
     cohorts = sorted(study, key=lambda cohort: cohort.name)
-    samples = [(cohort.name, sample) for cohort in cohorts for sample in cohort.samples]
-    people = _People(samples)
-    pairs = [pair for pair in (*_named_alike(cohorts), *_measured_alike(cohorts)) if people.join(pair)]
-    persons = {c.name: np.array([people.number((c.name, sample)) for sample in c.samples]) for c in study}
-    return Duplicates(persons, [*_repeat_notes(pairs), *_equal_id_notes(samples, people)], pairs)
+    person_of, pairs = _persons(cohorts, [*_named_alike(cohorts), *_measured_alike(cohorts)])
+    persons = {c.name: np.array([person_of[c.name, sample] for sample in c.samples.tolist()]) for c in study}
+    notes = [*_repeat_notes(pairs), *_equal_id_notes(person_of)]
+    unsearched = unsearched_sentence(cohorts)
+    if unsearched:
+        notes.append(unsearched)
+    return Duplicates(persons, notes, pairs, unsearched, {cohort.name: cohort.samples for cohort in study})
 
 
-class _People:
-    """Disjoint sets of samples."""
+def each_person_once(
+    study: AnyStudy, *, keep_duplicates: bool = False, tested: Sequence[str] = (), all_training: bool = False
+) -> tuple[AnyStudy, Duplicates]:
+    """The study with one sample of each person, and who is who in it.
 
-    def __init__(self, samples: Sequence[Sample]) -> None:
-        self._places = {sample: place for place, sample in enumerate(samples)}
-        self._parents = list(range(len(samples)))
+    Samples that a patient key or a barcode links are one person. The one that stays is in a ``tested`` cohort, then
+    the primary tumour, then the first by cohort and id.
 
-    def number(self, sample: Sample) -> int:
-        place, parents = self._places[sample], self._parents
-        while parents[place] != place:
-            parents[place] = parents[parents[place]]
-            place = parents[place]
-        return place
+    A match of profiles is only probable, so it may cost a training patient but never a test patient: the engine keeps
+    such a pair off the two sides of a split. With ``all_training`` there are no two sides, and it counts once here.
+    """
+    duplicates = identify_patients(study)
+    links = [pair for pair in duplicates.pairs if pair.evidence != BY_PROFILE or (all_training and _is_close(pair))]
+    if keep_duplicates or not links:
+        return study, duplicates
 
-    def join(self, pair: Pair) -> bool:
-        """Whether this is news."""
-        first, second = sorted(map(self.number, [(pair.cohort, pair.sample), (pair.other_cohort, pair.other_sample)]))
-        self._parents[second] = first
-        return first != second
+    def rank(sample: Sample) -> tuple[object, ...]:
+        cohort, sample_id = sample
+        not_primary, *rest = preference(sample_id)
+        return cohort not in tested, not_primary, cohort, rest, sample_id
+
+    person_of, _ = _persons(list(study), links)
+    chosen: dict[int, Sample] = {}
+    for sample in sorted(person_of, key=rank):
+        chosen.setdefault(person_of[sample], sample)
+    counted = set(chosen.values())
+
+    cohorts, notes = [], list(duplicates.notes)
+    for cohort in study:
+        stays = np.array([(cohort.name, sample) in counted for sample in cohort.samples])
+        if not stays.any():
+            raise InputError(
+                f"Every patient of {cohort.name!r} is in another cohort too. Leave one of them out, or pass "
+                "--keep-duplicates. If each cohort numbers its own patients, remove the key patient."
+            )
+        if not stays.all():
+            repeats = cohort.samples[~stays]
+            notes.append(
+                f"{cohort.name}: {count(len(repeats), 'sample')} of a patient who is counted already left out: "
+                f"{some(repeats)}."
+            )
+        cohorts.append(cohort.subset(np.flatnonzero(stays)))
+    smaller = study.with_cohorts(cohorts)
+    return smaller, replace(duplicates.within(smaller), notes=notes)
 
 
-def _named_alike(cohorts: Sequence[Cohort]) -> Iterator[Pair]:
+def _is_close(pair: Pair) -> bool:
+    """Two platforms blur a tumour's profile. On one platform, a loose match may as well be a mix of two samples."""
+    return pair.cohort != pair.other_cohort or pair.correlation > FURTHER_COPY
+
+
+def _persons(cohorts: Sequence[CohortData], pairs: Sequence[Pair]) -> tuple[dict[Sample, int], list[Pair]]:
+    """Number each sample by person. Also returns the pairs that did not follow from earlier ones."""
+    samples = [(cohort.name, sample) for cohort in cohorts for sample in cohort.samples.tolist()]
+    person_of = {sample: number for number, sample in enumerate(samples)}
+    if not pairs:
+        return person_of, []
+    from scipy.sparse import csgraph, dok_matrix
+
+    # Each link weighs its place in the list, so a minimum spanning tree keeps the earliest links.
+    links = dok_matrix((len(samples), len(samples)))
+    for place, pair in reversed(list(enumerate(pairs, start=1))):
+        links[person_of[pair.cohort, pair.sample], person_of[pair.other_cohort, pair.other_sample]] = place
+    _, persons = csgraph.connected_components(links, directed=False)
+    places = sorted(csgraph.minimum_spanning_tree(links).data)
+    return dict(zip(samples, persons.tolist(), strict=True)), [pairs[int(place) - 1] for place in places]
+
+
+def _named_alike(cohorts: Sequence[CohortData]) -> Iterator[Pair]:
     first_seen: dict[str, Sample] = {}
     for cohort in cohorts:
         for sample, name, evidence in _names(cohort):
@@ -81,23 +155,21 @@ def _named_alike(cohorts: Sequence[Cohort]) -> Iterator[Pair]:
                 yield Pair(*first, cohort.name, sample, evidence)
 
 
-def _names(cohort: Cohort) -> Iterator[tuple[str, str, str]]:
+def _names(cohort: CohortData) -> Iterator[tuple[str, str, str]]:
     """Each sample with each name of its person, and where that name comes from."""
     if cohort.patient is not None:
         for sample, key in cohort.patient.dropna().items():
-            if name := value_name(key).strip():
-                yield sample, _barcode(name) or name, BY_KEY
-    for sample in cohort.samples:
-        if barcode := _barcode(sample):
-            yield sample, barcode, BY_BARCODE
+            name = value_name(key).strip()
+            if name:
+                barcode = parse_barcode(name)
+                yield sample, barcode.patient if barcode else name, BY_KEY
+    for sample in cohort.samples.tolist():
+        barcode = parse_barcode(sample)
+        if barcode:
+            yield sample, barcode.patient, BY_BARCODE
 
 
-def _barcode(text: str) -> str | None:
-    barcode = parse_barcode(text)
-    return None if barcode is None else barcode.patient
-
-
-def _measured_alike(cohorts: Sequence[Cohort]) -> Iterator[Pair]:
+def _measured_alike(cohorts: Sequence[CohortData]) -> Iterator[Pair]:
     for cohort, row, other, other_row, correlation in matching_profiles(cohorts):
         yield Pair(cohort.name, cohort.samples[row], other.name, other.samples[other_row], BY_PROFILE, correlation)
 
@@ -110,13 +182,14 @@ def _repeat_notes(pairs: Sequence[Pair]) -> Iterator[str]:
             yield f"{count(len(found), 'pair')} of duplicate samples, {what}, by {evidence}: {some(found)}."
 
 
-def _equal_id_notes(samples: Sequence[Sample], people: _People) -> Iterator[str]:
+def _equal_id_notes(person_of: dict[Sample, int]) -> Iterator[str]:
     owners: dict[str, dict[int, str]] = defaultdict(dict)
-    for cohort, sample in samples:
-        owners[sample][people.number((cohort, sample))] = cohort
-    if shared := {sample: cohorts for sample, cohorts in owners.items() if len(cohorts) > 1}:
-        cohorts = sorted({cohort for own in shared.values() for cohort in own.values()})
+    for (cohort, sample), person in person_of.items():
+        owners[sample][person] = cohort
+    shared = {sample: cohorts for sample, cohorts in owners.items() if len(cohorts) > 1}
+    if shared:
+        names = sorted({name for cohorts in shared.values() for name in cohorts.values()})
         yield (
-            f"The cohorts {some(cohorts)} share {count(len(shared), 'sample id')} ({some(shared, 3)}), taken to be "
+            f"The cohorts {some(names)} share {count(len(shared), 'sample id')} ({some(shared, 3)}), taken to be "
             "different patients. If they are the same, name that column with the patient key."
         )

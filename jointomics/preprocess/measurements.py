@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from jointomics.arrays import Floats, Ints
+from jointomics.arrays import Bools, Floats, Ints
 from jointomics.errors import InputError, count, some
 from jointomics.preprocess.gene_names import is_measurement
 from jointomics.preprocess.imputation import fill_from_neighbours, sparse_note, too_sparse
@@ -30,6 +30,8 @@ class Measurements:
         self.features = np.array(features, dtype=object)[rows]
         self.values = np.ascontiguousarray(values[np.ix_(rows, positions)])
         self.missing = 0
+        self.counts: Matrix | None = None
+        self.imputed: Bools | None = None
         self.notes: list[str] = []
         if totals := len(features) - len(rows):
             self.notes.append(f"{count(totals, 'row')} of totals or unassigned reads left out.")

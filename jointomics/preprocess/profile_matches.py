@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jointomics.arrays import Floats, Ints
+from jointomics.errors import some
 from jointomics.parallel.threads import in_blocks, in_threads
 from jointomics.preprocess.profiles import Profiles, Singles, profiles_of
 from jointomics.study.cohort import Cohort
@@ -34,6 +35,17 @@ class Match(NamedTuple):
 
 def can_be_matched(cohort: Cohort) -> bool:
     return len(cohort) >= FEWEST_SAMPLES and len(cohort.genes) >= FEWEST_GENES
+
+
+def unsearched_sentence(cohorts: Sequence[Cohort]) -> str:
+    """Where the search cannot run, in words for a finding; or ""."""
+    small = [cohort.name for cohort in cohorts if not can_be_matched(cohort)]
+    if not small:
+        return ""
+    return (
+        f"Duplicates were not sought by profile in {some(small)}: that needs {FEWEST_GENES} genes and "
+        f"{FEWEST_SAMPLES} samples."
+    )
 
 
 def matching_profiles(cohorts: Sequence[Cohort]) -> list[Match]:

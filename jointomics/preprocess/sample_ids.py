@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from jointomics.errors import InputError, count, some
-from jointomics.preprocess.tcga import parse_barcode
+from jointomics.preprocess.barcodes import parse_barcode
 
 _NOT_IN_R_NAMES = re.compile(r"[^\w.]")
 _GEO_FILE = re.compile(r"(GSM\d+)[._-].*")

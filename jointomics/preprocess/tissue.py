@@ -7,7 +7,7 @@ import pandas as pd
 
 from jointomics.arrays import holds_text
 from jointomics.errors import count, some
-from jointomics.preprocess.tcga import parse_barcode
+from jointomics.preprocess.barcodes import parse_barcode
 
 _TISSUE_COLUMN = re.compile(r"(sample|tissue|specimen)[ _.]?type|tissue", re.IGNORECASE)
 _NORMAL = re.compile(
@@ -60,3 +60,9 @@ def replicates(
     if later := sorted(s for s in kept.values() if (code := barcodes[s]) and not code.is_primary):
         notes.append(f"{count(len(later), 'patient')} with only a later tumour or metastasis kept: {some(later)}.")
     return further, notes
+
+
+def preference(sample: str) -> tuple[bool, str, str, str]:
+    """Of one person's samples, the one with the smallest value stands for them."""
+    barcode = parse_barcode(sample)
+    return barcode.preference if barcode else (False, "", "", "")

@@ -9,7 +9,15 @@ from jointomics.arrays import Floats, Ints
 from jointomics.errors import InputError, count, some
 
 
+def is_anndata(data: object) -> bool:
+    """Told by its attributes, since anndata is optional and slow to import."""
+    return all(hasattr(type(data), name) for name in ("obs", "var", "layers", "to_df"))
+
+
 def as_frame(expression: Any, what: str = "expression") -> pd.DataFrame:
+    """Samples x genes, from a DataFrame, an array or the ``X`` of an AnnData."""
+    if is_anndata(expression):
+        expression = expression.to_df()
     if np.ndim(expression) != 2 or 0 in np.shape(expression):
         raise InputError(f"{what} must be a table of samples x genes, but its shape is {np.shape(expression)}.")
     return expression if isinstance(expression, pd.DataFrame) else pd.DataFrame(np.asarray(expression))

@@ -3,12 +3,12 @@
 import copy
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from jointomics.arrays import Ints
+from jointomics.arrays import Bools, Ints
 from jointomics.errors import InputError, count, some
 from jointomics.study.align import as_frame, by_id, numbers
 from jointomics.study.matrix import Matrix
@@ -23,7 +23,7 @@ class Reading:
     missing_values: int = 0
 
 
-class Cohort:
+class CohortData:
     """Expression, clinical data and follow-up, joined by sample id and sorted by it.
 
     Parameters
@@ -62,6 +62,7 @@ class Cohort:
         *,
         time: Any = None,
         event: Any = None,
+        competing: Any = None,
         patient: Any = None,
         layers: Mapping[str, pd.DataFrame | Matrix] | None = None,
         note: str = "",
@@ -76,18 +77,26 @@ class Cohort:
         self.reading = reading or Reading()
         self.notes = list(notes)
         self.counts: Matrix | None = None
+        self.imputed: Bools | None = None
         if time is None and event is None and clinical is not None and {"time", "event"} & set(clinical.columns):
             time, event = "time", "event"
         elif time is not None or event is not None:
             time, event = "time" if time is None else time, "event" if event is None else event
         self.outcome_columns = frozenset([*outcome_columns, *(c for c in (time, event) if isinstance(c, str))])
         try:
-            self._join(expression, clinical, time, event, patient)
+            self._join(expression, clinical, time, event, competing, patient)
             self.layers = {layer: self._layer(layer, values) for layer, values in (layers or {}).items()}
         except InputError as error:
             raise InputError(f"Cohort {name!r}: {error}") from error
 
-    def _join(self, expression: Any, clinical: pd.DataFrame | None, time: Any, event: Any, patient: Any) -> None:
+    @classmethod
+    def of_checked(cls, *data: Any, **settings: Any) -> Self:
+        """From data that have passed the gate, or that we made ourselves. It takes the arguments above."""
+        cohort = cls.__new__(cls)
+        CohortData.__init__(cohort, *data, **settings)
+        return cohort
+
+    def _join(self, expression: Any, clinical: pd.DataFrame | None, time: Any, event: Any, competing: Any, patient: Any) -> None:
         matrix = expression if isinstance(expression, Matrix) else Matrix.from_frame(expression)
         given_order = matrix.samples if expression is matrix else as_frame(expression).index.map(str)
         samples = matrix.samples
@@ -101,6 +110,9 @@ class Cohort:
             known = ~(np.isnan(times) | np.isnan(events))
             samples = self._keep(samples, known, "a time or an event")
             self.outcome = check_outcome(times[known], events[known], samples)
+            if competing is not None:
+                other_cause = _column(competing, "competing", clinical, given_order, samples).to_numpy(bool)
+                self.outcome = Outcome(self.outcome.time, self.outcome.event, other_cause)
         self.matrix = matrix if samples is matrix.samples else matrix.subset(matrix.samples.get_indexer(samples))
         self.clinical = pd.DataFrame(index=samples) if clinical is None else clinical.reindex(samples)
         self.patient = None if patient is None else _column(patient, "patient", clinical, given_order, samples)
@@ -153,18 +165,19 @@ class Cohort:
             )
         return self.outcome
 
-    def with_outcome(self, outcome: Outcome) -> "Cohort":
+    def with_outcome(self, outcome: Outcome) -> Self:
         """The same patients and matrices with other follow-up, in the order of ``samples``."""
         other = copy.copy(self)
         other.outcome, other.notes = outcome, list(self.notes)
         return other
 
-    def subset(self, rows: Ints, name: str | None = None) -> "Cohort":
+    def subset(self, rows: Ints, name: str | None = None) -> Self:
         """The patients at these ascending positions, as a cohort of their own."""
         other = copy.copy(self)
         other.name, other.notes = name or self.name, list(self.notes)
         other.matrix, other.clinical = self.matrix.subset(rows), self.clinical.iloc[rows]
         other.counts = None if self.counts is None else self.counts.subset(rows)
+        other.imputed = None if self.imputed is None else self.imputed[:, rows]
         other.outcome = None if self.outcome is None else self.outcome[rows]
         other.patient = None if self.patient is None else self.patient.iloc[rows]
         other.layers = {
@@ -172,6 +185,9 @@ class Cohort:
             for layer, matrix in self.layers.items()
         }
         return other
+
+
+Cohort = CohortData
 
 
 def _with_text_ids(table: Any, what: str) -> Any:

@@ -4,6 +4,7 @@ import copy
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -20,7 +21,7 @@ Selection = Mapping[str, Ints]
 """Patients as ascending row numbers, by cohort name."""
 
 
-class Study:
+class StudyData:
     """Cohorts in a fixed order. ``study["GSE1992"]`` is one cohort, and iteration yields them all.
 
     Parameters
@@ -71,6 +72,13 @@ class Study:
         self.truth = truth
         self._set_covariates([covariates] if isinstance(covariates, str) else covariates)
 
+    @classmethod
+    def of_checked(cls, cohorts: Iterable[Cohort], **settings: Any) -> Self:
+        """From cohorts that are known to agree in their genes, units and spellings."""
+        study = cls.__new__(cls)
+        StudyData.__init__(study, cohorts, **settings)
+        return study
+
     def _set_covariates(self, covariates: Sequence[str]) -> None:
         self.covariates = list(dict.fromkeys(covariates))
         for name in self.covariates:
@@ -83,16 +91,16 @@ class Study:
             cohort.name: cohort.clinical.reindex(columns=self.covariates) for cohort in self if self.covariates
         }
 
-    def with_covariates(self, covariates: Sequence[str]) -> "Study":
+    def with_covariates(self, covariates: Sequence[str]) -> Self:
         """The same study, with other columns open to models."""
         other = copy.copy(self)
         other._set_covariates(covariates)
         return other
 
-    def with_cohorts(self, cohorts: Iterable[Cohort]) -> "Study":
+    def with_cohorts(self, cohorts: Iterable[Cohort]) -> Self:
         """The same settings for other cohorts."""
         shared = ("time_unit", "max_follow_up", "covariates", "levels", "notes", "inputs", "truth")
-        return Study(cohorts, **{name: getattr(self, name) for name in shared})
+        return self.of_checked(cohorts, **{name: getattr(self, name) for name in shared})
 
     def __iter__(self) -> Iterator[Cohort]:
         return iter(self.cohorts.values())
@@ -166,6 +174,9 @@ class Study:
             covariates = self._covariates.get(name)
             parts.append(Part(name, cohort.matrix, rows, gene_rows, outcome, covariates, cohort.layers, cohort.counts))
         return View(tuple(parts), self._gene_rows.names(genes))
+
+
+Study = StudyData
 
 
 def _censored(cohort: Cohort, limit: float | None) -> Cohort:
