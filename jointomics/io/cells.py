@@ -30,24 +30,38 @@ MISSING_AMONG_NUMBERS = MISSING | {"-", "\N{EN DASH}", "\N{EM DASH}", "none", "n
 _NUMBER = re.compile(r"[+-]?(?:(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:e[+-]?[0-9]+)?|inf|infinity)", re.IGNORECASE)
 _LIKE_A_NUMBER = re.compile(r"[+\-\N{MINUS SIGN}]?(?:[.,]?\d[\d.,' \xa0\u202f]*(?:e[+-]?\d+)?%?|inf)", re.IGNORECASE)
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+# Numbers with a thousands separator, by that separator.
+_GROUPED = {
+    separator: re.compile(rf"[+-]?[1-9][0-9]{{0,2}}(?:{re.escape(separator)}[0-9]{{3}})+(?:[{decimal}][0-9]+)?")
+    for separator, decimal in {",": ".", ".": ",", " ": ".,", "\u202f": ".,", "'": ".", "\u2019": "."}.items()
+}
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\ufeff")) | {0xA0: " "}
 
 
 def clean(cell: str) -> str:
     """Without stray spaces or the apostrophe of ``as_text``, and with accents in one form."""
-    cell = cell.strip() if cell.isascii() else unicodedata.normalize("NFC", cell).translate(_INVISIBLE).strip()
-    return cell[1:] if cell[:1] == "'" and as_text(cell[1:]) == cell else cell
+    if not cell.isascii():
+        cell = unicodedata.normalize("NFC", cell).translate(_INVISIBLE)
+    cell = cell.strip()
+    if cell.startswith("'") and as_text(cell[1:]) == cell:
+        return cell[1:]
+    return cell
 
 
 def cell_text(value: Any) -> str:
     """A value from a typed format, as a text file would hold it."""
     if isinstance(value, str):
         return clean(str(value))
-    if isinstance(value, float):
-        return "" if math.isnan(value) else repr(float(value)).removesuffix(".0")
+    if isinstance(value, float | np.floating):
+        return "" if math.isnan(value) else str(value).removesuffix(".0")
     if value is None or value is pd.NA or value is pd.NaT:
         return ""
     return value.isoformat() if isinstance(value, datetime.date) else str(value)
+
+
+def is_number(cell: str) -> bool:
+    """A number in any spelling, even one that cannot be read."""
+    return _LIKE_A_NUMBER.fullmatch(cell) is not None
 
 
 def is_word(cell: str) -> bool:
@@ -67,29 +81,58 @@ class Marks:
     point: bool = True
     comma: bool = False
     semicolons: bool = False
+    thousands: str = ""
+    """The thousands separator, if a number such as 2,955.0 has shown it beyond doubt."""
 
     @staticmethod
     def seen_in(cells: Iterable[str], semicolons: bool) -> "Marks":
-        marked = (cell for cell in cells if "." in cell or "," in cell)
+        marked = [cell for cell in cells if "." in cell or "," in cell]
         clear = "".join(cell for cell in marked if _NUMBER.fullmatch(cell) and not _MAYBE_THOUSANDS.fullmatch(cell))
-        return Marks("." in clear, "," in clear, semicolons)
+        return Marks("." in clear, "," in clear, semicolons)._with_thousands_of(marked)
+
+    @property
+    def decimal_mark(self) -> str:
+        return "," if self.comma or (self.semicolons and not self.point) else "."
 
     def numbers(self, cells: Sequence[str]) -> Floats | None:
         """The cells as numbers, or None if one is not a number or could be read in two ways."""
         cells = ["nan" if c.lower() in MISSING_AMONG_NUMBERS else c.replace("\N{MINUS SIGN}", "-") for c in cells]
+        if self.thousands:
+            grouped = _GROUPED[self.thousands]
+            cells = [cell.replace(self.thousands, "") if grouped.fullmatch(cell) else cell for cell in cells]
         known = [cell for cell in cells if cell != "nan"]
         if not all(map(_NUMBER.fullmatch, known)):
+            marks = self._with_thousands_of(known)
+            return None if marks == self else marks.numbers(cells)
+        if self._in_doubt(known):
             return None
-        marked = [cell for cell in known if "." in cell or "," in cell]
+        return np.array([float(cell.replace(",", ".")) for cell in cells])
+
+    def _with_thousands_of(self, cells: Iterable[str]) -> "Marks":
+        """Learn the separator from the first cell that is a number only with one, unless it is the decimal mark."""
+        if self.thousands:
+            return self
+        for cell in cells:
+            if _NUMBER.fullmatch(cell) or not is_number(cell.replace("\u2019", "'")):
+                continue
+            for separator, grouped in _GROUPED.items():
+                is_decimal_mark = (separator == "." and self.point) or (separator == "," and self.comma)
+                if grouped.fullmatch(cell) and not is_decimal_mark:
+                    point, comma = self.point or separator == ",", self.comma or separator == "."
+                    return Marks(point, comma, self.semicolons, separator)
+        return self
+
+    def _in_doubt(self, numbers: list[str]) -> bool:
+        """Whether they mix decimal marks, or every mark in them could as well separate thousands."""
+        marked = [cell for cell in numbers if "." in cell or "," in cell]
         commas = sum("," in cell for cell in marked)
         if 0 < commas < len(marked):
-            return None
-        if marked and all(map(_MAYBE_THOUSANDS.fullmatch, marked)):
-            if commas and (self.point or not (self.comma or self.semicolons)):
-                return None
-            if not commas and (self.comma or (self.semicolons and not self.point and len(marked) < len(known))):
-                return None
-        return np.array([float(cell.replace(",", ".")) for cell in cells])
+            return True
+        if not marked or not all(map(_MAYBE_THOUSANDS.fullmatch, marked)):
+            return False
+        if commas:
+            return self.point or not (self.comma or self.semicolons)
+        return self.comma or (self.semicolons and not self.point and len(marked) < len(numbers))
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +145,14 @@ class TextTable:
     @staticmethod
     def of_rows(names: Sequence[str], rows: Sequence[Sequence[str]], semicolons: bool = False) -> "TextTable":
         cells = np.array(rows, dtype=object).reshape(len(rows), len(names))
-        return TextTable(pd.DataFrame(cells, columns=pd.Index(names, dtype=object)), semicolons)
+        return TextTable(pd.DataFrame(cells, columns=pd.Index(names, dtype=object), dtype=object), semicolons)
+
+    @staticmethod
+    def of_columns(
+        names: Sequence[str], columns: Sequence[Sequence[str]], length: int, semicolons: bool = False
+    ) -> "TextTable":
+        cells = np.array(columns, dtype=object).reshape(len(names), length).T
+        return TextTable(pd.DataFrame(cells, columns=pd.Index(names, dtype=object), dtype=object), semicolons)
 
     @staticmethod
     def of_frame(frame: pd.DataFrame) -> "TextTable":

@@ -1,6 +1,7 @@
 """Opening input files: compression, size limits, and errors that name the file."""
 
 import bz2
+import glob
 import gzip
 import hashlib
 import importlib
@@ -8,10 +9,13 @@ import io
 import lzma
 import os
 import zlib
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
+
+from bs4 import UnicodeDammit
 
 from jointomics.errors import InputError
 
@@ -44,6 +48,24 @@ def user_path(path: str | os.PathLike[str]) -> Path:
     return Path(os.path.expanduser(path))
 
 
+def is_pattern(path: Path) -> bool:
+    """Whether the path stands for many files. A file that has a wildcard in its name is just a file."""
+    return any(wildcard in str(path) for wildcard in "*?") and not os.path.exists(path)
+
+
+def matching_files(path: Path) -> list[Path]:
+    """The files of a pattern such as counts/*.tsv, in the order of their paths. Any other path is its only file."""
+    if not is_pattern(path):
+        return [path]
+    # Folders that exist are taken literally, so that a study may lie in one called "run [2]".
+    root = next(folder for folder in path.parents if not is_pattern(folder))
+    found = [root / name for name in glob.glob(str(path.relative_to(root)), root_dir=root, recursive=True)]
+    files = sorted(file for file in found if file.is_file())
+    if not files:
+        raise InputError(f"{path}: no file matches this pattern. Check the folder and the ending.")
+    return files
+
+
 @contextmanager
 def naming(place: object) -> Iterator[None]:
     """Put a file or cohort before the message of any input error."""
@@ -61,8 +83,6 @@ def reading(path: Path) -> Iterator[None]:
             if "\0" in str(path) or not path.is_file():
                 raise InputError("this is not a file." if path.exists() else "there is no such file. Check the path.")
             yield
-        except UnicodeDecodeError as error:
-            raise InputError('this is not UTF-8 text. Save it as UTF-8 (in Excel: "CSV UTF-8").') from error
         except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
             if isinstance(error, OSError) and error.errno:
                 raise InputError(f"it cannot be read: {error.strerror}.") from error
@@ -111,6 +131,8 @@ def check_unpacked(unpacked: int, packed: int, limit: int) -> None:
 
 
 class _Metered(io.RawIOBase):
+    """A stream that is checked against the limits while it is unpacked."""
+
     def __init__(self, unpacked: Any, packed: BinaryIO, limit: int) -> None:
         self._unpacked, self._packed, self._limit = unpacked, packed, limit
 
@@ -122,18 +144,30 @@ class _Metered(io.RawIOBase):
         check_unpacked(self._unpacked.tell(), self._packed.tell(), self._limit)
         return size
 
+    def readall(self) -> bytes:
+        """In large steps; the inherited method takes a few kilobytes at a time."""
+        content = io.BytesIO()
+        while chunk := self.read(BLOCK_CHARACTERS):
+            content.write(chunk)
+        return content.getvalue()
+
 
 @contextmanager
 def open_bytes(path: Path, limit: int) -> Iterator[BinaryIO]:
     """The file's content. Compression is told from the first bytes, since R's files have no suffix for it."""
     within(path.stat().st_size, limit, "bytes")
     with open(path, "rb") as packed:
-        unpack = next((unpack for magic, unpack in _UNPACKERS.items() if packed.peek(6).startswith(magic)), None)
-        if unpack is None:
-            yield packed
-        else:
-            with unpack(packed) as unpacked:
-                yield io.BufferedReader(_Metered(unpacked, packed, limit))
+        for magic, unpack in _UNPACKERS.items():
+            if packed.peek(len(magic)).startswith(magic):
+                with unpack(packed) as unpacked:
+                    yield io.BufferedReader(_Metered(unpacked, packed, limit))
+                return
+        yield packed
+
+
+def whole_content(path: Path, limit: int) -> bytes:
+    with open_bytes(path, limit) as stream:
+        return stream.read()
 
 
 def first_bytes(path: Path) -> bytes:
@@ -141,20 +175,33 @@ def first_bytes(path: Path) -> bytes:
         return stream.read(4096)
 
 
-def text_blocks(path: Path, limit: int, errors: str = "strict") -> Iterator[Block]:
+def decoded(content: bytes) -> str:
+    """UTF-16 is told by its byte order mark, and what is not valid UTF-8 is Windows-1252."""
+    return UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+
+
+def text_blocks(path: Path, limit: int) -> Iterator[Block]:
     """The text in blocks of whole lines, with any kind of line end as a newline."""
-    with open_bytes(path, limit) as stream, io.TextIOWrapper(stream, "utf-8-sig", errors) as lines:
-        line = 1
-        while text := lines.read(BLOCK_CHARACTERS):
-            rest = lines.readline(LINE_CHARACTERS + 1)
-            text += rest
-            if "\0" in text:
-                raise InputError("it holds zero bytes, so it is corrupt or not UTF-8 text. Export it again as UTF-8.")
-            within(len(rest), LINE_CHARACTERS, "characters in one line")
-            breaks = text.count("\n")
-            within(line + breaks - 1, LINES, "lines")
-            yield Block(line, text)
-            line += breaks
+    blocks = _split_into_blocks(decoded(whole_content(path, limit)))
+    while blocks:
+        yield blocks.popleft()  # so that the text shrinks while the numbers grow
+
+
+def _split_into_blocks(text: str) -> deque[Block]:
+    if "\0" in text:
+        raise InputError("it holds zero bytes, so it is corrupt or not text. Export it again as UTF-8.")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    blocks: deque[Block] = deque()
+    start, line = 0, 1
+    while start < len(text):
+        end = text.find("\n", start + BLOCK_CHARACTERS) + 1 or len(text)
+        within(end - start - BLOCK_CHARACTERS, LINE_CHARACTERS, "characters in one line")
+        blocks.append(Block(line, text[start:end]))
+        line += text.count("\n", start, end)
+        within(line - 1, LINES, "lines")
+        start = end
+    return blocks
 
 
 def checksum(path: Path) -> str:

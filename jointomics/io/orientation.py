@@ -9,6 +9,7 @@ import numpy as np
 from jointomics.arrays import Floats
 from jointomics.errors import InputError, some
 from jointomics.io.raw_matrix import RawMatrix
+from jointomics.io.statistic_columns import without_statistics
 from jointomics.preprocess.labels import folded
 from jointomics.preprocess.sample_ids import overlap
 
@@ -55,7 +56,7 @@ def with_samples_in_columns(matrix: RawMatrix, in_rows: bool, labels: Iterable[s
     They are those named in ``labels`` and, in a table with such or with one row a sample, those named like clinical
     variables. Where there are any, whole numbers among fractional genes are clinical too.
     """
-    matrix = matrix.transposed() if in_rows else matrix
+    matrix = without_statistics(matrix.transposed() if in_rows else matrix)
     if repeated := [sample for sample, times in Counter(matrix.columns).items() if times > 1 or not sample]:
         raise InputError(f"the sample ids {some(repeated)} are repeated or empty. Give each sample its own id.")
     exact = set(labels).intersection([*matrix.rows, *matrix.column_table.names])

@@ -1,19 +1,11 @@
 """A matrix as its file holds it, before any preprocessing."""
 
-import re
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from jointomics.arrays import Floats
 from jointomics.io.cells import TextTable, cell_text
-
-# Columns that describe a gene, even where they hold numbers.
-GENE_ANNOTATION = re.compile(
-    r"entrez[ _.]?(gene)?[ _.]?(id)?|(gene|locus)[ _.]?id|description|chr|chrom|chromosome|start|end|strand"
-    r"|(gene[ _.]?)?length|gweight",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +22,9 @@ class RawMatrix:
     by_symbol: bool = False
     """The rows are probes, which go by the gene symbols in ``row_table`` if it has any."""
     id_header: str = ""
+    """The header of the column of ids, which is the corner of a table; of an AnnData, the name of the genes' index."""
+    sample_header: str = ""
+    """The name of the sample ids, where the format has one beside ``id_header``."""
     notes: list[str] = field(default_factory=list)
 
     def transposed(self) -> "RawMatrix":
@@ -41,6 +36,15 @@ class RawMatrix:
             row_table=self.column_table,
             column_table=self.row_table,
         )
+
+    def sample_table(self) -> TextTable:
+        """The table that describes the columns, with their ids first."""
+        return TextTable.of_columns(["id"], [self.columns], len(self.columns)).beside(self.column_table)
+
+    def without_columns(self, positions: list[int]) -> "RawMatrix":
+        kept = np.delete(np.arange(len(self.columns)), positions)
+        columns = [self.columns[column] for column in kept]
+        return replace(self, values=self.values[:, kept], columns=columns, column_table=self.column_table.take(kept))
 
     def with_rows_as_labels(self, positions: list[int]) -> "RawMatrix":
         """Move rows that describe the samples, such as their survival, out of the values."""

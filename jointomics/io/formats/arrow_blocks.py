@@ -13,7 +13,7 @@ from jointomics.arrays import Floats
 from jointomics.io.cells import MISSING_AMONG_NUMBERS, clean
 
 Piece = tuple[Sequence[Sequence[str]], Floats]
-"""For some rows: their text cells, and their numbers."""
+"""For some rows: the cells of each text column, and the numbers."""
 
 WIDE = 4000
 """Arrow spends kilobytes on each column, so the numbers of wider tables are handed to it as one column."""
@@ -34,7 +34,7 @@ class BlockParser:
         found = self._one_column(lines) if self._as_one_column else self._by_column(lines)
         if found is None or re.search('["\n]', "".join(chain(*found[0]))):
             return None
-        return list(zip(*(map(clean, cells) for cells in found[0]), strict=True)), found[1]
+        return [list(map(clean, cells)) for cells in found[0]], found[1]
 
     def _by_column(self, lines: str) -> tuple[list[list[str]], Floats] | None:
         types = dict.fromkeys(self._numeric, pa.float64()) | dict.fromkeys(self._text, pa.string())

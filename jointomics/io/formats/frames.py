@@ -1,33 +1,44 @@
-"""Typed data frames, from Parquet or R, as tables and matrices."""
+"""Data frames, from memory, R or AnnData, as plain tables."""
 
-from collections.abc import Iterable
-
+import numpy as np
 import pandas as pd
 
-from jointomics.arrays import Floats
-from jointomics.errors import InputError, some
-from jointomics.io.cells import TextTable
-from jointomics.io.raw_matrix import GENE_ANNOTATION, RawMatrix, no_table
+from jointomics.io.cells import TextTable, cell_text
+from jointomics.io.formats.plain_table import PlainTable
 
 
 def with_ids_first(frame: pd.DataFrame) -> TextTable:
     """The frame as text. Its index is the first column, unless it only counts the rows."""
     if isinstance(frame.index, pd.RangeIndex) and frame.index.name is None:
         return TextTable.of_frame(frame)
-    ids = frame.index.to_frame(index=False).set_axis([name or "" for name in frame.index.names], axis=1)
-    return TextTable.of_frame(ids).beside(TextTable.of_frame(frame))
+    ids = TextTable.of_columns(_index_names(frame), _index_cells(frame), len(frame))
+    return ids.beside(TextTable.of_frame(frame))
 
 
-def value_columns(names: list[str], numeric: Iterable[bool]) -> list[int]:
-    """The columns that hold measurements, in a table whose first column has the ids."""
-    kinds = enumerate(zip(names, numeric, strict=True))
-    columns = [i for i, (name, is_numeric) in kinds if i and is_numeric and not GENE_ANNOTATION.fullmatch(name)]
-    if not columns:
-        raise InputError(f"no column holds numbers. The columns are {some(names)}; is this the expression matrix?")
-    return columns
+def plain_table_of(frame: pd.DataFrame, *, index: bool = True) -> PlainTable:
+    """The frame as ``to_csv`` would write it, but with its numbers left as they are."""
+    names = _index_names(frame) if index else []
+    text = dict(enumerate(_index_cells(frame))) if index else {}
+    numeric, categories = [], []
+    for column, dtype in enumerate(frame.dtypes):
+        if dtype.kind in "fiu":
+            numeric.append(column)
+            continue
+        text[len(names) + column] = list(map(cell_text, frame.iloc[:, column].tolist()))
+        if isinstance(dtype, pd.CategoricalDtype):
+            categories.append(len(names) + column)
+    measured = frame if len(numeric) == frame.shape[1] else frame.iloc[:, numeric]
+    if all(isinstance(dtype, np.dtype) for dtype in set(measured.dtypes)):
+        numbers = measured.to_numpy(np.float64)  # without a copy, if the frame is one array
+    else:
+        numbers = measured.to_numpy(np.float64, na_value=np.nan)
+    return PlainTable([*names, *map(cell_text, frame.columns)], dict(text), numbers, categories)
 
 
-def matrix_of_columns(values: Floats, names: list[str], text: TextTable) -> RawMatrix:
-    """From the measured columns, their names, and the other columns with the ids first."""
-    rest = TextTable(text.text.iloc[:, 1:])
-    return RawMatrix(values, text.column(0), names, rest, no_table(len(names)), id_header=text.names[0])
+def _index_cells(frame: pd.DataFrame) -> list[list[str]]:
+    levels = range(frame.index.nlevels)
+    return [list(map(cell_text, frame.index.get_level_values(level).tolist())) for level in levels]
+
+
+def _index_names(frame: pd.DataFrame) -> list[str]:
+    return [cell_text(name) for name in frame.index.names]

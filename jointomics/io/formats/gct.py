@@ -4,11 +4,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, islice
 
+import numpy as np
+
 from jointomics.errors import InputError
+from jointomics.io.cells import TextTable
 from jointomics.io.files import Block, check_shape, damaged
 from jointomics.io.formats.delimited import full_rows, split_rows
-from jointomics.io.formats.text_matrix import Layout, from_line, read_values
+from jointomics.io.formats.text_matrix import TextLayout, read_values
 from jointomics.io.raw_matrix import RawMatrix
+
+_MISSING_VALUE = -666  # as the Broad Institute's tools write it
 
 
 def read_gct(blocks: Iterator[Block]) -> RawMatrix:
@@ -24,10 +29,20 @@ def read_gct(blocks: Iterator[Block]) -> RawMatrix:
     body = list(islice(full_rows(rows, names), text_rows + 5))
     if len(body) <= text_rows or len(names) <= 1 + text_columns:
         raise damaged("it has no expression values")
-    layout = Layout.declared(names, 1 + text_columns, body[:text_rows], body[text_rows:])
-    matrix = read_values(from_line(chain([first], blocks), body[text_rows].line), layout)
+    matrix = read_values(chain([first], blocks), TextLayout.declared(names, body, 1 + text_columns, text_rows))
     if matrix.values.shape != (genes, samples):
         raise damaged(
             f"line 2 promises {genes} x {samples} values, and it has {len(matrix.rows)} x {len(matrix.columns)}"
         )
-    return replace(matrix, oriented=True, notes=[])
+    matrix.values[matrix.values == _MISSING_VALUE] = np.nan
+    return replace(
+        matrix,
+        row_table=_with_blanks(matrix.row_table),
+        column_table=_with_blanks(matrix.column_table),
+        oriented=True,
+        notes=[],
+    )
+
+
+def _with_blanks(table: TextTable) -> TextTable:
+    return TextTable(table.text.mask(table.text.isin([f"{_MISSING_VALUE}", f"{_MISSING_VALUE}.0"]), ""))

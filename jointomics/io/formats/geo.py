@@ -10,7 +10,7 @@ from jointomics.errors import InputError
 from jointomics.io.cells import TextTable, clean
 from jointomics.io.files import TABLE_CELLS, Block, damaged, within
 from jointomics.io.formats.delimited import full_rows, split_rows
-from jointomics.io.formats.text_matrix import Layout, from_line, read_values
+from jointomics.io.formats.text_matrix import TextLayout, read_values
 from jointomics.io.raw_matrix import RawMatrix
 
 _PLAIN_FIELDS = re.compile(r"!Sample_(title|source_name_ch\d|platform_id|description)")
@@ -48,8 +48,10 @@ def read_series_matrix(blocks: Iterator[Block]) -> RawMatrix:
             "series' supplementary files; this file can still serve as the clinical table."
         )
     names = rows[0].cells
-    layout = Layout.declared(names, 1, [], list(full_rows(rows[1:], names)))
-    matrix = read_values(from_line(chain([first], table), rows[1].line), layout)
+    body = list(full_rows(rows[1:], names))
+    if not body:
+        raise damaged("the table has no rows of values")
+    matrix = read_values(chain([first], table), TextLayout.declared(names, body, 1))
     samples = _samples(preamble)
     position = {sample: row for row, sample in enumerate(samples.column(0))}
     if position.keys() != set(matrix.columns):

@@ -1,60 +1,74 @@
-"""Parquet. The ids are the index that pandas stored, or else the first column."""
+"""Parquet. An index that pandas stored comes first, as it would in a text file."""
 
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 from pyarrow import parquet
 
-from jointomics.io.cells import TextTable, clean
+from jointomics.io.cells import TextTable, cell_text, clean
 from jointomics.io.files import MATRIX_BYTES, MATRIX_VALUES, TABLE_CELLS, check_shape, library_errors, within
-from jointomics.io.formats.frames import matrix_of_columns, value_columns
-from jointomics.io.raw_matrix import RawMatrix
+from jointomics.io.formats.plain_table import PlainTable
 
 _VALUES_AT_ONCE = 1 << 22
+_NUMERIC = (pa.types.is_floating, pa.types.is_integer, pa.types.is_decimal, pa.types.is_null)
 
 
-def read_parquet_table(path: Path) -> TextTable:
+def read_parquet_text(path: Path) -> TextTable:
+    table = _read(path, TABLE_CELLS, as_text=True)
+    return table.text_table(range(len(table.names)))
+
+
+def read_parquet(path: Path) -> PlainTable:
+    return _read(path, MATRIX_VALUES, as_text=False)
+
+
+def _read(path: Path, most_values: int, *, as_text: bool) -> PlainTable:
     with library_errors(), parquet.ParquetFile(path, page_checksum_verification=True) as file:
-        return _text(file, _fields(file, TABLE_CELLS))
+        _check_size(file.metadata, most_values)
+        fields = list(file.schema_arrow)
+        index = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
+        # pandas describes a range of row numbers without storing it. One without a name only counts the rows.
+        ranges = [part for part in index if isinstance(part, dict) and part["name"]]
+        order = sorted(range(len(fields)), key=lambda field: fields[field].name not in index)
+        names = [part["name"] for part in ranges] + [fields[field].name for field in order]
+        text = {}
+        for position, part in enumerate(ranges):
+            text[position] = list(map(str, range(part["start"], part["stop"], part["step"])[: file.metadata.num_rows]))
+        numeric, categories = [], []
+        for position, field in enumerate(order, len(ranges)):
+            kind = fields[field].type
+            if not as_text and fields[field].name not in index and any(is_kind(kind) for is_kind in _NUMERIC):
+                numeric.append(field)
+                continue
+            text[position] = list(map(cell_text, _columns(file, fields, [field])[0].to_pylist()))
+            if pa.types.is_dictionary(kind):
+                categories.append(position)
+        numbers = np.empty((len(numeric), file.metadata.num_rows))
+        step = max(1, _VALUES_AT_ONCE // max(file.metadata.num_rows, 1))
+        for start in range(0, len(numeric), step):
+            for row, column in enumerate(_columns(file, fields, numeric[start : start + step]), start):
+                numbers[row] = column.cast(pa.float64(), safe=False).to_numpy()
+    names = ["" if str(name).startswith("__index_level_") else clean(str(name)) for name in names]
+    return PlainTable(names, dict(text), numbers.T, categories)
 
 
-def read_parquet_matrix(path: Path) -> RawMatrix:
-    with library_errors(), parquet.ParquetFile(path, page_checksum_verification=True) as file:
-        fields = _fields(file, MATRIX_VALUES)
-        types = {field.name: field.type for field in file.schema_arrow}
-        kinds = (pa.types.is_floating, pa.types.is_integer, pa.types.is_decimal, pa.types.is_null)
-        numeric = [field in types and any(kind(types[field]) for kind in kinds) for field in fields]
-        measured = [fields[i] for i in value_columns(fields, numeric)]
-        values = np.empty((len(measured), file.metadata.num_rows))
-        step = max(1, _VALUES_AT_ONCE // max(values.shape[1], 1))
-        for start in range(0, len(measured), step):
-            for i, column in enumerate(file.read(measured[start : start + step], use_threads=False).columns, start):
-                values[i] = column.cast(pa.float64(), safe=False).to_numpy()
-        taken = set(measured)
-        text = _text(file, [field for field in fields if field not in taken])
-    return matrix_of_columns(values.T, list(map(clean, measured)), text)
+def _columns(file: Any, fields: list[Any], wanted: list[int]) -> list[Any]:
+    """By position. Arrow reads by name, and gives every column of a name that is repeated."""
+    names = list(dict.fromkeys(fields[field].name for field in wanted))
+    table = file.read(names, use_threads=False)
+    if table.num_columns == len(wanted) and table.column_names == names:
+        return list(table.columns)
+    columns = []
+    for field in wanted:
+        name = fields[field].name
+        earlier = sum(other.name == name for other in fields[:field])
+        columns.append(table.column(table.schema.get_all_field_indices(name)[earlier]))
+    return columns
 
 
-def _stored_index(file: Any) -> list[Any]:
-    """Field names, or the description of a range, which pandas stores without a field."""
-    return list((file.schema_arrow.pandas_metadata or {}).get("index_columns", []))
-
-
-def _fields(file: Any, most_values: int) -> list[str]:
-    """All fields, with the index first."""
-    metadata = file.metadata
+def _check_size(metadata: Any, most_values: int) -> None:
     check_shape(metadata.num_rows, metadata.num_columns, most_values)
     unpacked = sum(metadata.row_group(group).total_byte_size for group in range(metadata.num_row_groups))
     within(unpacked, MATRIX_BYTES, "bytes when unpacked")
-    index = [part if isinstance(part, str) else part["name"] for part in _stored_index(file)]
-    return [name for name in index if name] + [name for name in file.schema_arrow.names if name not in index]
-
-
-def _text(file: Any, fields: list[str]) -> TextTable:
-    ranges = {p["name"]: range(p["start"], p["stop"], p["step"]) for p in _stored_index(file) if isinstance(p, dict)}
-    table = file.read([field for field in fields if field not in ranges])
-    frame = pd.DataFrame({f: list(ranges[f]) if f in ranges else table[f].to_pylist() for f in fields}, dtype=object)
-    return TextTable.of_frame(frame.rename(columns=lambda name: "" if name.startswith("__index_level_") else name))

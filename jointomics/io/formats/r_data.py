@@ -24,7 +24,9 @@ from jointomics.io.files import (
     open_bytes,
     optional_library,
 )
-from jointomics.io.formats.frames import matrix_of_columns, value_columns, with_ids_first
+from jointomics.io.formats.column_roles import IdKeys
+from jointomics.io.formats.frames import plain_table_of, with_ids_first
+from jointomics.io.formats.table_matrix import matrix_of_table
 from jointomics.io.raw_matrix import RawMatrix, no_table
 from jointomics.preprocess.labels import find_label
 
@@ -47,7 +49,7 @@ def read_r_table(path: Path, name: str | None) -> TextTable:
         return with_ids_first(_slot_frame(item, "phenoData") if _kind(item) == "ExpressionSet" else _frame(item))
 
 
-def read_r_matrix(path: Path, name: str | None) -> RawMatrix:
+def read_r_matrix(path: Path, name: str | None, assay: str | None, keys: IdKeys) -> RawMatrix:
     with _chosen(path, name) as item:
         if _kind(item) == "ExpressionSet":
             return _expression_set(item)
@@ -55,13 +57,7 @@ def read_r_matrix(path: Path, name: str | None) -> RawMatrix:
             values, rows, columns = _matrix(item)
             return RawMatrix(values, rows, columns, no_table(len(rows)), no_table(len(columns)))
         frame = _frame(item)
-        if not isinstance(frame.index, pd.RangeIndex):
-            frame = frame.reset_index(names="")
-        names = list(map(cell_text, frame.columns))
-        measured = value_columns(names, (dtype.kind in "fiu" for dtype in frame.dtypes))
-        values = _plain_nan(frame.iloc[:, measured].to_numpy(np.float64, na_value=np.nan))
-        text = TextTable.of_frame(frame.iloc[:, np.delete(np.arange(len(names)), measured)])
-        return matrix_of_columns(values, [names[i] for i in measured], text)
+        return matrix_of_table(plain_table_of(frame, index=not isinstance(frame.index, pd.RangeIndex)), keys)
 
 
 @contextmanager
