@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -115,6 +116,11 @@ class Covariates:
             names += own
             kept += [every_category or not column.nominal] + [True] * (len(own) - 1)
         return pd.DataFrame(values[:, kept], index=table.index, columns=np.array(names, dtype=object)[kept])
+
+    def behind(self, marked: Bools) -> list[str]:
+        """The covariates that the marked columns of ``encode`` come from."""
+        sources = [c.name for c in self._columns for _ in range(len(c.levels) - 1 if c.nominal else 1)]
+        return list(dict.fromkeys(compress(sources, marked)))
 
     def notes(self, table: pd.DataFrame, columns: Collection[str] | None = None) -> list[str]:
         """What completing this table involves, in all its columns or in the named ones."""

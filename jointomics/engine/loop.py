@@ -1,21 +1,22 @@
 """The one loop over splits and methods."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
+import numpy as np
 import pandas as pd
 
 from jointomics.arrays import Table
-from jointomics.engine.protocol import Fits, Fitted, Method, Prediction
+from jointomics.engine.protocol import Best, Fits, Fitted, Labels, Method, Prediction, best_of
 from jointomics.engine.splits import Split
 from jointomics.engine.tables import stack
 from jointomics.errors import NotEstimable
 from jointomics.parallel.executor import Executor
 from jointomics.parallel.seeds import Seed
-from jointomics.study.gene_rows import MOST
-from jointomics.study.study import Study
+from jointomics.study.gene_rows import MOST, NoSharedGenes
+from jointomics.study.study import Selection, Study
 from jointomics.study.view import View
 
 
@@ -54,6 +55,15 @@ class _Job:
     shared_genes: str
 
 
+@dataclass(frozen=True, eq=False)
+class _Judged:
+    """All that is kept of one model in one split: its tables for each of ``Split.tests``."""
+
+    labels: Labels
+    tables: list[Mapping[str, Table]]
+    inner_c: float | None
+
+
 def run(
     study: Study,
     splits: Sequence[Split],
@@ -64,6 +74,8 @@ def run(
     shared_genes: str = MOST,
 ) -> dict[str, pd.DataFrame]:
     """Every table of every model on every split, by name. Rows run by split, then by method."""
+    if any(method.needs_shared_genes for method in methods):
+        _require_some_genes(study, splits, shared_genes)
     tasks = [
         _Task(number, splits[first : first + method.batch_size], first)
         for first in range(len(splits))
@@ -72,43 +84,63 @@ def run(
     ]
     processes = any(method.holds_gil for method in methods)
     answers = executor.map(_run_task, _Job(study, methods, judge, seed, shared_genes), tasks, processes=processes)
-    pieces = [
-        ((task.first_split + offset, task.method), tables)
-        for task, answer in zip(tasks, answers, strict=True)
-        for offset, tables in enumerate(answer)
-    ]
+    judged: dict[tuple[int, int], list[_Judged]] = {}
+    for task, answer in zip(tasks, answers, strict=True):
+        for offset, models in enumerate(answer):
+            judged[task.first_split + offset, task.method] = models
+
     by_name: dict[str, list[Table]] = defaultdict(list)
-    for _, tables in sorted(pieces, key=lambda piece: piece[0]):
-        for name, table in tables:
+    for place, split in enumerate(splits):
+        for name, table in _rows(split, methods, [judged[place, number] for number in range(len(methods))]):
             by_name[name].append(table)
     return {name: stack(tables) for name, tables in by_name.items()}
 
 
-def _run_task(job: _Job, task: _Task) -> list[list[tuple[str, Table]]]:
+def _rows(split: Split, methods: Sequence[Method], by_method: list[list[_Judged]]) -> Iterator[tuple[str, Table]]:
+    """One split's tables, with the columns that name split and model. ``Best`` takes the tables of its choice."""
+    rivals = [model for models in by_method for model in models if model.inner_c is not None]
+    chosen = best_of([model.inner_c for model in rivals if model.inner_c is not None])
+    for number, test in enumerate(split.tests):
+        for method, models in zip(methods, by_method, strict=True):
+            for model in models:
+                source = rivals[chosen] if isinstance(method, Best) and chosen is not None else model
+                for name, table in source.tables[number].items():
+                    yield name, {"design": split.design, **model.labels, **test.columns, **table}
+        for place, model in enumerate(rivals):
+            choice = {"inner_c": model.inner_c, "chosen": place == chosen}
+            yield "best", {"design": split.design, **model.labels, **test.columns, **choice}
+
+
+def _run_task(job: _Job, task: _Task) -> list[list[_Judged]]:
     method = job.methods[task.method]
-    trials = [_trial(job, split) for split in task.splits]
-    usable = [trial for trial in trials if trial.train.parts]
-    trains = [
-        replace(t.train, unlabelled=t.test.without_outcomes())
-        if method.uses_test_expression and t.test.parts
-        else t.train
-        for t in usable
-    ]
-    fitted = dict(zip(usable, method.fit_many(trains, [t.seed for t in usable]) if usable else [], strict=True))
-    nobody: Fits = [NotEstimable("every training patient is also a test patient")] * len(method.labels)
-    return [
-        [
-            (name, {"design": trial.split.design, **labels, **trial.split.columns, **table})
-            for labels, model in zip(method.labels, fitted.get(trial, nobody), strict=True)
-            for name, table in _tables(model, trial, job.judge).items()
-        ]
-        for trial in trials
-    ]
+    trials = [Trial(split, *_sides(job.study, split, job.shared_genes), split.seed(job.seed)) for split in task.splits]
+    fitted = _fit(method, trials)
+    answer = []
+    for trial in trials:
+        tests = [replace(trial, split=test, test=trial.test.of_cohorts(test.test)) for test in trial.split.tests]
+        models = []
+        for labels, model in zip(method.labels, fitted[trial], strict=True):
+            tables = [_tables(model, test, job.judge) for test in tests]
+            models.append(_Judged(labels, tables, getattr(model, "inner_c", None)))
+        answer.append(models)
+    return answer
 
 
-def _trial(job: _Job, split: Split) -> Trial:
-    train, test = job.study.sides(split.train, split.test, job.shared_genes)
-    return Trial(split, train, test, split.seed(job.seed))
+def _fit(method: Method, trials: Sequence[Trial]) -> dict[Trial, Fits]:
+    fitted: dict[Trial, Fits] = {}
+    trains: dict[Trial, View] = {}
+    for trial in trials:
+        if method.needs_training and not trial.train.parts:
+            fitted[trial] = [NotEstimable("every training patient is also a test patient")] * len(method.labels)
+        elif method.needs_shared_genes and trial.train.genes.empty:
+            fitted[trial] = [NotEstimable("the cohorts of this split have no genes in common")] * len(method.labels)
+        elif method.uses_test_expression and trial.test.parts:
+            trains[trial] = replace(trial.train, unlabelled=trial.test.without_outcomes())
+        else:
+            trains[trial] = trial.train
+    if trains:
+        fitted.update(zip(trains, method.fit_many(list(trains.values()), [t.seed for t in trains]), strict=True))
+    return fitted
 
 
 def _tables(model: Fitted | NotEstimable, trial: Trial, judge: Judge) -> Mapping[str, Table]:
@@ -121,3 +153,47 @@ def _tables(model: Fitted | NotEstimable, trial: Trial, judge: Judge) -> Mapping
     except NotEstimable as reason:
         return {**judge.failed(str(reason), trial), **model.tables()}
     return {**judge(prediction, trial), **model.tables()}
+
+
+def _sides(study: Study, split: Split, shared_genes: str) -> tuple[View, View]:
+    try:
+        return study.sides(split.train, split.test, shared_genes)
+    except NoSharedGenes:
+        return _without_genes(study, split.train), _without_genes(study, split.test)
+
+
+def _without_genes(study: Study, patients: Selection) -> View:
+    parts = [part for name, rows in patients.items() for part in study.view({name: rows}).parts]
+    nothing = pd.Index([], dtype=object)
+    return View(tuple(parts), nothing).on_genes(nothing)
+
+
+def _require_some_genes(study: Study, splits: Sequence[Split], shared_genes: str) -> None:
+    """If no split has any, the cohorts' ids are probably of different kinds."""
+    for split in splits:
+        try:
+            study.sides(split.train, split.test, shared_genes)
+        except NoSharedGenes:
+            if split is splits[-1]:
+                raise
+        else:
+            return
+
+
+def splits_table(study: Study, splits: Sequence[Split], shared_genes: str) -> pd.DataFrame:
+    """``genes`` are those of the fit, and ``test_genes`` those of them that every test cohort has."""
+    rows = []
+    for split in splits:
+        train, tested = _sides(study, split, shared_genes)
+        for test in split.tests:
+            patients = tested.of_cohorts(test.test)
+            sizes = {
+                "genes": len(train.genes),
+                "test_genes": int(np.all([part.has for part in patients.parts], axis=0).sum()),
+                "train_n": len(train),
+                "train_events": train.outcome.events if train.parts else 0,
+                "test_n": len(patients),
+                "test_events": patients.outcome.events,
+            }
+            rows.append({"design": split.design, **test.columns, **sizes})
+    return stack(rows)

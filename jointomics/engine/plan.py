@@ -13,7 +13,7 @@ from jointomics.engine import loop, splits
 from jointomics.engine.protocol import Method
 from jointomics.engine.repeated_patients import without_repeated_patients
 from jointomics.engine.result import Account, Result
-from jointomics.engine.splits import COHORT_DESIGNS, CV, LEAVE_PATIENT_OUT, Split
+from jointomics.engine.splits import COHORT_DESIGNS, CV, EXTERNAL, LEAVE_PATIENT_OUT, Split
 from jointomics.errors import InputError, choose, count, some, whole_number
 from jointomics.io.atomic import PathLike
 from jointomics.io.files import checksum, user_path
@@ -35,6 +35,8 @@ class Options(TypedDict, total=False):
     design
         One or more of ``leave-one-out``, ``leave-two-out``, ``pairwise`` and ``cv``. The default is
         ``leave-one-out``, or ``cv`` for a single cohort.
+    train
+        Fit once on these cohorts, and test each other cohort on its own. This is the design ``external``.
     test
         Keep only the split that holds out these cohorts.
     folds, repeats
@@ -59,6 +61,7 @@ class Options(TypedDict, total=False):
     """
 
     design: str | Sequence[str] | None
+    train: str | Sequence[str] | None
     test: str | Sequence[str] | None
     folds: int | None
     repeats: int | None
@@ -93,7 +96,8 @@ class Plan:
     """A study with checked options. Add to ``notes`` whatever the user should be told."""
 
     def __init__(self, source: StudySource, **options: Unpack[Options]) -> None:
-        if unknown := options.keys() - Options.__annotations__.keys():
+        unknown = options.keys() - Options.__annotations__.keys()
+        if unknown:
             raise TypeError(f"Unknown option {some(sorted(unknown))}.")
         self.options = options
         self.pooled = bool(options.get("pooled"))
@@ -131,18 +135,35 @@ class Plan:
         vars(self).pop("duplicates", None)
 
     def splits(
-        self, *, folds: int = 5, repeats: int = 10, classes: Mapping[str, Ints] | None = None, by_patient: bool = False
+        self,
+        *,
+        folds: int = 5,
+        repeats: int = 10,
+        classes: Mapping[str, Ints] | None = None,
+        by_patient: bool = False,
+        needs_training: bool = True,
     ) -> list[Split]:
         """The splits that the options ask for, with no patient on both sides.
 
         ``folds`` and ``repeats`` are the analysis's defaults, ``classes`` stratify the folds in place of
-        the events, and ``by_patient`` allows the design leave-patient-out.
+        the events, and ``by_patient`` allows the design leave-patient-out. Unless the analysis ``needs_training``,
+        a lone cohort is tested whole.
         """
-        study, test = self.study, [self.study[name].name for name in as_list(self.options.get("test"))]
-        allowed = [*COHORT_DESIGNS, CV, *([LEAVE_PATIENT_OUT] if by_patient else [])]
+        study, train, test = self.study, self.cohorts("train"), self.cohorts("test")
+        allowed = [*COHORT_DESIGNS, CV, EXTERNAL]
+        if by_patient:
+            allowed.append(LEAVE_PATIENT_OUT)
         designs = known_names("design", self.options.get("design"), allowed)
+        if train and set(designs) - {EXTERNAL}:
+            raise InputError(f"Naming the training cohorts is a design of its own, so drop the design {some(designs)}.")
+        if EXTERNAL in designs and not train:
+            raise InputError(f"The design {EXTERNAL} needs the training cohorts. Name them with --train.")
+        nobody_left = len(study) == max(len(test), 1)
         found: list[Split] = []
-        if not designs and test:
+        if train or (nobody_left and not designs and not needs_training):
+            designs = [EXTERNAL]
+            found = [splits.external(study, train, test)]
+        elif not designs and test:
             designs = [{1: "leave-one-out", 2: "leave-two-out"}.get(len(test), "hold-out")]
             found = [splits.hold_out(study, designs[0], test)]
         else:
@@ -157,10 +178,15 @@ class Plan:
                     found += splits.cross_validation(study, *shape, self.seed, classes)
                 else:
                     found += splits.leave_patient_out(study)
-        if CV not in designs and (unused := [n for n in ("folds", "repeats") if self.options.get(n) is not None]):
+        unused = [name for name in ("folds", "repeats") if self.options.get(name) is not None]
+        if unused and CV not in designs:
             self.notes.append(f"The setting {some(unused)} has no effect, since the design is not cv.")
-        self.settings |= {"design": designs, "test": test}
+        self.settings |= {"design": designs, "train": train, "test": test}
         return self._without_repeated_patients(found)
+
+    def cohorts(self, option: str) -> list[str]:
+        """The cohorts that the option ``train`` or ``test`` names."""
+        return [self.study[name].name for name in as_list(self.options.get(option))]
 
     def _setting(self, name: str, default: int, least: int, most: int) -> int:
         value = self.options.get(name)
@@ -188,6 +214,10 @@ class Plan:
 
     def run(self, found: Sequence[Split], methods: Sequence[Method], judge: loop.Judge) -> dict[str, pd.DataFrame]:
         return loop.run(self.study, found, methods, judge, self.executor, self.seed, self.shared_genes)
+
+    def splits_table(self, found: Sequence[Split]) -> pd.DataFrame:
+        """How many genes, patients and events each split had."""
+        return loop.splits_table(self.study, found, self.shared_genes)
 
     def result(
         self,

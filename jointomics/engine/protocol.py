@@ -5,6 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+import numpy as np
+
 from jointomics.arrays import Bools, Floats, Table
 from jointomics.errors import NotEstimable
 from jointomics.parallel.seeds import Seed
@@ -23,7 +25,12 @@ class Prediction:
     log_hazard: Floats | None = None
     """The calibrated model's linear predictor for the event, whose slope on test patients should be 1."""
     incidence: Callable[[Floats], Floats] | None = None
-    """From times to the absolute risk of the event by each, patients x times. It allows for competing events."""
+    """From times to the absolute risk of the event by each, patients x times. It allows for competing events.
+
+    It raises ``NotEstimable`` for a time beyond the training follow-up.
+    """
+    covariates: Sequence[str] = ()
+    """The study's covariates that went into ``risk``."""
     null_risks: Floats | None = None
     """Random signatures x patients."""
     null_rival: Floats | None = None
@@ -53,6 +60,10 @@ class Method(ABC):
     """If so, each training view carries its test patients as ``unlabelled``."""
     holds_gil = False
     """If so, and the work takes seconds, local workers are processes rather than threads."""
+    needs_training = True
+    """If not, ``fit`` is also called with a view that has no patients."""
+    needs_shared_genes = True
+    """If not, ``fit`` is also called where the two sides have no gene in common, with views on no genes."""
 
     @abstractmethod
     def fit(self, train: View, seed: Seed) -> Fits:
@@ -62,8 +73,32 @@ class Method(ABC):
         """Override this where many folds advance together in one matrix product."""
         return [self._fit_or_fail(train, seed) for train, seed in zip(trains, seeds, strict=True)]
 
+    def uncalibrated(self) -> "Method":
+        """The same ``risk`` at less cost, without ``log_hazard`` and ``incidence``."""
+        return self
+
     def _fit_or_fail(self, train: View, seed: Seed) -> Fits:
         try:
             return self.fit(train, seed)
         except NotEstimable as reason:
             return [reason] * len(self.labels)
+
+
+@dataclass(eq=False)
+class Best(Method):
+    """In each split, the model of the other methods whose ``inner_c`` is highest. It fits nothing itself.
+
+    The rivals are the fitted models that have that attribute, which they compute from training patients alone.
+    """
+
+    labels: Sequence[Labels]
+
+    def fit(self, train: View, seed: Seed) -> Fits:
+        raise NotEstimable("no model could be cross-fitted on the training patients")
+
+
+def best_of(inner_c: Sequence[float]) -> int | None:
+    """The position of the highest value, or of the first such. None if all are NaN."""
+    if np.isnan(inner_c).all():
+        return None
+    return int(np.nanargmax(inner_c))

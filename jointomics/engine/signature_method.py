@@ -1,7 +1,8 @@
 """Gene signatures in the engine: chosen by rank or published, scored as a weighted sum or by a learner."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -10,6 +11,7 @@ import pandas as pd
 from jointomics.arrays import Floats, Ints, Table
 from jointomics.corrections.base import Correction
 from jointomics.corrections.scaled import Scaled
+from jointomics.engine.calibration import calibrate
 from jointomics.engine.gene_weights import GeneWeights, MetaAnalysis, weigh_genes
 from jointomics.engine.nulls import draw_gene_sets
 from jointomics.engine.protocol import Fits, Fitted, Method, Prediction
@@ -50,7 +52,9 @@ class SignatureMethod(Method):
         learners: Sequence[Learner] = (WeightedSum(),),
         nulls: int = 0,
         stratify: bool = False,
+        calibrate: bool = True,
     ) -> None:
+        self.calibrate = calibrate
         self.method, self.nulls, self.stratify = method, nulls, stratify
         self.variants = list(product(learners, choices))
         self.uses_test_expression = method.uses_test_expression
@@ -94,6 +98,9 @@ class FittedSignature:
             self._learner = learner.fit(training, seed)
             linear = self._learner.weights
             self.weights = np.full(len(self.genes), np.nan) if linear is None else linear
+        self._hazards = None
+        if method.calibrate:
+            self._hazards = calibrate(train, _centred(self._risk(all_genes.merged.train), train))
         self.cut = (
             None if isinstance(method.method, MetaAnalysis) else float(np.median(self._risk(all_genes.merged.train)))
         )
@@ -112,10 +119,20 @@ class FittedSignature:
         elif self._nulls:
             notes.append("no random signatures, since the signature holds every gene")
         cut = np.median(risk) if self.cut is None else self.cut
-        return Prediction(risk=risk, high_risk=risk >= cut, null_risks=null_risks, notes=notes)
+        prediction = Prediction(risk=risk, high_risk=risk >= cut, null_risks=null_risks, notes=notes)
+        if self._hazards is None:
+            return prediction
+        terms = _centred(risk, test)
+        incidence = partial(self._hazards.incidence, terms, test)
+        return replace(prediction, log_hazard=self._hazards.log_hazard(terms), incidence=incidence)
 
     def tables(self) -> Mapping[str, Table]:
         return {"signatures": {"gene": self.names, "weight": self.weights, "p": self.all_genes.p(self.genes)}}
+
+
+def _centred(score: Floats, view: View) -> Floats:
+    means = np.bincount(view.strata, score) / np.bincount(view.strata)
+    return np.asarray(score - means[view.strata])[:, None]
 
 
 def _choose(choice: int | Published, features: pd.Index, all_genes: GeneWeights) -> tuple[Ints, Floats, list[str]]:

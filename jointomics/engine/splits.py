@@ -1,17 +1,18 @@
 """Who is trained on and who is tested."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import combinations, permutations
 
 import numpy as np
 
 from jointomics.arrays import Ints
-from jointomics.errors import InputError, count
+from jointomics.errors import InputError, count, some
 from jointomics.parallel.seeds import Seed
 from jointomics.study.study import Selection, Study
 
 CV = "cv"
+EXTERNAL = "external"
 LEAVE_PATIENT_OUT = "leave-patient-out"
 
 
@@ -27,6 +28,13 @@ class Split:
     @property
     def columns(self) -> dict[str, object]:
         return {"train": "+".join(self.train), "test": "+".join(self.test), **self.labels}
+
+    @property
+    def tests(self) -> list["Split"]:
+        """What is judged, one row each. An external split has one fit, which each cohort tests on its own."""
+        if self.design != EXTERNAL:
+            return [self]
+        return [replace(self, test={name: rows}) for name, rows in self.test.items()]
 
     def seed(self, root: Seed) -> Seed:
         """The same whichever other splits, designs or methods are run."""
@@ -45,6 +53,17 @@ def hold_out(study: Study, design: str, test: Sequence[str]) -> Split:
             "or split patients with the design cv."
         )
     return Split(design, study.everyone(train), study.everyone(name for name in study.names if name in test))
+
+
+def external(study: Study, train: Sequence[str], test: Sequence[str]) -> Split:
+    """Without ``test``, every other cohort is tested."""
+    both = [name for name in train if name in test]
+    if both:
+        raise InputError(f"The cohort {some(both)} is named for training and for testing. Keep it on one side.")
+    tested = [name for name in study.names if name not in train and (name in test or not test)]
+    if not tested:
+        raise InputError("Training on every cohort leaves none to test. Train on fewer, or use the design cv.")
+    return Split(EXTERNAL, study.everyone(name for name in study.names if name in train), study.everyone(tested))
 
 
 def _leave_out(design: str, size: int) -> Callable[[Study], list[Split]]:
@@ -77,17 +96,23 @@ def cross_validation(
     classes = classes or {cohort.name: cohort.require_outcome().event.astype(np.int64) for cohort in study}
     splits = []
     for repeat in range(1, repeats + 1):
-        fold_of, dealt = {}, 0
-        for name in sorted(study.names):
-            shuffled = seed.child("folds", name, repeat).generator().permutation(len(classes[name]))
-            by_class = shuffled[np.argsort(classes[name][shuffled], kind="stable")]
-            fold_of[name] = (dealt + by_class.argsort()) % folds
-            dealt += len(by_class)
+        fold_of = deal_folds(classes, folds, seed, repeat)
         for fold in range(folds):
             train = _patients((name, fold_of[name] != fold) for name in study.names)
             test = _patients((name, fold_of[name] == fold) for name in study.names)
             splits.append(Split(CV, train, test, {"repeat": repeat, "fold": fold + 1}))
     return splits
+
+
+def deal_folds(classes: Mapping[str, Ints], folds: int, seed: Seed, repeat: int = 1) -> dict[str, Ints]:
+    """Each patient's fold, by cohort. Patients are shuffled, sorted by class, and dealt out like cards."""
+    fold_of, dealt = {}, 0
+    for name in sorted(classes):
+        shuffled = seed.child("folds", name, repeat).generator().permutation(len(classes[name]))
+        by_class = shuffled[np.argsort(classes[name][shuffled], kind="stable")]
+        fold_of[name] = (dealt + by_class.argsort()) % folds
+        dealt += len(by_class)
+    return fold_of
 
 
 def leave_patient_out(study: Study) -> list[Split]:

@@ -18,10 +18,10 @@ def stack(tables: Sequence[Table]) -> pd.DataFrame:
 def _names(tables: Sequence[Table]) -> list[str]:
     """Every column, each placed after the one that it follows in its own table."""
     names: list[str] = []
-    for own in dict.fromkeys(tuple(table) for table in tables):
-        for place, name in enumerate(own):
+    for columns in dict.fromkeys(tuple(table) for table in tables):
+        for place, name in enumerate(columns):
             if name not in names:
-                names.insert(names.index(own[place - 1]) + 1 if place else 0, name)
+                names.insert(names.index(columns[place - 1]) + 1 if place else 0, name)
     return names
 
 

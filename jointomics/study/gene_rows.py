@@ -16,6 +16,10 @@ FEWEST_GENES = 2
 """A sample is scaled across its genes, so a cohort with fewer of a view's genes counts as having none."""
 
 
+class NoSharedGenes(InputError):
+    """It stops a merge, but in an analysis it empties only the rows of one split."""
+
+
 class GeneRows:
     """``genes`` are those of any cohort, sorted. Sets of genes are passed around as marks on them."""
 
@@ -48,7 +52,7 @@ class GeneRows:
     def _at_least_one(self, marked: Bools, cohorts: list[str]) -> Bools:
         if not marked.any():
             examples = [f"{name} has {some(genes, 3)}" for name, genes in self._by_cohort.items() if name in cohorts]
-            raise InputError(
+            raise NoSharedGenes(
                 f"The cohorts have no genes in common: {'; '.join(examples)}. Use one kind of id throughout, "
                 "for example with the probes key."
             )

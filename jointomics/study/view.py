@@ -1,7 +1,7 @@
 """What a model sees: some patients of shared cohorts, without a copy of their matrices."""
 
 import hashlib
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Any, TypeVar
@@ -133,12 +133,20 @@ class View:
     def subset(self, kept: Any) -> "View":
         """The patients marked by a boolean array. Cohorts that lose everyone are left out."""
         pieces = np.split(np.asarray(kept), np.cumsum([len(part) for part in self.parts])[:-1])
-        parts = tuple(
-            replace(part, rows=part.rows[own], outcome=None if part.outcome is None else part.outcome[own])
-            for part, own in zip(self.parts, pieces, strict=True)
-            if own.any()
-        )
-        return replace(self, parts=parts)
+        parts = []
+        for part, members in zip(self.parts, pieces, strict=True):
+            if members.any():
+                outcome = None if part.outcome is None else part.outcome[members]
+                parts.append(replace(part, rows=part.rows[members], outcome=outcome))
+        return replace(self, parts=tuple(parts))
+
+    def of_cohorts(self, names: Collection[str]) -> "View":
+        return replace(self, parts=tuple(part for part in self.parts if part.name in names))
+
+    def on_genes(self, genes: pd.Index) -> "View":
+        """The same patients on other genes, which their cohorts may lack."""
+        parts = [replace(part, gene_rows=part.matrix.genes.get_indexer(genes)) for part in self.parts]
+        return View(tuple(parts), genes)
 
     def layer(self, name: str, features: pd.Index | None = None) -> "View":
         """The same patients in another omics layer, on ``features`` or else on all that they share."""

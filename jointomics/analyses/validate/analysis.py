@@ -31,7 +31,9 @@ def validate(
     signature: Any = None,
     learner: Any = None,
     nulls: int = 500,
-    horizon: float | None = None,
+    horizon: float | Sequence[float] | None = None,
+    metrics: Any = None,
+    permutations: int = 0,
     stratify: bool = False,
     bootstrap: int = 500,
     **options: Unpack[Options],
@@ -74,7 +76,7 @@ def validate(
     """
     corrections, clinical_asked = _corrections(methods)
     nulls = whole_number("nulls", nulls, 0, 100_000)
-    judging = Judging.of(horizon=horizon, metrics=None, bootstrap=bootstrap, permutations=0)
+    judging = Judging.of(horizon=horizon, metrics=metrics, bootstrap=bootstrap, permutations=permutations)
     learners = learners_of(learner) or [WeightedSum()]
     sizes = [whole_number("genes", size, 1) for size in as_list(genes)]
     published = [] if signature is None else published_signatures(signature)

@@ -34,10 +34,11 @@ def validate(
     ] = None,
     nulls: Annotated[int, Option(help="Random signatures to compare with.")] = 500,
     horizon: Annotated[
-        float | None, Option(help="The time of the AUCs.", show_default="the test set's mean observed time")
+        list[float] | None, Option(help="The time of the AUCs and risks. Repeatable.", show_default="the test set's mean observed time")
     ] = None,
     stratify: Annotated[bool, Option("--stratify", help="Screen genes within each training cohort.")] = False,
     bootstrap: Annotated[int, Option(help="Resamples of the test patients, for intervals. 0 gives none.")] = 500,
+    permutations: Annotated[int, Option(help="Refit on this many shuffles of the outcomes, for an exact test.")] = 0,
     **options: Any,
 ) -> "jo.Result":
     """Test gene signatures on cohorts that they have never seen."""
@@ -48,7 +49,8 @@ def validate(
         signature=signature or None,
         learner=learner,
         nulls=nulls,
-        horizon=horizon,
+        horizon=horizon[0] if horizon and len(horizon) == 1 else horizon or None,
+        permutations=permutations,
         stratify=stratify,
         bootstrap=bootstrap,
         **options,

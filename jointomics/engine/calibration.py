@@ -1,0 +1,44 @@
+"""The Cox model of a cross-fitted score, alone or beside covariates."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from jointomics.arrays import Floats
+from jointomics.engine.hazards import Hazards
+from jointomics.errors import NotEstimable
+from jointomics.study.view import View
+from jointomics.survival.cox_model import fit_cox
+
+NO_SLOPE = "the score did not predict in the inner folds, so it has no weight in the risks"
+
+
+@dataclass(frozen=True, eq=False)
+class Slopes:
+    """One coefficient and standard error for each term. The score is the first."""
+
+    coef: Floats
+    se: Floats
+
+    @property
+    def notes(self) -> list[str]:
+        return [] if self.coef[0] > 0 else [NO_SLOPE]
+
+
+def fit_slopes(train: View, terms: Floats) -> Slopes:
+    """``terms`` holds the cross-fitted score and then any covariates. Patients are compared within cohorts.
+
+    A score whose slope is not positive gets none: reversing it would be a new model, chosen for a chance result.
+    """
+    fit = fit_cox(terms, train.outcome, strata=train.strata)
+    if fit.coef[0] > 0:
+        if fit.infinite[0]:
+            raise NotEstimable("the training events are too few to give the score a finite slope")
+        return Slopes(fit.coef, fit.se)
+    rest = fit_cox(terms[:, 1:], train.outcome, strata=train.strata)
+    return Slopes(np.append(0.0, rest.coef), np.append(np.nan, rest.se))
+
+
+def calibrate(train: View, terms: Floats) -> Hazards:
+    """The hazards of ``terms``, as ``fit_slopes`` takes them."""
+    return Hazards.learn(train, terms, fit_slopes(train, terms).coef)
