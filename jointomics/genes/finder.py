@@ -42,7 +42,12 @@ class GeneFinder:
         gene_ids: str | None = None,
         gene_table: pd.DataFrame | None = None,
         renamed: pd.DataFrame | None = None,
+        *,
+        through_table: bool = True,
     ) -> None:
+        self._searches = [self._by_spelling, self._as_read]
+        if through_table:
+            self._searches.append(self._by_table)
         self.genes = genes
         self._kind, self._gene_table, self._renamed = checked_kind(gene_ids), gene_table, renamed
         self._text = as_text(genes)
@@ -81,7 +86,7 @@ class GeneFinder:
             return [place[one] for one in members]
         if kind == ENTREZ:
             names = marked_as_entrez(names)
-        for step, search in enumerate((self._by_spelling, self._as_read, self._by_table), start=1):
+        for step, search in enumerate(self._searches, start=1):
             if (place == ABSENT).any():
                 found, rank = search(names, members)
                 new = (place == ABSENT) & (found != ABSENT)

@@ -52,20 +52,21 @@ def usable_genes(features: Sequence[str], names: Sequence[str]) -> tuple[list[st
     """The gene of each feature, or "" where ``names`` gives no single gene; and notes on those."""
     mostly_symbols = sum(map(str.isdecimal, names)) < len(names) / 10
     genes = list(names)
-    unnamed, several, dates = [], [], []
-    for row, name in enumerate(names):
-        if name.isalnum() and not name.isdecimal() and name not in _NO_NAME:
+    unnamed, several, dates, copies = [], [], [], []
+    for row, (feature, name) in enumerate(zip(features, names, strict=True)):
+        if _is_copy_on_y(feature) or _is_copy_on_y(name):
+            copies.append(feature)
+        elif name in _NO_NAME:
+            unnamed.append(feature)
+        elif name.isalnum() and not name.isdecimal():
             continue
-        if name in _NO_NAME:
-            unnamed.append(features[row])
         elif "///" in name:
-            if len(parts := {part.strip() for part in name.split("///")}) == 1:
+            parts = {part.strip() for part in name.split("///")}
+            if len(parts) == 1:
                 genes[row] = parts.pop()
                 continue
-            several.append(features[row])
-        elif _SPREADSHEET_DATE.fullmatch(name) or (
-            mostly_symbols and len(name) == 5 and name.isdecimal() and int(name) in _DAY_NUMBERS
-        ):
+            several.append(feature)
+        elif _SPREADSHEET_DATE.fullmatch(name) or (mostly_symbols and _is_day_number(name)):
             dates.append(name)
         else:
             continue
@@ -74,9 +75,19 @@ def usable_genes(features: Sequence[str], names: Sequence[str]) -> tuple[list[st
         "without a gene name": unnamed,
         "naming several genes": several,
         "whose gene names became spreadsheet dates": dates,
+        "repeating a gene of the X chromosome on Y": copies,
     }
     return genes, [
         f"{count(len(rows), 'row')} {reason} left out: {some(sorted(rows))}."
         for reason, rows in reasons.items()
         if rows
     ]
+
+
+def _is_copy_on_y(name: str) -> bool:
+    """GENCODE lists a pseudoautosomal gene twice, and aligners give all its reads to the copy on X."""
+    return "_PAR_Y" in name or name.startswith("ENSGR0")  # the second form is that of releases before 25
+
+
+def _is_day_number(name: str) -> bool:
+    return len(name) == 5 and name.isdecimal() and int(name) in _DAY_NUMBERS
