@@ -12,7 +12,7 @@ from jointomics.survival.follow_up import FollowUp
 BLOCK_VALUES = 1 << 20
 
 SurvivalCurves = Callable[[Floats], Floats]
-"""From times to survival probabilities, patients x times."""
+"""From times to the chance of being spared the event by each, patients x times: one minus its incidence."""
 
 
 def integrated_brier(test: Evaluation, survival: SurvivalCurves, horizon: float) -> Floats:
@@ -28,18 +28,17 @@ def integrated_brier(test: Evaluation, survival: SurvivalCurves, horizon: float)
 def _summed_loss(cohort: FollowUp, rows: Ints, survival: SurvivalCurves, horizon: float) -> Floats:
     """The score is a step function that is evaluated at 0 and at each observed time."""
     time, counts = cohort.time, cohort.counts.astype(np.float64)
-    if time[-1] < horizon and not cohort.event[-1]:
+    if time[-1] < horizon and not cohort.ended[-1]:
         raise NotEstimable(f"a cohort's follow-up ends before the horizon of {horizon:g}")
     grid = np.union1d(0.0, time[time < horizon])
     widths = np.diff(grid, append=horizon)
-    # Column k is 1 / G once the first k patients have left.
-    inverse = np.hstack([np.ones((len(counts), 1)), cohort.inverse_censoring])
-    event_weights = counts * inverse[:, np.searchsorted(time, time, "left")] * cohort.event
+    inverse = cohort.inverse_censoring
+    ended_weights = counts * inverse[:, :-1] * cohort.ended
     loss, step = np.zeros(len(counts)), 1 + BLOCK_VALUES // len(time)
     for start in range(0, len(grid), step):
-        times, own_widths = grid[start : start + step], widths[start : start + step]
-        predicted, alive = survival(times)[rows[cohort.order]], time[:, None] > times
+        times, block_widths = grid[start : start + step], widths[start : start + step]
+        predicted, followed = survival(times)[rows[cohort.order]], time[:, None] > times
         weights = inverse[:, np.searchsorted(time, times, "right")]
-        loss += event_weights @ ((predicted**2 * ~alive) @ own_widths)
-        loss += ((counts @ ((1 - predicted) ** 2 * alive)) * weights) @ own_widths
+        loss += ended_weights @ (((predicted - cohort.other_cause[:, None]) ** 2 * ~followed) @ block_widths)
+        loss += ((counts @ ((1 - predicted) ** 2 * followed)) * weights) @ block_widths
     return np.where(inverse[:, np.searchsorted(time, grid[-1], "right")] > 0, loss, np.nan)

@@ -14,6 +14,11 @@ from jointomics.survival.follow_up import FollowUp, ratio
 from jointomics.survival.screen import screen_genes
 
 Z_95 = float(ndtri(0.975))
+FEWEST_AT_HORIZON = 3
+"""An analysis reports a measure at a horizon only with this many events by then, and patients followed beyond it.
+
+With fewer, many resamples have none, so that the measure could have no interval.
+"""
 
 
 def two_sided_p(z: Floats | float) -> Floats:
@@ -50,15 +55,17 @@ class HazardRatio:
 class Evaluation:
     """The outcomes of a test set, by stratum. As in ``FollowUp``, measures have one value a resample."""
 
-    def __init__(self, outcome: Outcome, strata: Ints | None = None, counts: Ints | None = None) -> None:
+    def __init__(
+        self, outcome: Outcome, strata: Ints | None = None, counts: Ints | None = None, fewest: int = 1
+    ) -> None:
         self.outcome = outcome
         self.strata = np.zeros(len(outcome), np.int64) if strata is None else strata
         self.members = [np.flatnonzero(self.strata == stratum) for stratum in np.unique(self.strata)]
         self.follow_ups = [
-            FollowUp(outcome[rows], None if counts is None else counts[:, rows]) for rows in self.members
+            FollowUp(outcome[rows], None if counts is None else counts[:, rows], fewest) for rows in self.members
         ]
         self.left_out: dict[int, str] = {}
-        """Why a stratum, by number, has had no part in an AUC."""
+        """Why a stratum, by number, has had no part in a measure."""
 
     def auc(self, scores: Floats, horizon: float) -> Floats:
         return self._weighted_by_cases(FollowUp.auc, scores, horizon)
@@ -87,27 +94,34 @@ class Evaluation:
         """The score in standard deviations of its own stratum."""
         result = np.zeros(len(score))
         for rows in self.members:
-            own = score[rows]
-            if own.max() > own.min():
-                result[rows] = (own - own.mean()) / own.std(ddof=1)
+            scores = score[rows]
+            if scores.max() > scores.min():
+                result[rows] = (scores - scores.mean()) / scores.std(ddof=1)
         return result
+
+    def in_each_stratum(self, measure: Callable[[FollowUp, Ints], Floats]) -> list[Floats]:
+        """``measure(follow_up, rows)`` of the strata that have an answer. The others are noted in ``left_out``."""
+        answers, reason = [], ""
+        for stratum, cohort, rows in zip(np.unique(self.strata), self.follow_ups, self.members, strict=True):
+            try:
+                answers.append(measure(cohort, rows))
+            except NotEstimable as error:
+                reason = self.left_out[int(stratum)] = str(error)
+        if not answers:
+            raise NotEstimable(reason)
+        return answers
 
     def _weighted_by_cases(
         self, measure: Callable[[FollowUp, Floats, float], Floats], scores: Floats, horizon: float
     ) -> Floats:
-        values, weights, reason = [], [], ""
-        for number, (cohort, rows) in enumerate(zip(self.follow_ups, self.members, strict=True)):
-            try:
-                values.append(measure(cohort, scores[..., rows], horizon))
-            except NotEstimable as error:
-                reason = self.left_out[number] = str(error)
-            else:
-                weights.append(cohort.cases_by(horizon) * np.isfinite(values[-1]))
-        if not values:
-            raise NotEstimable(reason)
+        def with_cases(cohort: FollowUp, rows: Ints) -> Floats:
+            values = measure(cohort, scores[..., rows], horizon)
+            return np.array([values, cohort.cases_by(horizon) * np.isfinite(values)])
+
+        values, cases = np.stack(self.in_each_stratum(with_cases), axis=1)
         if len(values) == 1:
-            return values[0]
-        return ratio((np.nan_to_num(values) * weights).sum(axis=0), np.sum(weights, axis=0))
+            return np.asarray(values[0])
+        return ratio((np.nan_to_num(values) * cases).sum(axis=0), cases.sum(axis=0))
 
     def _concordance(self, pairs: Callable[[FollowUp, Ints], Floats]) -> Floats:
         concordant, comparable = np.sum(list(map(pairs, self.follow_ups, self.members)), axis=0)

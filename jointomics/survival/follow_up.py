@@ -5,32 +5,53 @@ from functools import cached_property
 import numpy as np
 
 from jointomics.arrays import Bools, Floats, Ints
-from jointomics.errors import NotEstimable
+from jointomics.errors import NotEstimable, count
 from jointomics.study.outcome import Outcome
 from jointomics.survival import _metric_kernels as kernels
 
-SIDE_BY_SIDE = 64
+SIDE_BY_SIDE = 128
 
 
 class FollowUp:
     """Each measure has one value for each row of ``counts``, and NaN where a resample has no answer.
 
-    ``counts`` is resamples x patients. Without it there is one row: the cohort as it is. Scores are
-    given in the order of ``outcome``, and a higher score means higher risk.
+    ``counts`` is resamples x patients. Without it there is one row: the cohort as it is. Scores are given in the
+    order of ``outcome``, and a higher score means higher risk. A measure at a horizon needs ``fewest`` events by
+    then, and as many patients followed beyond it.
+
+    The attributes are sorted by time. Among ties, events come first, then other causes, then censoring.
     """
 
-    def __init__(self, outcome: Outcome, counts: Ints | None = None) -> None:
-        self.order = np.lexsort((~outcome.event, outcome.time))
+    def __init__(self, outcome: Outcome, counts: Ints | None = None, fewest: int = 1) -> None:
+        self.order = np.lexsort((~outcome.other_cause, ~outcome.event, outcome.time))
         self.time, self.event = outcome.time[self.order], outcome.event[self.order]
+        self.other_cause = outcome.other_cause[self.order]
+        self.ended = self.event | self.other_cause
         self.counts = np.ones((1, len(outcome)), np.int64) if counts is None else counts.take(self.order, axis=1)
+        self.fewest = fewest
 
-    def _cases(self, horizon: float) -> Bools:
+    def cases(self, horizon: float) -> Bools:
+        """Who had the event by the horizon. Raises ``NotEstimable`` if too few did, or too few were followed."""
         cases: Bools = self.event & (self.time <= horizon)
-        if not cases.any():
+        events = int(np.count_nonzero(cases))
+        followed = int(np.count_nonzero((self.time > horizon) | ((self.time == horizon) & ~self.ended)))
+        if not events:
             raise NotEstimable(f"no event by the horizon of {horizon:g}")
-        if not (self.time[~cases] >= horizon).any():
+        if not followed:
             raise NotEstimable(f"nobody is followed beyond the horizon of {horizon:g}")
+        if events < self.fewest:
+            raise NotEstimable(f"only {count(events, 'event')} by the horizon of {horizon:g}")
+        if followed < self.fewest:
+            raise NotEstimable(f"only {count(followed, 'patient')} followed beyond the horizon of {horizon:g}")
         return cases
+
+    def controls(self, horizon: float) -> Bools:
+        """Who is known to have been spared the event by the horizon: still followed, or lost to another cause."""
+        followed = int(np.count_nonzero(self.time > horizon))
+        if followed < self.fewest:
+            who = f"only {count(followed, 'patient')}" if followed else "nobody is"
+            raise NotEstimable(f"{who} followed beyond the horizon of {horizon:g}")
+        return (self.time > horizon) | self.other_cause
 
     def cases_by(self, horizon: float) -> Ints:
         """The number of events up to the horizon."""
@@ -38,14 +59,32 @@ class FollowUp:
 
     @cached_property
     def inverse_censoring(self) -> Floats:
-        share = kernels.uncensored_share(self.time, self.event, self.counts)
-        return np.divide(1.0, share, out=share, where=share > 0)
+        """Column k is 1 / G once the first k patients have left, or 0 where G is 0. G is Kaplan-Meier of censoring."""
+        at_risk = np.cumsum(self.counts[:, ::-1], axis=1)[:, ::-1]
+        censored = np.flatnonzero(~self.ended)
+        share = np.ones((len(self.counts), len(censored) + 1))
+        np.cumprod(1.0 - self.counts[:, censored] / np.maximum(at_risk[:, censored], 1), axis=1, out=share[:, 1:])
+        inverse = np.divide(1.0, share, out=share, where=share > 0)
+        return inverse.take(np.append(0, np.cumsum(~self.ended)), axis=1)
+
+    def weights_at(self, horizon: float) -> Floats:
+        """Resamples x patients: whoever's state at the horizon is known also stands for those censored before."""
+        left = int(np.searchsorted(self.time, horizon, "right"))
+        weights = self.counts * self.inverse_censoring.take(np.minimum(np.arange(len(self.time)), left), axis=1)
+        weights[:, :left] *= self.ended[:left]
+        return weights
 
     def _nne(self, scores: Floats, horizon: float) -> tuple[Floats, Floats]:
-        ordered = scores.take(self.order, axis=1)
-        survival = np.empty(self.counts.sum(axis=1).max())
-        areas = kernels.nne_areas(ordered, ordered.argsort(axis=1), self._cases(horizon), self.counts, survival)
-        return areas, survival
+        ordered, cases = scores.take(self.order, axis=1), self.cases(horizon)
+        size = max(int(self.counts.sum(axis=1).max()), len(self.time))
+        survives = 1.0 - 1.0 / np.maximum(np.arange(size + 1), 1)
+        sets, place, work = np.empty((3, size // 64 + 1), np.uint64), np.empty((2, size), np.int64), np.empty((2, size))
+        areas = np.full((len(self.counts), len(scores)), np.nan)
+        ended = self.ended & (self.time <= horizon)
+        kernels.nne_areas(
+            ordered, ordered.argsort(axis=1), ended, cases, self.counts, survives, sets, place, work, areas
+        )
+        return areas, work[1]
 
     def auc(self, scores: Floats, horizon: float) -> Floats:
         """Heagerty's nearest-neighbour AUC. Several rows of scores, without resampling, give one value each."""
@@ -53,39 +92,67 @@ class FollowUp:
 
     def roc(self, score: Floats, horizon: float) -> tuple[Floats, Floats, Floats]:
         """The ascending cuts of ``auc``, and the false- and true-positive rates of a score above each."""
-        survival = self._nne(score[None], horizon)[1]
+        spared = self._nne(score[None], horizon)[1]
         cuts, first = np.unique(np.sort(score), return_index=True)
-        alive, dead = (np.append(np.cumsum(s[::-1])[::-1][first], 0.0) for s in (survival, 1.0 - survival))
-        return np.append(-np.inf, cuts), alive / alive[0], dead / dead[0]
+        controls = np.append(np.cumsum(spared[::-1])[::-1][first], 0.0)
+        cases = np.append(np.cumsum(1.0 - spared[::-1])[::-1][first], 0.0)
+        return np.append(-np.inf, cuts), controls / controls[0], cases / cases[0]
 
     def auc_ipcw(self, score: Floats, horizon: float) -> Floats:
-        """The cumulative/dynamic AUC, with cases weighted by 1 / G at their own time."""
-        cases, controls = np.flatnonzero(self._cases(horizon)), np.flatnonzero(self.time > horizon)
-        if not len(controls):
-            raise NotEstimable(f"nobody is followed beyond the horizon of {horizon:g}")
-        score = score[self.order]
+        """The cumulative/dynamic AUC with censoring weights, as in R's riskRegression."""
+        cases, controls = np.flatnonzero(self.cases(horizon)), np.flatnonzero(self.controls(horizon))
+        score, weights = score[self.order], self.weights_at(horizon)
         controls = controls[score[controls].argsort()]
         up_to = np.zeros((len(self.counts), len(controls) + 1))
-        np.cumsum(self.counts[:, controls], axis=1, out=up_to[:, 1:])
-        below, not_above = (np.searchsorted(score[controls], score[cases], side) for side in ("left", "right"))
-        weights = self.inverse_censoring[:, cases] * self.counts[:, cases]
-        won = (weights * (up_to[:, below] + up_to[:, not_above])).sum(axis=1) / 2
-        return ratio(won, weights.sum(axis=1) * up_to[:, -1])
+        np.cumsum(weights[:, controls], axis=1, out=up_to[:, 1:])
+        below = np.searchsorted(score[controls], score[cases], "left")
+        not_above = np.searchsorted(score[controls], score[cases], "right")
+        # As shares of the controls, so that a perfect score gives exactly 1.
+        outscored = ratio(up_to[:, below] + up_to[:, not_above], 2 * up_to[:, -1:])
+        return ratio((weights[:, cases] * outscored).sum(axis=1), weights[:, cases].sum(axis=1))
 
     def harrell_pairs(self, score: Floats) -> Floats:
         """(Concordant, comparable) pairs x resamples. They add up over cohorts."""
-        return self._pairs(score, np.ones(self.counts.shape))
+        return self._pairs(score, self.counts[:, self.event])
 
     def uno_pairs(self, score: Floats, horizon: float) -> Floats:
         """As ``harrell_pairs``, for events before the horizon, each weighted by 1 / G squared."""
-        return self._pairs(score, self.inverse_censoring**2 * (self.time < horizon))
+        times = self.time[self.event]
+        inverse = self.inverse_censoring[:, np.searchsorted(self.time, times, "right")]
+        return self._pairs(score, self.counts[:, self.event] * inverse**2 * (times < horizon))
 
-    def _pairs(self, score: Floats, weights: Floats) -> Floats:
+    def _pairs(self, score: Floats, event_weights: Floats | Ints) -> Floats:
+        """An event is compared with everyone who outlived it, and with those whom another cause took earlier.
+
+        As in Fine and Gray's risk sets, the latter count by their chance of having stayed uncensored since.
+        """
         rank = np.unique(score[self.order], return_inverse=True)[1]
-        blocks = [slice(start, start + SIDE_BY_SIDE) for start in range(0, len(weights), SIDE_BY_SIDE)]
-        return np.hstack(
-            [kernels.concordant_pairs(rank, self.time, self.event, self.counts[b], weights[b]) for b in blocks]
-        )
+        events = np.flatnonzero(self.event)
+        times = self.time[events]
+        last_tied = events[np.searchsorted(times, times, "right") - 1]
+        outlived_by = len(rank) - 1 - last_tied
+        pairs = _against_rivals(rank[::-1], self.counts[:, ::-1], rank[events][::-1], outlived_by[::-1])[:, ::-1]
+        if self.other_cause.any():
+            others = np.flatnonzero(self.other_cause)
+            weights = self.counts[:, others] * self.inverse_censoring[:, others]
+            earlier = _against_rivals(rank[others], weights, rank[events], np.searchsorted(others, events))
+            pairs = pairs + earlier * np.nan_to_num(ratio(np.ones(1), self.inverse_censoring[:, events].T))
+        return np.asarray(np.einsum("ked,de->kd", pairs, event_weights))
+
+
+def _against_rivals(rank: Ints, weights: Floats | Ints, case_rank: Ints, rivals: Ints) -> Floats:
+    """(Outscored, all) x cases x resamples: the weight of the first ``rivals`` patients, for each case."""
+    rank, case_rank, rivals = rank.copy(), case_rank.copy(), rivals.copy()  # the kernel is compiled for one layout
+    ranks = max(rank.max(initial=0), case_rank.max(initial=0)) + 2
+    pairs = np.zeros((2, len(rivals), len(weights)))
+    for start in range(0, len(weights), SIDE_BY_SIDE):
+        draws = slice(start, start + SIDE_BY_SIDE)
+        block = np.array(weights[draws].T, np.float64, order="C")
+        below = np.zeros((len(rivals), block.shape[1]))
+        kernels.outscored(rank, block, case_rank, rivals, np.zeros((ranks, block.shape[1])), below)
+        pairs[0, :, draws] = below
+        pairs[1, rivals > 0, draws] = block.cumsum(axis=0)[rivals[rivals > 0] - 1]
+    return pairs
 
 
 def ratio(numerator: Floats, denominator: Floats) -> Floats:

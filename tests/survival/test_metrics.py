@@ -27,8 +27,11 @@ def test_equal_scikit_survival(seed):
     score, time, event, _ = draw(seed)
     y, horizon = Outcome(time, event).structured(), np.median(time) + 1
     assert jo.c_index(score, time, event) == pytest.approx(concordance_index_censored(event, time, score)[0], abs=1e-12)
-    expected = cumulative_dynamic_auc(y, y, score, [horizon])[0][0]
-    assert jo.auc_ipcw(score, time, event, horizon=horizon) == pytest.approx(expected, abs=1e-12)
+    # scikit-survival reads G after the censoring that is tied with an event, and R before it. So untie them.
+    untied = Outcome(time + 0.25 * ~event, event).structured()
+    expected = cumulative_dynamic_auc(untied, untied, score, [np.floor(horizon) + 0.5])[0][0]
+    expected = pytest.approx(expected, abs=1e-12)
+    assert jo.auc_ipcw(score, time, event, horizon=horizon) == expected
     expected = concordance_index_ipcw(y, y, score, tau=horizon)[0]
     assert jo.c_uno(score, time, event, horizon=horizon) == pytest.approx(expected, abs=1e-12)
 
