@@ -49,6 +49,8 @@ def probability_interval(estimate: float, draws: Floats) -> tuple[float, float]:
 
 def logit_interval(estimate: float, half_width: float) -> tuple[float, float]:
     """Carry a probability's plain half-width to the logit scale, and the interval back from it."""
+    if not 0 < estimate < 1:
+        raise NotEstimable("an estimate of 0 or 1 shows no spread")
     reach = half_width / (estimate * (1 - estimate))
     return float(expit(logit(estimate) - reach)), float(expit(logit(estimate) + reach))
 

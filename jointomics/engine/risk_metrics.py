@@ -10,6 +10,7 @@ from jointomics.clinical.covariates import learn_covariates
 from jointomics.engine.intervals import probability_interval
 from jointomics.engine.metric import Metric
 from jointomics.engine.scored import Scored
+from jointomics.engine.user_metrics import UserMetric
 from jointomics.errors import NotEstimable
 from jointomics.survival.cox_model import fit_cox, proportional_hazards_p
 from jointomics.survival.evaluation import Z_95, Evaluation, HazardRatio
@@ -85,6 +86,15 @@ def _adjusted_between_groups(scored: Scored) -> Iterable[float]:
 
 def _adjusted_per_sd(scored: Scored) -> Iterable[float]:
     return _adjusted(scored, scored.test.standardised(scored.risk))
+
+
+def _user_estimate(metric: UserMetric, scored: Scored) -> Iterable[float]:
+    return metric(scored.test, scored.risk)
+
+
+def user_columns(metrics: Iterable[UserMetric]) -> list[Metric[Scored]]:
+    """A column for each of the user's own measures."""
+    return [Metric([metric.name], partial(_user_estimate, metric)) for metric in metrics]
 
 
 CORE_METRICS: list[Metric[Scored]] = [

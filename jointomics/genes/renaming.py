@@ -135,5 +135,3 @@ def _sentence(row: Mapping[str, int]) -> str:
     if row["ambiguous"]:
         sentence += f" {count(row['ambiguous'], 'ambiguous id')} left as spelled."
     return sentence
-
-

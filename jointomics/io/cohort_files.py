@@ -81,7 +81,9 @@ def read_entry(keys: CohortKeys, endpoint: Endpoint | None, covariates: Sequence
             with naming(f"{keys.expression}, {keys.split_by} {name}" if keys.split_by else keys.expression):
                 matrix = own.matrix(keys.scale)
             table = patients.table.loc[matrix.samples]
-            parts.append(Part(name, matrix, table, patients.outcome, persons, own.missing, own.notes, own.counts, own.imputed))
+            parts.append(
+                Part(name, matrix, table, patients.outcome, persons, own.missing, own.notes, own.counts, own.imputed)
+            )
         for layer, path in keys.layers.items():
             notes += _add_layer(layer, path, parts, keys)
         return Entry(keys, parts, notes, endpoint.time if endpoint else ())

@@ -11,6 +11,7 @@ from jointomics.io.atomic import PathLike
 from jointomics.io.cohort_files import Entry, read_entry
 from jointomics.io.files import checksum, naming, reading, user_path
 from jointomics.io.formats.r_data import sharing_workspaces
+from jointomics.io.in_memory import Cohort, Study
 from jointomics.io.study_folder import keys_of_folder
 from jointomics.io.study_keys import CohortKeys, Endpoint, StudyKeys, read_study_keys
 from jointomics.parallel.threads import in_threads
@@ -18,7 +19,6 @@ from jointomics.preprocess.clinical_columns import harmonised
 from jointomics.preprocess.labels import folded
 from jointomics.preprocess.times import check_named_units, check_units, common_unit, convert
 from jointomics.study.cohort import Reading
-from jointomics.io.in_memory import Cohort, Study
 
 
 def example() -> Study:

@@ -208,7 +208,12 @@ _STUDY_CHECKS: dict[str, Check[Any]] = {
     "covariates": _several(_name, least=0),
     "levels": _named(_text),
 }
-_OUTCOME_CHECKS: dict[str, Check[Any]] = {"time": _several(_name), "event": _name, "event_values": _several(_value), "competing_values": _several(_value),}
+_OUTCOME_CHECKS: dict[str, Check[Any]] = {
+    "time": _several(_name),
+    "event": _name,
+    "event_values": _several(_value),
+    "competing_values": _several(_value),
+}
 _COHORT_CHECKS: dict[str, Check[Any]] = {
     **dict.fromkeys(["sample", "patient", "gene", "split_by", "object"], _name),
     "endpoints": _named(_keep),

@@ -96,7 +96,9 @@ class CohortData:
         CohortData.__init__(cohort, *data, **settings)
         return cohort
 
-    def _join(self, expression: Any, clinical: pd.DataFrame | None, time: Any, event: Any, competing: Any, patient: Any) -> None:
+    def _join(
+        self, expression: Any, clinical: pd.DataFrame | None, time: Any, event: Any, competing: Any, patient: Any
+    ) -> None:
         matrix = expression if isinstance(expression, Matrix) else Matrix.from_frame(expression)
         given_order = matrix.samples if expression is matrix else as_frame(expression).index.map(str)
         samples = matrix.samples

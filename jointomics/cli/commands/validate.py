@@ -34,7 +34,8 @@ def validate(
     ] = None,
     nulls: Annotated[int, Option(help="Random signatures to compare with.")] = 500,
     horizon: Annotated[
-        list[float] | None, Option(help="The time of the AUCs and risks. Repeatable.", show_default="the test set's mean observed time")
+        list[float] | None,
+        Option(help="The time of the AUCs and risks. Repeatable.", show_default="the test set's mean observed time"),
     ] = None,
     stratify: Annotated[bool, Option("--stratify", help="Screen genes within each training cohort.")] = False,
     bootstrap: Annotated[int, Option(help="Resamples of the test patients, for intervals. 0 gives none.")] = 500,

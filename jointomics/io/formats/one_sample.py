@@ -116,9 +116,7 @@ def _sample_names(pattern: Path, files: list[Path]) -> list[str]:
         names = [sample_name(file.parts[-min(depth, len(file.parts))].removesuffix(ending)) for file in files]
         if len(set(names)) == len(names):
             return names
-    raise InputError(
-        "several files would give their samples the same name. Narrow the pattern, or rename them."
-    )
+    raise InputError("several files would give their samples the same name. Narrow the pattern, or rename them.")
 
 
 def _rows_in_order(genes: list[str], wanted: list[str], first_file: Path) -> slice | list[int]:
