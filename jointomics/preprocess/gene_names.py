@@ -37,6 +37,7 @@ _NO_NAME = frozenset(
 _TOTALS = frozenset(
     [
         *("__no_feature", "__ambiguous", "__too_low_aQual", "__not_aligned", "__alignment_not_unique"),
+        *("no_feature", "ambiguous", "too_low_aQual", "not_aligned", "alignment_not_unique"),
         *("N_unmapped", "N_multimapping", "N_noFeature", "N_ambiguous"),
         *("Total", "TOTAL", "total", "Grand Total", "Sum", "Mean", "Average"),
     ]
