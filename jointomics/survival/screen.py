@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import erfc
 
-from jointomics.arrays import Floats, Ints
+from jointomics.arrays import Bools, Floats, Ints
 from jointomics.errors import InputError, choose
 from jointomics.parallel.threads import in_blocks
 from jointomics.study.align import as_frame, finite_column, group_codes, numbers, shared_ids
@@ -41,19 +41,25 @@ def screen_genes(
     *,
     strata: Ints | None = None,
     offset: Floats | None = None,
+    measured: tuple[Bools, Ints] | None = None,
     efron: bool = True,
     jobs: int | None = None,
 ) -> Screen:
-    """Screen genes that ``block`` hands over a slice at a time, as genes x patients."""
+    """Screen genes that ``block`` hands over a slice at a time, as genes x patients.
+
+    Where cohorts lack genes, ``measured`` holds cohorts x genes and the number of each patient's cohort.
+    """
     sets = risk_sets(outcome, strata)
     if not len(sets.steps):
         nothing = np.full(genes, np.nan)
         return Screen(nothing, nothing, nothing, np.full(genes, CONSTANT))
     ordered_offset = np.zeros(len(sets.order)) if offset is None else offset[sets.order] - np.median(offset)
+    has, cohort = measured or (np.ones((1, genes), np.bool_), np.zeros(len(outcome), np.int64))
+    ordered_cohort = cohort[sets.order]
 
     def fit(some_genes: slice) -> tuple[Floats, Ints]:
         values = np.require(block(some_genes), np.float64, ["C", "W"])
-        return fit_genes(values, sets.order, sets.steps, ordered_offset, efron)
+        return fit_genes(values, has[:, some_genes].copy(), sets.order, ordered_cohort, sets.steps, ordered_offset, efron)
 
     fits = in_blocks(fit, genes, LANES * max(1, BLOCK_VALUES // (LANES * len(outcome))), jobs)
     coef, se, lr = np.concatenate([estimates for estimates, _ in fits], axis=1)
