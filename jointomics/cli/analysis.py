@@ -19,6 +19,10 @@ def _shared_options(
         Option(help="leave-one-out, leave-two-out, pairwise or cv; for classify also leave-patient-out. Repeatable."),
     ] = None,
     test: Annotated[list[str] | None, Option(metavar="COHORT", help="Hold out only this cohort. Repeatable.")] = None,
+    train: Annotated[
+        list[str] | None,
+        Option(metavar="COHORT", help="Fit once on this cohort, and test each other on its own. Repeatable."),
+    ] = None,
     folds: Annotated[int | None, Option(help="Folds of the design cv.")] = None,
     repeats: Annotated[int | None, Option(help="Repeats of the design cv.")] = None,
     pooled: Annotated[
