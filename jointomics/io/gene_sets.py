@@ -2,12 +2,17 @@
 
 from jointomics.errors import InputError
 from jointomics.io.atomic import PathLike
+from jointomics.io.cells import clean
 from jointomics.io.files import TABLE_BYTES, reading, text_blocks, user_path
-from jointomics.io.formats.delimited import split_rows
 
 
 def read_gmt(path: PathLike) -> dict[str, list[str]]:
     """Read one set a line: its name, a description and its genes, separated by tabs.
+
+    Parameters
+    ----------
+    path
+        The file, which may be compressed.
 
     Returns
     -------
@@ -18,9 +23,10 @@ def read_gmt(path: PathLike) -> dict[str, list[str]]:
     sets: dict[str, list[str]] = {}
     with reading(file):
         for block in text_blocks(file, TABLE_BYTES):
-            for line, (name, *cells) in split_rows(block, "\t"):
+            for line, text in enumerate(block.text.split("\n"), block.line):
+                name, *cells = map(_unquoted, text.split("\t"))
                 genes = list(dict.fromkeys(filter(None, cells[1:])))
-                if name.startswith("#") and not genes:
+                if not genes and (name.startswith("#") or not any([name, *cells])):
                     continue
                 if not name or not genes:
                     raise InputError(f"line {line} needs a name, a description and genes, separated by tabs.")
@@ -30,3 +36,11 @@ def read_gmt(path: PathLike) -> dict[str, list[str]]:
         if not sets:
             raise InputError("it holds no gene sets.")
     return sets
+
+
+def _unquoted(cell: str) -> str:
+    """GMT has no quoting, so a description may hold any quotes. A spreadsheet still puts them around some cells."""
+    cell = clean(cell)
+    if len(cell) > 1 and cell[0] == cell[-1] == '"':
+        return clean(cell[1:-1].replace('""', '"'))
+    return cell

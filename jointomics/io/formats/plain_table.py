@@ -53,6 +53,10 @@ class PlainTable:
         text = {position: cells[part] for position, cells in self.text.items()}
         return PlainTable(self.names, text, self.numbers[part], self.categories, self.lines[part])
 
+    def with_row_names(self, row_names: Sequence[str]) -> "PlainTable":
+        text = {0: row_names} | {position + 1: cells for position, cells in self.text.items()}
+        return PlainTable(["", *self.names], text, self.numbers, [position + 1 for position in self.categories])
+
     def place(self, row: int) -> str:
         """Where the user finds this row."""
         return f"line {self.lines[row]}" if self.lines else f"row {row + 1}"

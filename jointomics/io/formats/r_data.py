@@ -1,188 +1,129 @@
-"""R's .rds and .rda files: ExpressionSets, matrices and data frames.
+"""R's .rds and .rda files: finding the object that the key ``object`` names, and reading it."""
 
-The rdata library parses the file. Its converter skips environments without a hash table, which is where older
-ExpressionSets keep their matrix, so the parsed objects are walked here and only the leaves are converted.
-"""
-
-import threading
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+import re
+from collections import deque
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
 from jointomics.errors import InputError, some
-from jointomics.io.cells import TextTable, cell_text
-from jointomics.io.files import (
-    BLOCK_CHARACTERS,
-    WHOLE_FILE_BYTES,
-    check_shape,
-    library_errors,
-    open_bytes,
-    optional_library,
-)
+from jointomics.io.cells import TextTable
+from jointomics.io.files import library_errors
+from jointomics.io.formats import r_values
 from jointomics.io.formats.column_roles import IdKeys
-from jointomics.io.formats.frames import plain_table_of, with_ids_first
+from jointomics.io.formats.plain_table import PlainTable
+from jointomics.io.formats.r_containers import container, is_container
+from jointomics.io.formats.r_parser import parse_r_file
+from jointomics.io.formats.r_parser import sharing_workspaces as sharing_workspaces
 from jointomics.io.formats.table_matrix import matrix_of_table
-from jointomics.io.raw_matrix import RawMatrix, no_table
-from jointomics.preprocess.labels import find_label
+from jointomics.io.raw_matrix import RawMatrix
 
-_ONE_AT_A_TIME = threading.Lock()  # warning filters are global
-_shared: list[dict[Path, tuple[Any, bool]]] = []
-
-
-@contextmanager
-def sharing_workspaces() -> Iterator[None]:
-    """Within this, a workspace that holds several cohorts is parsed once for all of them."""
-    _shared.append({})
-    try:
-        yield
-    finally:
-        _shared.pop()
-
-
-def read_r_table(path: Path, name: str | None) -> TextTable:
-    with _chosen(path, name) as item:
-        return with_ids_first(_slot_frame(item, "phenoData") if _kind(item) == "ExpressionSet" else _frame(item))
+_DEEPEST_LIST = 6
+_KINDS = "matrix, data frame, ExpressionSet, SummarizedExperiment or DGEList"
 
 
 def read_r_matrix(path: Path, name: str | None, assay: str | None, keys: IdKeys) -> RawMatrix:
-    with _chosen(path, name) as item:
-        if _kind(item) == "ExpressionSet":
-            return _expression_set(item)
-        if _kind(item) == "matrix":
-            values, rows, columns = _matrix(item)
-            return RawMatrix(values, rows, columns, no_table(len(rows)), no_table(len(columns)))
-        frame = _frame(item)
-        return matrix_of_table(plain_table_of(frame, index=not isinstance(frame.index, pd.RangeIndex)), keys)
+    with library_errors():
+        objects = _objects(path)
+        item = objects[_chosen(objects, name)]
+        if is_container(item):
+            return container(item).matrix(assay)
+        if assay is not None:
+            raise InputError("the key assay is set, but this object is a single table. Remove the key.")
+        return matrix_of_table(_plain_table(item), keys)
 
 
-@contextmanager
-def _chosen(path: Path, name: str | None) -> Iterator[Any]:
-    with _ONE_AT_A_TIME, warnings.catch_warnings(), library_errors():
-        warnings.filterwarnings("ignore", module="rdata")
-        root, workspace = _parsed(path)
-        objects: dict[str, Any] = {}
-        for label, item in (_pairs(root) if workspace else {path.stem: root}).items():
-            objects |= {label: item} if _kind(item) else _members(item)
-        usable = [label for label, item in objects.items() if _kind(item)]
-        if not usable:
-            raise InputError("it holds no ExpressionSet, matrix or data frame. Save one of these with saveRDS.")
-        found = usable[0] if len(usable) == 1 and not (name and workspace) else find_label(name or "", usable)
-        if found is None:
-            problem = "it holds several objects" if name is None else f"it has no object {name!r}"
-            raise InputError(f"{problem}. Set the key object to one of {some(usable, 20)}.")
-        yield objects[found]
+def read_r_table(path: Path, name: str | None) -> TextTable:
+    with library_errors():
+        objects = _objects(path)
+        item = objects[_chosen_table(objects, name)]
+        if is_container(item):
+            return container(item).matrix(None).sample_table()
+        table = _plain_table(item)
+        return table.text_table(range(len(table.names)))
 
 
-def _parsed(path: Path) -> tuple[Any, bool]:
-    """The root object, and whether it is a workspace of named objects."""
-    latest = _shared[-1] if _shared else {}
-    if path not in latest:
-        latest.clear()
-        parser = optional_library("rdata", "rdata").parser
-        with open_bytes(path, WHOLE_FILE_BYTES) as stream:
-            data = b"".join(iter(lambda: stream.read(BLOCK_CHARACTERS), b""))
-        workspace = data.startswith(b"RD")
-        latest[path] = parser.parse_data(data, extension=".rda" if workspace else ".rds").object, workspace
-    return latest[path]
-
-
-def _resolved(item: Any) -> Any:
-    return item.referenced_object or item
-
-
-def _pairs(item: Any) -> dict[str, Any]:
-    """The entries of a pairlist."""
-    entries = {}
-    while item is not None and (item := _resolved(item)).info.type.name == "LIST":
-        entries[_resolved(item.tag).value.value.decode()] = _resolved(item.value[0])
-        item = item.value[1]
-    return entries
-
-
-def _members(item: Any) -> dict[str, Any]:
-    """The entries of an environment or a named list."""
-    if item.info.type.name == "ENV":
-        buckets = [item.value.frame, *(item.value.hash_table.value or [])]
-        return {name: value for bucket in buckets for name, value in _pairs(bucket).items()}
-    names = _pairs(item.attributes).get("names")
-    if item.info.type.name != "VEC" or names is None:
-        return {}
-    return dict(zip(_texts(names), map(_resolved, item.value), strict=True))
-
-
-def _converted(item: Any) -> Any:
-    import rdata
-
-    def as_date(days: Any, attributes: Any) -> Any:
-        return pd.to_datetime(_plain_nan(days), unit="D")
-
-    def as_frame(columns: Any, attributes: Any) -> Any:
-        """Without columns that are matrices themselves, such as a Surv object."""
-        plain = {name: column for name, column in columns.items() if getattr(column, "ndim", 1) == 1}
-        return rdata.conversion.dataframe_constructor(plain, attributes)
-
-    constructors = {**rdata.conversion.DEFAULT_CLASS_MAP, "Date": as_date, "data.frame": as_frame}
-    return rdata.conversion.convert(item, constructors, default_encoding="utf-8")
-
-
-def _texts(item: Any) -> list[str]:
-    converted = _converted(item)
-    return [] if converted is None else list(map(cell_text, np.asarray(converted).tolist()))
-
-
-def _kind(item: Any) -> str | None:
-    attributes = _pairs(item.attributes)
-    if {"assayData", "phenoData"} <= attributes.keys():
-        return "ExpressionSet"
-    if "dim" in attributes and len(attributes["dim"].value) == 2 and item.info.type.name in ("REAL", "INT"):
-        return "matrix"
-    return "data.frame" if "row.names" in attributes else None
-
-
-def _matrix(item: Any) -> tuple[Any, list[str], list[str]]:
-    attributes = _pairs(item.attributes)
-    shape = [int(size) for size in attributes["dim"].value]
-    check_shape(*shape)
-    rows, columns = map(_texts, attributes["dimnames"].value) if "dimnames" in attributes else ([], [])
-    if [len(rows), len(columns)] != shape:
+def _plain_table(item: Any) -> PlainTable:
+    if r_values.is_frame(item):
+        row_names, table = r_values.frame(item)
+        return table if row_names is None else table.with_row_names(row_names)
+    values, rows, columns = r_values.matrix(item)
+    if not rows or not columns:
         raise InputError("the matrix has no row names or no column names. Set them to the gene and sample ids.")
-    return _plain_nan(item.value).reshape(shape, order="F"), rows, columns
+    return PlainTable(columns, {}, values).with_row_names(rows)
 
 
-def _plain_nan(values: Any) -> Any:
-    """R's NA is a masked integer, or a NaN that sets off warnings in arithmetic."""
-    numbers = np.require(np.ma.filled(values.astype(np.float64, copy=False), np.nan), requirements="W")
-    numbers[np.isnan(numbers)] = np.nan
-    return numbers
+def _objects(path: Path) -> dict[str, Any]:
+    """Everything in the file by its path, such as train$expr. The root of an .rds file has the empty path."""
+    root, is_workspace = parse_r_file(path)
+    waiting = deque(r_values.pairs(root).items() if is_workspace else [("", root)])
+    objects, opened = {}, set()
+    while waiting:
+        label, item = waiting.popleft()
+        objects[label] = item
+        # Environments can hold each other.
+        if r_values.is_frame(item) or id(item) in opened or label.count("$") >= _DEEPEST_LIST:
+            continue
+        opened.add(id(item))
+        for name, member in r_values.members(item).items():
+            waiting.append((f"{label}${name}" if label else name, member))
+    return objects
 
 
-def _frame(item: Any) -> pd.DataFrame:
-    if _kind(item) != "data.frame":
+def _is_data(item: Any) -> bool:
+    return is_container(item) or r_values.is_frame(item) or r_values.is_matrix(item)
+
+
+def _data_within(objects: dict[str, Any], label: str) -> list[str]:
+    """The object at ``label`` if it can be read, or else those inside it. A container hides its own parts."""
+    if label in objects and _is_data(objects[label]):
+        return [label]
+    found: dict[str, None] = {}
+    for inner, item in objects.items():
+        inside = not label or inner.startswith(f"{label}$")
+        if inside and inner.rpartition("$")[0] not in found and _is_data(item):
+            found[inner] = None
+    return list(found)
+
+
+def _named(objects: dict[str, Any], name: str | None) -> str:
+    """The path that ``name`` stands for: a whole path, or else the end of just one."""
+    if name is None:
+        return ""
+    wanted = re.sub(r"\[\[(.*?)\]\]", r"$\1", name)  # train[["expr"]]
+    wanted = "$".join(part.strip(" `'\"") for part in wanted.split("$")).removeprefix("$")
+    if wanted in objects:
+        return wanted
+    alike = [label for label in objects if label.casefold() == wanted.casefold()]
+    alike = alike or [label for label in objects if label.casefold().endswith(f"${wanted.casefold()}")]
+    if len(alike) == 1:
+        return alike[0]
+    if not alike and _data_within(objects, "") == [""]:  # saveRDS does not keep the name of its object
+        return ""
+    problem = f"several objects are called {name!r}" if alike else f"it has no object {name!r}"
+    raise InputError(f"{problem}. Set the key object to one of {some(alike or _data_within(objects, ''), 20)}.")
+
+
+def _only_one(labels: list[str], name: str | None) -> str:
+    subject = "it" if name is None else f"the object {name!r}"
+    if not labels:
+        raise InputError(f"{subject} holds no {_KINDS}. Save one of these with saveRDS.")
+    if len(labels) > 1:
+        raise InputError(f"{subject} holds several objects. Set the key object to one of {some(labels, 20)}.")
+    return labels[0]
+
+
+def _chosen(objects: dict[str, Any], name: str | None) -> str:
+    return _only_one(_data_within(objects, _named(objects, name)), name)
+
+
+def _chosen_table(objects: dict[str, Any], name: str | None) -> str:
+    """Where ``name`` is the cohort's matrix, its table is the only one beside it."""
+    label = _named(objects, name)
+    if label and r_values.is_matrix(objects[label]):
+        label = label.rpartition("$")[0]
+        name = label or None
+    candidates = _data_within(objects, label)
+    tables = [candidate for candidate in candidates if not r_values.is_matrix(objects[candidate])]
+    if candidates and not tables:
         raise InputError("it holds a matrix where a table is needed. Save a data frame.")
-    return _converted(item)
-
-
-def _slot_frame(item: Any, slot: str) -> pd.DataFrame:
-    table = _pairs(_pairs(item.attributes)[slot].attributes)["data"]
-    return _frame(table) if table.value else pd.DataFrame()
-
-
-def _expression_set(item: Any) -> RawMatrix:
-    assays = _members(_pairs(item.attributes)["assayData"])
-    if "exprs" not in assays:
-        raise InputError(f"the object has no exprs matrix, only {some(assays)}. Save an ExpressionSet.")
-    values, genes, samples = _matrix(assays["exprs"])
-    tables = []
-    for slot, ids in (("featureData", genes), ("phenoData", samples)):
-        frame = _slot_frame(item, slot)
-        own = list(map(cell_text, frame.index))
-        if frame.size and own != ids and sorted(own) != sorted(set(ids)):
-            raise InputError(f"the row names of {slot} ({some(own, 3)}) are not those of the matrix ({some(ids, 3)}).")
-        table = TextTable.of_frame(frame) if frame.size else no_table(len(ids))
-        tables.append(table.take(pd.Index(own).get_indexer(ids)) if frame.size and own != ids else table)
-    return RawMatrix(values, genes, samples, tables[0], tables[1], oriented=True, by_symbol=True)
+    return _only_one(tables, name)
