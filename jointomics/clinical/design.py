@@ -25,9 +25,11 @@ def finite_values(factor: Expression, table: pd.DataFrame) -> Any:
     if holds_text(values):
         if factor.encoding == FRACTIONAL_POLYNOMIAL:
             raise InputError(f"The term {factor.text!r} needs numbers, and meets the text {some(pd.unique(values))}.")
-    elif faulty := np.count_nonzero(~np.isfinite(values) & ~factor.missing(table)):
+        return values
+    faulty = int(np.count_nonzero(~np.isfinite(values) & ~factor.missing(table)))
+    if faulty:
         raise InputError(
-            f"The term {factor.text!r} has no finite value for {count(int(faulty), 'patient')}. Keep its input in "
+            f"The term {factor.text!r} has no finite value for {count(faulty, 'patient')}. Keep its input in "
             "range, for example with log1p or clip."
         )
     return values
@@ -46,7 +48,8 @@ class _Categories:
     def __call__(self, values: Any, reduced: bool) -> dict[str, Floats]:
         if not holds_text(self.levels):
             values = self.levels[np.abs(values[:, None] - self.levels).argmin(axis=1)]
-        return {f"[{_label(level)}]": (values == level).astype(np.float64) for level in self.levels[int(reduced) :]}
+        with_column = self.levels[1:] if reduced else self.levels
+        return {f"[{_label(level)}]": (values == level).astype(np.float64) for level in with_column}
 
 
 def _label(level: Any) -> str:
@@ -96,14 +99,19 @@ class Design:
         return {name: finite_values(factor, table) for name, factor in self.factors.items()}
 
     def matrix(self, values: Mapping[str, Any], patients: int) -> tuple[list[str], Floats]:
-        """Names, and patients x columns. As in R, a reference category goes if the rest of its term is a term."""
+        """The names of the columns, and the matrix as patients x columns."""
         present = {frozenset(), *map(frozenset, self.terms)}
         names, columns = [], [np.empty((patients, 0))]
         for term in self.terms:
-            encoded = [self.encoders[name](values[name], frozenset(term) - {name} in present).items() for name in term]
-            for parts in product(*encoded):
-                names.append(":".join(name + suffix for name, (suffix, _) in zip(term, parts, strict=True)))
-                columns.append(np.prod([column for _, column in parts], axis=0))
+            by_factor = []
+            for name in term:
+                # As in R, a factor loses its reference category if the rest of the term is a term too.
+                reduced = frozenset(term) - {name} in present
+                encoded = self.encoders[name](values[name], reduced)
+                by_factor.append([(name + suffix, column) for suffix, column in encoded.items()])
+            for combination in product(*by_factor):
+                names.append(":".join(name for name, _ in combination))
+                columns.append(np.prod([column for _, column in combination], axis=0))
                 if len(names) > MOST_TERMS:
                     raise InputError(f"The formula makes more than {MOST_TERMS} columns. Use fewer interactions.")
         return names, np.column_stack(columns)
@@ -112,8 +120,10 @@ class Design:
         """Where these patients lie outside what training saw."""
         notes = []
         for name, encoder in self.encoders.items():
-            if isinstance(encoder, _Categories) and len(unseen := np.setdiff1d(values[name], encoder.levels)):
-                notes.append(f"{name} {some(map(_label, unseen))} unseen in training, so taken as the nearest category")
+            if isinstance(encoder, _Categories):
+                unseen = [_label(value) for value in np.setdiff1d(values[name], encoder.levels)]
+                if unseen:
+                    notes.append(f"{name} {some(unseen)} unseen in training, so taken as the nearest category")
             elif isinstance(encoder, FractionalPolynomial):
                 outside = np.flatnonzero((values[name] < encoder.low) | (values[name] > encoder.high))
                 if len(outside):

@@ -30,7 +30,8 @@ class Formula:
             for factor in named:
                 source = f"`{factor.expr}`" if factor.eval_method.value == "lookup" else factor.expr
                 factors[factor.expr] = Expression(source)
-            terms += [tuple(factor.expr for factor in named)] if named else []
+            if named:
+                terms.append(tuple(factor.expr for factor in named))
         return Formula(text, terms, factors)
 
     @staticmethod
@@ -98,8 +99,10 @@ def _count_terms(node: Any, text: str) -> int:
         terms = sizes[0] ** int(power)
     elif symbol in ("+", "-", "~") or len(sizes) < 2:
         terms = sum(sizes)
+    elif symbol == ":":
+        terms = sizes[0] * sizes[1]
     else:
-        terms = sizes[0] * sizes[1] + (0 if symbol == ":" else sum(sizes))
+        terms = sizes[0] * sizes[1] + sum(sizes)
     if terms > MOST_TERMS:
         raise InputError(f"The formula {text!r} expands to more than {MOST_TERMS} terms. Use fewer interactions.")
     return int(terms)

@@ -28,15 +28,26 @@ class FractionalPolynomial:
     def over(values: Floats) -> "FractionalPolynomial":
         """If a value is 0 or less, all are shifted so that the least equals the smallest gap between two."""
         distinct = np.unique(values)
-        gap = np.diff(distinct).min() if len(distinct) > 1 else 1.0
-        return FractionalPolynomial(distinct[0], distinct[-1], 0.0 if distinct[0] > 0 else gap - distinct[0])
+        shift = 0.0
+        if distinct[0] <= 0:
+            gap = np.diff(distinct).min() if len(distinct) > 1 else 1.0
+            shift = gap - distinct[0]
+        return FractionalPolynomial(distinct[0], distinct[-1], shift)
 
     def __call__(self, values: Floats, reduced: bool = True) -> dict[str, Floats]:
         """The columns, by the suffix of their names."""
         x = np.clip(values, self.low, self.high) + self.shift
         if self.powers is None:
             return {"": x}
-        (first, one), (second, other) = ((f"x^{p:g}", x**p) if p else ("log x", np.log(x)) for p in self.powers)
-        if first == second:
-            second, other = f"{first} log x", one * np.log(x)
-        return {f"[{first}]": one, f"[{second}]": other}
+        first_name, first = _power(x, self.powers[0])
+        if self.powers[0] == self.powers[1]:
+            second_name, second = f"{first_name} log x", first * np.log(x)
+        else:
+            second_name, second = _power(x, self.powers[1])
+        return {f"[{first_name}]": first, f"[{second_name}]": second}
+
+
+def _power(x: Floats, power: float) -> tuple[str, Floats]:
+    if power == 0:
+        return "log x", np.log(x)
+    return f"x^{power:g}", x**power

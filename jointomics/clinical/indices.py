@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from jointomics.arrays import Floats
 from jointomics.errors import InputError, some
@@ -16,6 +17,9 @@ from jointomics.study.align import by_id, numbers, shared_ids
 
 LARGEST_TUMOUR_CM = 30
 NODE_POSITIVE_SCORE = 100
+
+Values = ArrayLike | pd.Series
+IndexValues = float | Floats | pd.Series
 
 _VALID: dict[str, tuple[Callable[[Floats], Any], str]] = {
     "size_cm": (lambda v: (v >= 0) & (v <= LARGEST_TUMOUR_CM), f"0 to {LARGEST_TUMOUR_CM} cm (divide mm by 10)"),
@@ -26,7 +30,7 @@ _VALID: dict[str, tuple[Callable[[Floats], Any], str]] = {
 }
 
 
-def npi(size_cm: Any, nodes: Any, grade: Any) -> Any:
+def npi(size_cm: Values, nodes: Values, grade: Values) -> IndexValues:
     """The Nottingham Prognostic Index, as in Galea 1992: 0.2 x size + node stage + grade.
 
     Up to 3.4 is a good prognosis, and above 5.4 a poor one.
@@ -39,6 +43,17 @@ def npi(size_cm: Any, nodes: Any, grade: Any) -> Any:
         The number of positive lymph nodes. The stage is 1 for none, 2 for up to three, and 3 for more.
     grade
         The histological grade: 1, 2 or 3.
+
+    Returns
+    -------
+    float, array or Series
+        The index, in the form of the inputs.
+
+    Examples
+    --------
+    >>> import jointomics as jo
+    >>> jo.npi(size_cm=2, nodes=1, grade=3)
+    5.4
     """
 
     def index(size_cm: Floats, nodes: Floats, grade: Floats) -> Any:
@@ -48,23 +63,46 @@ def npi(size_cm: Any, nodes: Any, grade: Any) -> Any:
     return _apply("npi", index, size_cm=size_cm, nodes=nodes, grade=grade)
 
 
-def nih(size_cm: Any, nodes: Any) -> Any:
-    """The NIH consensus of 2000: 0 (low risk) without positive nodes and up to 1 cm, otherwise 1.
+def nih(size_cm: Values, nodes: Values) -> IndexValues:
+    """The NIH consensus of 2000.
 
-    ``size_cm`` is the tumour's diameter in centimetres, and ``nodes`` the number of positive lymph nodes.
+    Parameters
+    ----------
+    size_cm
+        The tumour's diameter in centimetres.
+    nodes
+        The number of positive lymph nodes.
+
+    Returns
+    -------
+    float, array or Series
+        0 (low risk) without positive nodes and up to 1 cm, otherwise 1.
     """
     return _apply("nih", lambda size_cm, nodes: (size_cm > 1) | (nodes > 0), size_cm=size_cm, nodes=nodes)
 
 
-def nih_score(size_cm: Any, nodes: Any) -> Any:
-    """The ranking that ``nih`` cuts at 1, for ROC curves: the size in cm, plus 100 if a node is positive."""
+def nih_score(size_cm: Values, nodes: Values) -> IndexValues:
+    """The ranking that ``nih`` cuts at 1, for ROC curves.
+
+    Parameters
+    ----------
+    size_cm
+        The tumour's diameter in centimetres.
+    nodes
+        The number of positive lymph nodes.
+
+    Returns
+    -------
+    float, array or Series
+        The size in cm, plus 100 if a node is positive.
+    """
     return _apply(
         "nih_score", lambda size_cm, nodes: size_cm + NODE_POSITIVE_SCORE * (nodes > 0), size_cm=size_cm, nodes=nodes
     )
 
 
-def st_gallen(size_cm: Any, nodes: Any, grade: Any, age: Any, receptor_positive: Any) -> Any:
-    """The St Gallen consensus of 2001: 0 (minimal risk) where all five conditions hold, otherwise 1.
+def st_gallen(size_cm: Values, nodes: Values, grade: Values, age: Values, receptor_positive: Values) -> IndexValues:
+    """The St Gallen consensus of 2001, which sets five conditions for minimal risk.
 
     Parameters
     ----------
@@ -78,6 +116,11 @@ def st_gallen(size_cm: Any, nodes: Any, grade: Any, age: Any, receptor_positive:
         In years: 35 or more.
     receptor_positive
         1 if the tumour has oestrogen or progesterone receptors, else 0: it must have.
+
+    Returns
+    -------
+    float, array or Series
+        0 (minimal risk) where all five conditions hold, otherwise 1.
     """
 
     def index(size_cm: Floats, nodes: Floats, grade: Floats, age: Floats, receptor_positive: Floats) -> Any:
@@ -88,17 +131,20 @@ def st_gallen(size_cm: Any, nodes: Any, grade: Any, age: Any, receptor_positive:
     )
 
 
-def _apply(name: str, index: Callable[..., Any], **inputs: Any) -> Any:
+def _apply(name: str, index: Callable[..., Any], **inputs: Any) -> IndexValues:
+    """Join and check the inputs, and compute the index where none is missing."""
     ids = shared_ids(*inputs.values())
     size = len(ids) if ids is not None else max(map(np.size, inputs.values()))
     columns = {}
-    for what, given in inputs.items():
-        place = f"{what} of {name}"
-        values = columns[what] = numbers(by_id(given, ids, size, place) if np.ndim(given) else given, place)
-        is_valid, expected = _VALID[what]
-        if (faulty := ~is_valid(values) & ~np.isnan(values)).any():
-            raise InputError(
-                f"{place} must be {expected}, but holds {some(f'{v:g}' for v in np.unique(values[faulty]))}."
-            )
+    for parameter, given in inputs.items():
+        place = f"{parameter} of {name}"
+        values = numbers(by_id(given, ids, size, place) if np.ndim(given) else given, place)
+        is_valid, expected = _VALID[parameter]
+        faulty = np.unique(values[~is_valid(values) & ~np.isnan(values)])
+        if len(faulty):
+            raise InputError(f"{place} must be {expected}, but holds {some(f'{value:g}' for value in faulty)}.")
+        columns[parameter] = values
     result = np.where(np.isnan(sum(columns.values())), np.nan, index(**columns))
-    return result[()] if ids is None else pd.Series(result, ids, name=name)
+    if ids is not None:
+        return pd.Series(result, ids, name=name)
+    return float(result) if result.ndim == 0 else result

@@ -92,19 +92,22 @@ class Expression:
 
     def __call__(self, table: pd.DataFrame) -> Any:
         """An array of text, or of floats in which true is 1. It is missing wherever one of the columns is."""
-        if absent := [name for name in self.columns if name not in table.columns]:
+        absent = [name for name in self.columns if name not in table.columns]
+        if absent:
             raise self._refusal(f"there is no column {some(absent)}, only {some(table.columns, 20)}")
         with np.errstate(all="ignore"):
             values = self._compute(table)
         return np.where(self.missing(table), np.nan, values)
 
     def missing(self, table: pd.DataFrame) -> Any:
+        """For each row, whether one of the columns is missing."""
         return np.any([table[name].isna().to_numpy() for name in self.columns], axis=0)
 
     def _refusal(self, reason: str) -> InputError:
         return InputError(f"The term {self.text!r} cannot be used: {reason}.")
 
     def _alias(self, quoted: re.Match[str]) -> str:
+        """Replace a name in backticks by one that Python can parse. Quoted text stays as it is."""
         if quoted[1]:
             return quoted[1]
         alias = f"_backticks_{len(self._aliases)}"
@@ -112,6 +115,7 @@ class Expression:
         return f" {alias} "
 
     def _translate(self, node: ast.expr, depth: int) -> Step:
+        """The function that computes this node from a table."""
         if depth > DEEPEST_NESTING:
             raise self._refusal(f"it nests more than {DEEPEST_NESTING} operations")
         match node:
@@ -119,10 +123,8 @@ class Expression:
                 return lambda table: np.array(word, dtype=object)
             case ast.Constant(int() | float() as number) if abs(number) < 1e300:
                 return lambda table: np.float64(number)
-            case ast.Name() | ast.Attribute() if name := _dotted_name(node):
-                name = self._aliases.get(name, name)
-                self.columns += [] if name in self.columns else [name]
-                return lambda table: _values(table[name])
+            case ast.Name() | ast.Attribute() if _dotted_name(node):
+                return self._column(_dotted_name(node))
             case ast.UnaryOp(operator, operand):
                 return self._numeric(_OPERATORS[type(operator)], [operand], depth)
             case ast.BinOp(op=ast.BitXor()):
@@ -144,6 +146,12 @@ class Expression:
             "a term may hold only columns, numbers, quoted text, arithmetic, comparisons and the functions "
             f"{', '.join(FUNCTIONS)}, with arguments by position; {' or '.join(ENCODINGS)} may wrap the whole term"
         )
+
+    def _column(self, written: str) -> Step:
+        name = self._aliases.get(written, written)
+        if name not in self.columns:
+            self.columns.append(name)
+        return lambda table: _values(table[name])
 
     def _numeric(self, operation: Callable[..., Any], operands: list[ast.expr], depth: int) -> Step:
         steps = [self._translate(operand, depth + 1) for operand in operands]

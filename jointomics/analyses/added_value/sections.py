@@ -17,18 +17,18 @@ MOST_CALIBRATION_PANELS = 15
 MOST_ROWS = 60
 
 
-def sections(findings: Result) -> Iterator[Section]:
-    levels = findings.settings["levels"]
+def sections(result: Result) -> Iterator[Section]:
+    levels = result.settings["levels"]
     yield Section("Clinical levels", tables=[pd.DataFrame({"level": list(levels), "formula": list(levels.values())})])
-    for name, rows in runs(findings)[:MOST_RUNS]:
+    for name, rows in runs(result)[:MOST_RUNS]:
         if rows["c_gain"].notna().any():
-            yield _by_level(findings, name, rows)
-    by_cohort = findings.added_value[findings.added_value["design"] != CV]
+            yield _by_level(result, name, rows)
+    by_cohort = result.added_value[result.added_value["design"] != CV]
     if by_cohort["test"].nunique() > 1:
         yield Section("Uno's C in each test set", _cut(by_cohort), tables=[measure_table(by_cohort[:MOST_ROWS], "c")])
-    if "added_value_calibration" in findings.tables:
-        yield _calibration(findings)
-    noted = findings.added_value.query("note != ''").groupby(["level", "test", "note"], sort=False).size()
+    if "added_value_calibration" in result.tables:
+        yield _calibration(result)
+    noted = result.added_value.query("note != ''").groupby(["level", "test", "note"], sort=False).size()
     if len(noted):
         yield Section("Notes on single fits", _cut(noted), tables=[noted[:MOST_ROWS].reset_index(name="fits")])
 
@@ -37,15 +37,15 @@ def _cut(rows: Any) -> list[str]:
     return [f"These are the first {MOST_ROWS} rows; added_value.tsv has all."] if len(rows) > MOST_ROWS else []
 
 
-def _by_level(findings: Result, name: str, rows: pd.DataFrame) -> Section:
+def _by_level(result: Result, name: str, rows: pd.DataFrame) -> Section:
     text = "Markers are the models fitted on all training patients"
     text += f", averaged over {rows['splits'].max()} splits." if rows["splits"].max() > 1 else "."
-    if findings.settings["bootstrap"]:
+    if result.settings["bootstrap"]:
         text += " The line through a gain is its 95% interval over test patients."
-    if subsamples := findings.settings["subsamples"]:
+    if subsamples := result.settings["subsamples"]:
         text += f" Boxes show {subsamples} refits on {SHARE:.0%} of the training patients."
     panels = [
-        Panel(partial(plot, findings, measure, **rows[RUN].iloc[0]), f"{plots.NAMES[measure]}: {what}", height=2.7)
+        Panel(partial(plot, result, measure, **rows[RUN].iloc[0]), f"{plots.NAMES[measure]}: {what}", height=2.7)
         for measure in ("ibs", "c")
         for plot, what in (
             (plots.added_value, "both models at each level"),
@@ -55,8 +55,8 @@ def _by_level(findings: Result, name: str, rows: pd.DataFrame) -> Section:
     return Section(f"Level by level: {name}", [text], panels)
 
 
-def _calibration(findings: Result) -> Section:
-    table = findings.added_value_calibration
+def _calibration(result: Result) -> Section:
+    table = result.added_value_calibration
     run = table[RUN].iloc[0]
     shown = table[(table[RUN] == run).all(axis=1)][["cohort", "level"]].drop_duplicates()
     text = (
@@ -71,7 +71,7 @@ def _calibration(findings: Result) -> Section:
         text += f" These are the first fits of {', '.join(run)}; added_value_calibration.tsv has all."
     panels = [
         Panel(
-            partial(plots.calibration, findings, cohort=cohort, level=level, **run),
+            partial(plots.calibration, result, cohort=cohort, level=level, **run),
             f"Calibration of level {level} in {cohort}",
             2.25,
             2.35,

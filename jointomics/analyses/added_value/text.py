@@ -16,34 +16,34 @@ RUN = ["design", "method", "learner"]
 MOST_RUNS = 6
 
 
-def runs(findings: Result) -> list[tuple[str, pd.DataFrame]]:
+def runs(result: Result) -> list[tuple[str, pd.DataFrame]]:
     """The summary's rows for each run, with a name made of what differs between runs."""
-    summary = findings.added_value_summary
+    summary = result.added_value_summary
     named = [column for column in RUN if column == "learner" or summary[column].nunique() > 1]
     return [(", ".join(rows[named].iloc[0]), rows) for _, rows in summary.groupby(RUN, sort=False)]
 
 
-def up_to(findings: Result) -> str:
-    horizons, unit = findings.added_value["horizon"], findings.study.time_unit
+def up_to(result: Result) -> str:
+    horizons, unit = result.added_value["horizon"], result.study.time_unit
     first, last = duration(horizons.min(), unit), duration(horizons.max(), unit)
     return f"up to {last}" if first == last else f"up to each test set's horizon ({first} to {last})"
 
 
-def finding(findings: Result) -> list[str]:
+def finding(result: Result) -> list[str]:
     sentences = [
         f"{name[0].upper()}{name[1:]}: " + " ".join(_verdict(row) for row in _first_and_last(rows))
-        for name, rows in runs(findings)[:MOST_RUNS]
+        for name, rows in runs(result)[:MOST_RUNS]
     ]
-    if set(findings.settings["levels"].values()) == {"1"}:
+    if set(result.settings["levels"].values()) == {"1"}:
         sentences.append("No clinical model was given, so this says nothing about what genes add to one.")
-    if unrecorded := findings.settings["unrecorded"]:
+    if unrecorded := result.settings["unrecorded"]:
         gaps = "; ".join(f"{cohort} does not record {listing(columns)}" for cohort, columns in unrecorded.items())
         sentences.append(f"{gaps}. That weakens the clinical model, and so flatters the genes.")
-    if findings.settings["pooled"]:
+    if result.settings["pooled"]:
         sentences.append("Test cohorts were pooled, so differences between them count as prognosis.")
-    if "combat-joint" in findings.settings["methods"]:
+    if "combat-joint" in result.settings["methods"]:
         sentences.append("With combat-joint, the test patients' expression shaped the model.")
-    return [*sentences, f"Both measures run {up_to(findings)}. The 95% intervals take the fitted models as given."]
+    return [*sentences, f"Both measures run {up_to(result)}. The 95% intervals take the fitted models as given."]
 
 
 def _first_and_last(rows: pd.DataFrame) -> list[Any]:
@@ -72,8 +72,8 @@ def _verdict(row: Any) -> str:
     )
 
 
-def overview(findings: Result) -> dict[str, pd.DataFrame]:
-    summary = findings.added_value_summary
+def overview(result: Result) -> dict[str, pd.DataFrame]:
+    summary = result.added_value_summary
     mean = ", mean over splits" if summary["splits"].max() > 1 else ""
     return {
         f"Uno's C (higher is better){mean}": measure_table(summary, "c"),
@@ -92,8 +92,8 @@ def measure_table(rows: pd.DataFrame, measure: str) -> pd.DataFrame:
     )
 
 
-def methods(findings: Result) -> str:
-    settings = findings.settings
+def methods(result: Result) -> str:
+    settings = result.settings
     penalty = "the lasso" if settings["l1_ratio"] == 1 else f"an elastic net (l1 ratio {settings['l1_ratio']:g})"
     learners = {
         "lasso": f"{penalty} at the least 10-fold cross-validated deviance",
@@ -112,12 +112,12 @@ def methods(findings: Result) -> str:
         "stratified by cohort.",
         "With its linear predictor as a fixed offset, genes were chosen by "
         f"{', and by '.join(learners[name] for name in settings['learners'])}.",
-        f"Uno's C and the integrated Brier score were computed {up_to(findings)}, "
+        f"Uno's C and the integrated Brier score were computed {up_to(result)}, "
         + ("in the pooled test cohorts." if settings["pooled"] else "within each test cohort."),
     ]
     if settings["bootstrap"]:
         sentences.append(f"Intervals come from {settings['bootstrap']} paired bootstrap samples of the test patients.")
-        if findings.added_value_summary["splits"].max() > 1:
+        if result.added_value_summary["splits"].max() > 1:
             sentences.append("For a mean over splits, which share patients, the bootstrap variance was doubled.")
     if settings["subsamples"]:
         sentences.append(

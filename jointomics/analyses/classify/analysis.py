@@ -7,15 +7,14 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
-from jointomics.analyses.classify import ACCOUNT, features
-from jointomics.analyses.classify.classifiers.catalogue import CLASSIFIERS
+from jointomics.analyses.classify import ACCOUNT, chosen_features
+from jointomics.analyses.classify.classifiers.catalogue import CLASSIFIERS, adopted, variants_of
 from jointomics.analyses.classify.classifiers.classifier import INTEGRATIONS
 from jointomics.analyses.classify.classifiers.features import EXPRESSION
-from jointomics.analyses.classify.classifiers.fixed_index import INDICES, FixedIndex, usual_formula
+from jointomics.analyses.classify.classifiers.fixed_index import INDICES, FixedIndex
 from jointomics.analyses.classify.classifiers.labels import UNKNOWN
 from jointomics.analyses.classify.classifiers.method import Classification, Variant
 from jointomics.analyses.classify.classifiers.training import CRITERIA, FEWEST_IN_CLASS, Tuning
-from jointomics.analyses.classify.classifiers.variants import variants_of, wrapped
 from jointomics.analyses.classify.final_classifiers import ClassifyResult
 from jointomics.analyses.classify.judge import ClassJudge, class_counts
 from jointomics.analyses.classify.roster import Roster
@@ -103,7 +102,7 @@ def classify(
     asked = as_list(classifiers) or ([] if indices else ["nmc"])
     names = known_names("classifier", [own for own in asked if isinstance(own, str)], [*CLASSIFIERS, *INDICES])
     learning = [CLASSIFIERS[name] for name in names if name in CLASSIFIERS]
-    learning += wrapped([own for own in asked if not isinstance(own, str)])
+    learning += adopted([own for own in asked if not isinstance(own, str)])
     integrations = known_names("integration", integrations, INTEGRATIONS)
     [tune], [threshold] = known_names("tune", tune, CRITERIA), known_names("threshold", threshold, THRESHOLDS)
     inner = whole_number("inner_folds", inner_folds, 2, 1000), whole_number("features_up_to", features_up_to, 1, 10_000)
@@ -117,7 +116,7 @@ def classify(
     _require_room(variants, roster)
     sets = None if gene_sets is None else _testable_sets(gene_sets, plan)
     columns = {column for cohort in plan.study for column in cohort.clinical.columns}
-    formulas = {name: usual_formula(name, columns) for name in names if name in INDICES}
+    formulas = {name: INDICES[name].on_columns(columns) for name in names if name in INDICES}
     formulas |= {formula: formula for formula in as_list(indices)}
     fixed: list[Method] = [_fixed_index(name, formula, plan, roster, horizon) for name, formula in formulas.items()]
     splits = _splits(plan, roster, by)
@@ -131,15 +130,19 @@ def classify(
     if "chosen" in (fits := found.get("fits", pd.DataFrame())):
         tables |= {
             "classifier_fits": fits.drop(columns="chosen"),
-            "classifier_features": features.chosen_features(fits),
+            "classifier_features": chosen_features.feature_shares(fits),
         }
         if sets is not None:
-            tables["classifier_enrichment"] = features.enrichment(fits, sets, len(plan.study.shared_genes()))
+            tables["classifier_enrichment"] = chosen_features.enrichment(fits, sets, len(plan.study.shared_genes()))
     result = plan.result(
         ACCOUNT,
         tables,
         horizon=horizon,
         classifiers=[*dict.fromkeys(own.name for own, _ in variants), *formulas],
+        classifier_sentences=[
+            *dict.fromkeys(c.sentence for c, _ in variants),
+            *(INDICES[n].sentence if n in INDICES else n for n in formulas),
+        ],
         indices=formulas,
         by=by,
         tune=tune,
@@ -193,10 +196,10 @@ def _testable_sets(source: GeneSets, plan: Plan) -> dict[str, frozenset[str]]:
     given = source if isinstance(source, Mapping) else read_gmt(source)
     if not isinstance(source, Mapping):
         plan.record_input(source)
-    if not (sets := features.testable_sets(given, study.shared_genes())):
+    if not (sets := chosen_features.testable_sets(given, study.shared_genes())):
         raise InputError(
-            f"None of the gene sets has {features.FEWEST_GENES_IN_SET} of the study's genes, which are named like "
-            f"{some(study.shared_genes(), 3)}. Use sets with the same kind of id."
+            f"None of the gene sets has {chosen_features.FEWEST_GENES_IN_SET} of the study's genes, which are named "
+            f"like {some(study.shared_genes(), 3)}. Use sets with the same kind of id."
         )
     return sets
 

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from jointomics.analyses.classify.classifiers.features import CLINICAL, EXPRESSION
+from jointomics.analyses.classify.classifiers.labels import class_names
 from jointomics.analyses.classify.classifiers.method import Classification, Classified
 from jointomics.analyses.classify.subgroups import EVERYONE, name_groups, of_everyone
-from jointomics.analyses.classify.summary import CLASS_NAMES
 from jointomics.arrays import Table
 from jointomics.corrections.base import FEWEST_TO_SCALE
 from jointomics.engine.result import Result
@@ -37,6 +37,11 @@ class ClassifyResult(Result):
         Its genes are standardised among its own patients, so they should be like those of the study. If it
         lacks some of the study's genes, the classifiers are fitted on the rest.
 
+        Parameters
+        ----------
+        cohort
+            The new patients, with the study's covariates if any classifier reads them.
+
         Returns
         -------
         DataFrame
@@ -54,7 +59,8 @@ class ClassifyResult(Result):
             groups, names = name_groups(of_everyone(by, study)[-len(cohort) :], by)
         tables: list[Table] = []
         for split in self.final_fits:
-            if split.train and (group := split.labels["group"]) in names:
+            group = split.labels["group"]
+            if split.train and group in names:
                 new = {cohort.name: np.flatnonzero(groups == names.index(group))}
                 train, test = study.sides(split.train, new, self.settings["shared_genes"])
                 tables += self._calls(split, train, test.without_outcomes())
@@ -62,7 +68,9 @@ class ClassifyResult(Result):
 
     def _calls(self, split: Split, train: View, test: View) -> Iterator[Table]:
         [fits] = self.method.fit_many([train], [split.seed(Seed(self.settings["seed"]))])
-        missing = len(self.study.view(split.train, shared_genes=self.settings["shared_genes"]).genes) - len(train.genes)
+        usual_genes = self.study.view(split.train, shared_genes=self.settings["shared_genes"]).genes
+        missing = len(usual_genes) - len(train.genes)
+        note = f"fitted without {missing:,} missing genes" if missing else ""
         for labels, fit in zip(self.method.labels, fits, strict=True):
             row = {**labels, **split.labels, "sample": test.samples}
             try:
@@ -70,13 +78,9 @@ class ClassifyResult(Result):
                     raise fit
                 if len(test) < FEWEST_TO_SCALE and labels["integration"] != CLINICAL:
                     raise NotEstimable(f"genes are standardised in the new cohort, which takes {FEWEST_TO_SCALE}")
-                own = cast(Classified, fit.predict(test))
+                prediction = cast(Classified, fit.predict(test))
             except NotEstimable as reason:
-                yield row | {"note": str(reason)}
-            else:
-                calls = {"call": CLASS_NAMES[own.high_risk * 1], "sensitive_call": CLASS_NAMES[own.sensitive * 1]}
-                yield (
-                    row
-                    | calls
-                    | {"score": own.risk, "note": f"fitted without {missing:,} missing genes" * bool(missing)}
-                )
+                yield {**row, "note": str(reason)}
+                continue
+            calls = {"call": class_names(prediction.high_risk), "sensitive_call": class_names(prediction.sensitive)}
+            yield {**row, **calls, "score": prediction.risk, "note": note}

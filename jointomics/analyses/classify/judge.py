@@ -31,10 +31,14 @@ class Calls:
 
     @staticmethod
     def join(several: Sequence["Calls"]) -> "Calls":
-        arrays = {
-            name: np.hstack([vars(own)[name] for own in several]) for name in vars(several[0]) if name != "either"
-        }
-        return Calls(**arrays, either=several[0].either)
+        return Calls(
+            np.concatenate([calls.patients for calls in several]),
+            np.concatenate([calls.risk for calls in several]),
+            np.concatenate([calls.poor for calls in several]),
+            np.concatenate([calls.sensitive for calls in several]),
+            np.hstack([calls.parts for calls in several]),
+            several[0].either,
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,26 +52,37 @@ class Influence:
 def measure(calls: Calls, roster: Roster, *, influence: bool) -> dict[str, Any]:
     """A row of ``MEASURES``. They are means over patients, of being called rightly or of placements."""
     places, labels = roster.labelled(calls.patients)
-    shares, right = labels.shares, calls.poor[places] == labels.poor
+    shares = labels.shares
+    right = calls.poor[places] == labels.poor
+    sensitivity = shares[labels.poor] @ right[labels.poor]
+    specificity = shares[~labels.poor] @ right[~labels.poor]
+
     scores = calls.risk[places]
-    if len(calls.parts) > 1:
+    if len(calls.parts) > 1:  # a late integration's ROC curve has both classifiers call equally many poor
         for stratum in np.unique(labels.strata):
-            own = calls.parts[:, places[labels.strata == stratum]]
-            scores[labels.strata == stratum] = combined_rank(own, own, calls.either)
+            in_stratum = labels.strata == stratum
+            parts = calls.parts[:, places[in_stratum]]
+            scores[in_stratum] = combined_rank(parts, parts, calls.either)
     placements = labels.placements(scores)[0]
-    sensitivity, specificity = (shares[side] @ right[side] for side in (labels.poor, ~labels.poor))
-    values = (1 - (sensitivity + specificity) / 2, placements @ shares / 2, sensitivity, specificity)
-    row: dict[str, Any] = dict(zip(MEASURES, values, strict=True))
+
+    row: dict[str, Any] = {
+        "error": 1 - (sensitivity + specificity) / 2,
+        "auc": placements @ shares / 2,
+        "sensitivity": sensitivity,
+        "specificity": specificity,
+        "weight": np.count_nonzero(labels.poor & labels.compared),
+    }
     if influence:
         on = {"error": _deviations(~right / 2, labels), "auc": _deviations(placements, labels)}
         row["influence"] = Influence(calls.patients[places], on)
-    return row | {"weight": np.count_nonzero(labels.poor & labels.compared)}
+    return row
 
 
 def _deviations(values: Floats, labels: Labelled) -> Floats:
-    """From the mean of the patient's cohort and class. For the AUC without weights this is DeLong's method."""
-    means, sizes = np.bincount(labels.cells, values * labels.within_cell), np.bincount(labels.cells)[labels.cells]
-    return np.asarray(labels.shares * (values - means[labels.cells]) * np.sqrt(sizes / np.maximum(sizes - 1, 1)))
+    """Each weighted deviation from the mean of a cohort and class. For an unweighted AUC this is DeLong's method."""
+    means = np.bincount(labels.cells, values * labels.within_cell)[labels.cells]
+    sizes = np.bincount(labels.cells)[labels.cells]
+    return np.asarray(labels.shares * (values - means) * np.sqrt(sizes / np.maximum(sizes - 1, 1)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,8 +92,10 @@ class ClassJudge:
     roster: Roster
 
     def __call__(self, prediction: Prediction, trial: Trial) -> Mapping[str, Table]:
-        own = cast(Classified, prediction)
-        calls = Calls(self.roster.positions(trial.test), own.risk, own.high_risk, own.sensitive, own.parts, own.either)
+        said = cast(Classified, prediction)
+        calls = Calls(
+            self.roster.positions(trial.test), said.risk, said.high_risk, said.sensitive, said.parts, said.either
+        )
         row, note = {}, ""
         if trial.split.design != LEAVE_PATIENT_OUT:
             try:
@@ -88,7 +105,9 @@ class ClassJudge:
         return {"splits": self._row(trial, note) | row | {"calls": calls}}
 
     def failed(self, reason: str, trial: Trial) -> Mapping[str, Table]:
-        return {"splits": self._row(trial, reason)} if trial.test.parts else {"fits": {"note": reason}}
+        if not trial.test.parts:  # the final fit
+            return {"fits": {"note": reason}}
+        return {"splits": self._row(trial, reason)}
 
     def _row(self, trial: Trial, note: str) -> dict[str, Any]:
         return {
@@ -99,5 +118,6 @@ class ClassJudge:
 
 
 def class_counts(classes: Ints) -> dict[str, int]:
-    poor, good = (int(np.count_nonzero(classes == own)) for own in (POOR, GOOD))
+    poor = int(np.count_nonzero(classes == POOR))
+    good = int(np.count_nonzero(classes == GOOD))
     return {"n": poor + good, "poor": poor, "good": good, "unlabelled": len(classes) - poor - good}

@@ -11,6 +11,33 @@ WIDEST_LOG_RATIO = 40.0
 
 def odds_ratio(called_poor: Bools, poor: Bools, strata: Ints) -> tuple[float, float, float]:
     """The estimate and its 95% limits, as R's ``fisher.test`` and ``mantelhaen.test(exact = TRUE)``."""
+    log_ways, excess = _possible_hits(called_poor, poor, strata)
+    if len(excess) == 1:
+        raise NotEstimable("the threshold calls every patient the same")
+
+    # At the estimate the expected excess is 0, and at each limit one tail has a chance of 2.5%. Each of these
+    # three expectations rises with the ratio and is 0 at the answer, so they are bisected together.
+    conditions = np.array([excess, (excess >= 0) - 0.025, 0.025 - (excess <= 0)])
+    low, high = np.full(3, -WIDEST_LOG_RATIO), np.full(3, WIDEST_LOG_RATIO)
+    for _ in range(50):
+        middle = (low + high) / 2
+        log_chances = log_ways + np.outer(middle, excess)
+        chances = np.exp(log_chances - log_chances.max(axis=1, keepdims=True))
+        too_high = (chances * conditions).sum(axis=1) > 0
+        low, high = np.where(too_high, low, middle), np.where(too_high, middle, high)
+    estimate, lower, upper = map(float, np.exp(middle))
+    if excess[0] == 0:  # the fewest hits possible
+        return 0.0, 0.0, upper
+    if excess[-1] == 0:
+        return np.inf, lower, np.inf
+    return estimate, lower, upper
+
+
+def _possible_hits(called_poor: Bools, poor: Bools, strata: Ints) -> tuple[Floats, Ints]:
+    """A hit is a poor outcome that was called poor. Consider each total of hits that the tables' margins allow.
+
+    Return the log of the number of ways to reach it, and its excess over the observed total.
+    """
     log_ways, observed = np.zeros(1), 0
     for stratum in np.unique(strata):
         calls, outcomes = called_poor[strata == stratum], poor[strata == stratum]
@@ -19,20 +46,7 @@ def odds_ratio(called_poor: Bools, poor: Bools, strata: Ints) -> tuple[float, fl
         cells = np.array([hits, called - hits, cases - hits, n - called - cases + hits])
         log_ways = _log_convolve(log_ways, -gammaln(cells + 1).sum(axis=0))
         observed += np.count_nonzero(calls & outcomes) - hits[0]
-    if len(log_ways) == 1:
-        raise NotEstimable("the threshold calls every patient the same")
-    excess = np.arange(len(log_ways)) - observed
-    conditions = np.array([excess, (excess >= 0) - 0.025, 0.025 - (excess <= 0)])
-    low, high = np.full(3, -WIDEST_LOG_RATIO), np.full(3, WIDEST_LOG_RATIO)
-    for _ in range(50):  # each condition's expectation rises with the ratio, and is 0 at the answer
-        middle = (low + high) / 2
-        log_chances = log_ways + np.outer(middle, excess)
-        too_high = (np.exp(log_chances - log_chances.max(axis=1, keepdims=True)) * conditions).sum(axis=1) > 0
-        low, high = np.where(too_high, low, middle), np.where(too_high, middle, high)
-    estimate, lower, upper = map(float, np.exp(middle))
-    if excess[0] == 0:
-        return 0.0, 0.0, upper
-    return (np.inf, lower, np.inf) if excess[-1] == 0 else (estimate, lower, upper)
+    return log_ways, np.arange(len(log_ways)) - observed
 
 
 def _log_convolve(first: Floats, second: Floats) -> Floats:

@@ -15,13 +15,14 @@ class Roster:
     """Censoring weights come from a patient's whole cohort, the unlabelled included."""
 
     def __init__(self, study: Study, horizon: float, pooled: bool) -> None:
-        outcomes, sizes = [cohort.require_outcome() for cohort in study], [len(cohort) for cohort in study]
+        outcomes = [cohort.require_outcome() for cohort in study]
+        sizes = [len(cohort) for cohort in study]
         self._starts = dict(zip(study.names, np.cumsum([0, *sizes]), strict=False))
         self.outcome = Outcome.join(outcomes)
         self.classes = classes_at(self.outcome, horizon)
         self.cohort_numbers = np.repeat(np.arange(len(study)), sizes)
-        self.strata = self.cohort_numbers * (not pooled)
-        self.weights: Floats = np.concatenate([censoring_weights(own, horizon) for own in outcomes])
+        self.strata = np.zeros_like(self.cohort_numbers) if pooled else self.cohort_numbers
+        self.weights: Floats = np.concatenate([censoring_weights(outcome, horizon) for outcome in outcomes])
         self.weights[(self.classes == POOR) & (self.weights == 0)] = 1.0  # nobody of that cohort is followed further
 
     def __len__(self) -> int:
@@ -36,5 +37,5 @@ class Roster:
     def labelled(self, positions: Ints) -> tuple[Ints, Labelled]:
         """The places of the labelled among these patients, and their labels."""
         places = np.flatnonzero(self.classes[positions] != UNKNOWN)
-        own = positions[places]
-        return places, Labelled(self.classes[own] == POOR, self.weights[own], self.strata[own])
+        kept = positions[places]
+        return places, Labelled(self.classes[kept] == POOR, self.weights[kept], self.strata[kept])

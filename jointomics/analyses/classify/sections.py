@@ -8,8 +8,8 @@ from itertools import islice
 import pandas as pd
 
 from jointomics.analyses.classify import plots
-from jointomics.analyses.classify.features import FINAL
-from jointomics.analyses.classify.selection import named, rows_of, settings_of, title_of
+from jointomics.analyses.classify.chosen_features import FINAL
+from jointomics.analyses.classify.result_rows import named, rows_of, settings_of, title_of
 from jointomics.engine.result import Result
 from jointomics.errors import count
 from jointomics.report.accounts import Panel, Section
@@ -21,29 +21,40 @@ MOST_CURVES = 18
 MOST_SETTINGS = 6
 
 
-def sections(findings: Result) -> Iterator[Section]:
-    if left_out := _first(MOST_SETTINGS, len(settings_of(findings)), "classifiers"):
-        yield Section("Designs and subgroups", [left_out.strip()])
-    for design, group in settings_of(findings)[:MOST_SETTINGS]:
-        if rows_of(findings, "classifiers", design, group).error.isna().all():
+def sections(result: Result) -> Iterator[Section]:
+    settings = settings_of(result)
+    if len(settings) > MOST_SETTINGS:
+        yield Section("Designs and subgroups", [_first(MOST_SETTINGS, len(settings), "classifiers").strip()])
+    for design, group in settings[:MOST_SETTINGS]:
+        if rows_of(result, "classifiers", design, group).error.isna().all():
             continue
-        title = title_of(findings, design, group)
+        title = title_of(result, design, group)
         for part in (_performance, _comparisons, _survival, _features):
-            for section in part(findings, {"design": design, "group": group}):
+            for section in part(result, {"design": design, "group": group}):
                 yield replace(section, title=f"{section.title}: {title}") if title else section
-    yield from _final(findings)
-    if len(noted := named(findings.classifiers[findings.classifiers.note != ""])):
-        models = noted.assign(note=noted.note.str.split("; ")).explode("note").groupby("note", sort=False).model
-        table = models.agg(lambda own: "; ".join(own.unique())).rename("models").reset_index()
-        yield Section("Notes on the results", tables=[table.head(MOST_ROWS)])
+    yield from _final(result)
+    yield from _notes(result)
+
+
+def _notes(result: Result) -> Iterator[Section]:
+    """Each note once, with the models that it concerns."""
+    noted = named(result.classifiers[result.classifiers.note != ""])
+    if noted.empty:
+        return
+    by_note = noted.assign(note=noted.note.str.split("; ")).explode("note").groupby("note", sort=False)
+    table = by_note.model.agg(lambda models: "; ".join(models.unique())).rename("models").reset_index()
+    yield Section("Notes on the results", tables=[table.head(MOST_ROWS)])
 
 
 def _first(shown: int, available: int, table: str) -> str:
-    return f" The first {shown} of {available:,} are shown, and {table}.tsv has them all." * (shown < available)
+    """A sentence to append where not everything is shown."""
+    if shown >= available:
+        return ""
+    return f" The first {shown} of {available:,} are shown, and {table}.tsv has them all."
 
 
-def _performance(findings: Result, where: dict[str, str]) -> Iterator[Section]:
-    rows, plot = rows_of(findings, "classifiers", **where), partial(plots.classifier_ranking, findings)
+def _performance(result: Result, where: dict[str, str]) -> Iterator[Section]:
+    rows, plot = rows_of(result, "classifiers", **where), partial(plots.classifier_ranking, result)
     panels = [
         Panel(partial(plot, metric=metric, **where), f"The {metric} of each model", height=plots.list_height(len(rows)))
         for metric in ("error", "auc")
@@ -58,9 +69,10 @@ def _performance(findings: Result, where: dict[str, str]) -> Iterator[Section]:
     yield Section("Error and AUC", [text], panels, [table])
 
 
-def _comparisons(findings: Result, where: dict[str, str]) -> Iterator[Section]:
-    rows = rows_of(findings, "classifier_comparisons", **where)
-    if len(rows := rows[rows.metric == "error"].dropna(subset="difference")):
+def _comparisons(result: Result, where: dict[str, str]) -> Iterator[Section]:
+    rows = rows_of(result, "classifier_comparisons", **where)
+    rows = rows[rows.metric == "error"].dropna(subset="difference")
+    if len(rows):
         shown = rows.sort_values("p", kind="stable").head(MOST_ROWS)
         table = pd.DataFrame(
             {
@@ -79,12 +91,13 @@ def _comparisons(findings: Result, where: dict[str, str]) -> Iterator[Section]:
         yield Section("Paired comparisons", [text], tables=[table])
 
 
-def _survival(findings: Result, where: dict[str, str]) -> Iterator[Section]:
-    pairs = rows_of(findings, "classifier_calls", **where)[["model", "cohort"]].drop_duplicates()
-    plot, cohorts = partial(plots.classifier_curves, findings), pairs.cohort.nunique()
+def _survival(result: Result, where: dict[str, str]) -> Iterator[Section]:
+    pairs = rows_of(result, "classifier_calls", **where)[["model", "cohort"]].drop_duplicates()
+    plot, cohorts = partial(plots.classifier_curves, result), pairs.cohort.nunique()
+    models = max(1, min(MOST_PANELS, MOST_CURVES // cohorts))
     panels = [
         Panel(partial(plot, model=model, cohort=cohort, **where), f"Survival by the call of {model} in {cohort}")
-        for model, cohort in pairs.head(cohorts * max(1, min(MOST_PANELS, MOST_CURVES // cohorts))).to_numpy()
+        for model, cohort in pairs.head(cohorts * models).to_numpy()
     ]
     text = (
         "Each patient has the call that most fits made without seeing them. Patients without a label are included, "
@@ -93,13 +106,16 @@ def _survival(findings: Result, where: dict[str, str]) -> Iterator[Section]:
     yield Section("Survival by call", [text + _first(len(panels), len(pairs), "classifier_calls")], panels)
 
 
-def _features(findings: Result, where: dict[str, str]) -> Iterator[Section]:
-    if "classifier_features" not in findings.tables:
+def _features(result: Result, where: dict[str, str]) -> Iterator[Section]:
+    if "classifier_features" not in result.tables:
         return
-    rows = rows_of(findings, "classifier_features", **where)
-    own_choice = rows[rows.integration.isin(["expression", "clinical", "early"])]
-    sizes = (rows if own_choice.empty else own_choice).groupby("model", sort=False).size()
-    plot = partial(plots.chosen_features, findings)
+    rows = rows_of(result, "classifier_features", **where)
+    # The other integrations only repeat the features of these.
+    choosing = rows.integration.isin(["expression", "clinical", "early"])
+    if choosing.any():
+        rows = rows[choosing]
+    sizes = rows.groupby("model", sort=False).size()
+    plot = partial(plots.chosen_features, result)
     panels = [
         Panel(partial(plot, model=model, **where), f"The features that {model} chose most often")
         for model in islice(sizes.index, MOST_PANELS)
@@ -109,20 +125,21 @@ def _features(findings: Result, where: dict[str, str]) -> Iterator[Section]:
         yield Section("Chosen features", [text + _first(len(panels), len(sizes), "classifier_features")], panels)
 
 
-def _final(findings: Result) -> Iterator[Section]:
-    if "classifier_fits" not in findings.tables:
+def _final(result: Result) -> Iterator[Section]:
+    if "classifier_fits" not in result.tables:
         return
-    fits, group = findings.classifier_fits, ["group"] * (findings.settings["by"] is not None)
+    fits = result.classifier_fits
+    group = [] if result.settings["by"] is None else ["group"]
     final = named(fits[fits.design == FINAL]).dropna(axis=1, how="all")
     if final.empty:
         return
     tuned = final.drop(columns=["model", "design", "classifier", "integration", "train", "test", "group"])
     tables = [final[["model", *group, *tuned]]]
     text = ["Each model was fitted once more on all patients. classifier_features.tsv ranks their features."]
-    if "classifier_enrichment" in findings.tables:
-        enriched = findings.classifier_enrichment.query("bonferroni_p < 0.05").sort_values("p", kind="stable")
+    if "classifier_enrichment" in result.tables:
+        enriched = result.classifier_enrichment.query("bonferroni_p < 0.05").sort_values("p", kind="stable")
         text.append(
-            f"Of {count(findings.settings['gene_sets'], 'gene set')}, {enriched.gene_set.nunique() or 'none'} held "
+            f"Of {count(result.settings['gene_sets'], 'gene set')}, {enriched.gene_set.nunique() or 'none'} held "
             "more of a model's genes than expected, with Bonferroni's p below 0.05. The test takes genes as "
             "independent, which correlated genes are not."
         )

@@ -40,7 +40,9 @@ def within_group(splits: Sequence[Split], name: str, members: Mapping[str, Bools
     def narrowed(side: Selection) -> Selection:
         return {cohort: rows[members[cohort][rows]] for cohort, rows in side.items() if members[cohort][rows].any()}
 
-    own = [
-        replace(s, train=narrowed(s.train), test=narrowed(s.test), labels={"group": name, **s.labels}) for s in splits
-    ]
-    return [split for split, whole in zip(own, splits, strict=True) if split.test or not whole.test]
+    kept = []
+    for split in splits:
+        test = narrowed(split.test)
+        if test or not split.test:
+            kept.append(replace(split, train=narrowed(split.train), test=test, labels={"group": name, **split.labels}))
+    return kept

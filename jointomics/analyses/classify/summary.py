@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from jointomics.analyses.classify import judge
-from jointomics.analyses.classify.classifiers.labels import sensitive_cut
+from jointomics.analyses.classify.classifiers.labels import class_names, sensitive_cut
 from jointomics.analyses.classify.classifiers.training import settled
 from jointomics.analyses.classify.comparisons import COLUMNS, COMPARED, compare
 from jointomics.analyses.classify.estimates import BySplit
@@ -27,7 +27,6 @@ from jointomics.study.study import Study
 from jointomics.survival.evaluation import Evaluation
 
 MODEL = ["classifier", "integration"]
-CLASS_NAMES = np.array(["good", "poor", None], dtype=object)
 BIASED_LOW = "the AUC pools the scores of different fits, which biases it low"
 OPTIMISTIC = "the odds ratio is optimistic: its threshold was set on the evaluated patients"
 
@@ -64,7 +63,8 @@ class _Record:
     def sensitive(self) -> Bools:
         if not self.cut_on_evaluated:
             return self.mean(self.calls.sensitive) >= 0.5
-        (places, labels), risk = self.roster.labelled(self.patients), settled(self.mean(self.calls.risk))
+        places, labels = self.roster.labelled(self.patients)
+        risk = settled(self.mean(self.calls.risk))
         cuts = np.full(self.roster.strata.max() + 1, -np.inf)
         for stratum in np.unique(labels.strata[labels.poor]):
             cuts[stratum] = sensitive_cut(risk[places], labels.poor & (labels.strata == stratum))
@@ -86,9 +86,9 @@ class _Record:
         if self.design == CV:
             return BySplit(values, np.ones(len(values)), overlap=1 / (self.rows.fold.max() - 1 or 1))
         influence = np.zeros((len(values), len(self.roster)))
-        for row, own in zip(influence, self.measured.influence, strict=True):
-            if isinstance(own, Influence):
-                row[own.patients] = own.on.get(name, 0.0)
+        for row, patient_influence in zip(influence, self.measured.influence, strict=True):
+            if isinstance(patient_influence, Influence):
+                row[patient_influence.patients] = patient_influence.on.get(name, 0.0)
         if self.design != LEAVE_PATIENT_OUT:
             influence *= np.sqrt(split_inflation(self.design, self.rows.test.nunique()))
         return BySplit(values, self.measured.weight.to_numpy(np.float64, na_value=0.0), influence=influence)
@@ -101,7 +101,11 @@ class _Record:
             notes.append(f"{count(int((~labels.compared).sum()), 'patient')} in cohorts of one class not compared")
         if len(set(self.roster.cohort_numbers[self.patients])) > len(set(self.roster.strata[self.patients])):
             notes.append(POOLED_NOTE)
-        return notes + [BIASED_LOW] * (self.design == LEAVE_PATIENT_OUT) + [OPTIMISTIC] * self.cut_on_evaluated
+        if self.design == LEAVE_PATIENT_OUT:
+            notes.append(BIASED_LOW)
+        if self.cut_on_evaluated:
+            notes.append(OPTIMISTIC)
+        return notes
 
 
 def _value(name: str, record: _Record) -> list[float]:
@@ -154,17 +158,15 @@ def summarise(
     for (design, group), alike in splits.groupby(["design", "group"], sort=False):
         where, compared = {"group": group, "design": design}, {}
         for model, rows in alike.groupby(MODEL, sort=False):
-            record, names = (
-                _Record(design, rows, roster, cut_on_evaluated),
-                dict(zip(MODEL, model, strict=True)) | where,
-            )
+            record = _Record(design, rows, roster, cut_on_evaluated)
+            names = dict(zip(MODEL, model, strict=True)) | where
             row, notes = measure(_METRICS, record)
             counts = class_counts(roster.classes[record.patients])
             notes = record.notes() + (notes if len(record.patients) else [])
             summary.append({**names, **counts, **row, "note": joined(notes)})
             compared[model] = {name: record.by_split(name) for name in COMPARED}
-            if len(own := record.patients):
-                patients = {"cohort": cohorts[own], "sample": samples[own], "label": CLASS_NAMES[roster.classes[own]]}
+            if len(record.patients):
+                patients = {"cohort": cohorts[record.patients], "sample": samples[record.patients]}
                 calls.append({**names, **patients, **_majority_calls(record)})
         comparisons += [where | row for row in compare(compared, paper_test)]
     return {
@@ -177,8 +179,9 @@ def summarise(
 
 def _majority_calls(record: _Record) -> Table:
     return {
+        "label": class_names(record.roster.classes[record.patients]),
         "score": record.mean(record.calls.risk),
         "poor_share": record.mean(record.calls.poor),
-        "call": CLASS_NAMES[record.poor * 1],
-        "sensitive_call": CLASS_NAMES[record.sensitive * 1],
+        "call": class_names(record.poor),
+        "sensitive_call": class_names(record.sensitive),
     }

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 import jointomics
-from jointomics.analyses.classify.selection import rows_of, settings_of, title_of
+from jointomics.analyses.classify.result_rows import rows_of, settings_of, title_of
 from jointomics.engine.result import Result
 from jointomics.engine.splits import CV, LEAVE_PATIENT_OUT
 from jointomics.errors import count
@@ -14,52 +14,36 @@ from jointomics.report.formatting import duration, interval, intervals, listing,
 TITLE = "Can genes and clinical data tell good from poor outcome?"
 
 SINGLE = ("expression", "clinical")
-CLASSIFIERS = {
-    "nmc": "the nearest mean by cosine",
-    "bayes": "Bayes' rule with independent features",
-    "3nn": "three nearest neighbours by cosine",
-    "svm": "a support vector machine with the cosine kernel",
-    "tree1": "a tree of tuned depth",
-    "tree2": "an unpruned tree",
-    "hybrid-c": "a tree of nearest means with a clinical root",
-    "hybrid-e": "a tree of nearest means with an expression root",
-    "correlation": "the correlation with the good outcomes' mean profile",
-    "committee": "a committee of 60 neural networks",
-    "logistic": "ridge logistic regression",
-    "npi": "the Nottingham Prognostic Index",
-    "nih": "the NIH criteria",
-    "st-gallen": "the St Gallen criteria",
-}
 
 
-def horizon_of(findings: Result) -> str:
-    return duration(findings.settings["horizon"], findings.study.time_unit)
+def horizon_of(result: Result) -> str:
+    return duration(result.settings["horizon"], result.study.time_unit)
 
 
-def finding(findings: Result) -> list[str]:
+def finding(result: Result) -> list[str]:
     sentences = []
-    for design, group in settings_of(findings):
-        title, words = title_of(findings, design, group), " ".join(_verdict(findings, design, group))
+    for design, group in settings_of(result):
+        title, words = title_of(result, design, group), " ".join(_verdict(result, design, group))
         sentences.append(f"For {title}: {words}" if title else words)
-    return [*sentences, *_caveats(findings)]
+    return [*sentences, *_caveats(result)]
 
 
-def _verdict(findings: Result, design: str, group: str) -> Iterator[str]:
-    rows = rows_of(findings, "classifiers", design, group)
+def _verdict(result: Result, design: str, group: str) -> Iterator[str]:
+    rows = rows_of(result, "classifiers", design, group)
     judged = rows.dropna(subset="error")
     if judged.empty:
         yield f"No classifier could be judged: {rows.note.iloc[0]}."
         return
     best, better = judged.loc[judged.error.idxmin()], int((judged.error_high < 0.5).sum())
     error = interval(best.error, best.error_low, best.error_high, 3)
-    patients = f"Among {best.poor:,} poor and {best.good:,} good outcomes at {horizon_of(findings)}"
+    patients = f"Among {best.poor:,} poor and {best.good:,} good outcomes at {horizon_of(result)}"
     if len(judged) == 1:
         yield f"{patients}, the error of {best.classifier} ({best.integration}) was {error}, where chance is 0.5."
         yield "That is better than chance." if better else "It was not shown to be better than chance."
         return
     yield f"{patients}, {best.classifier} ({best.integration}) had the lowest error: {error}, where chance is 0.5."
     yield f"By their intervals, {better or 'none'} of the {len(judged)} models did better than chance."
-    yield from _gain_from_integration(judged, rows_of(findings, "classifier_comparisons", design, group))
+    yield from _gain_from_integration(judged, rows_of(result, "classifier_comparisons", design, group))
 
 
 def _gain_from_integration(judged: pd.DataFrame, comparisons: pd.DataFrame) -> Iterator[str]:
@@ -74,16 +58,21 @@ def _gain_from_integration(judged: pd.DataFrame, comparisons: pd.DataFrame) -> I
     for rival in alone.drop_duplicates("integration").itertuples():
         pair = errors[errors.model.isin([best.model, rival.model]) & versus.isin([best.model, rival.model])].iloc[0]
         lower = (pair.difference < 0) == (pair.model == best.model)
-        how = ("better than" if lower else "worse than") if pair.holm_p < 0.05 else "not shown to differ from"
+        how = "not shown to differ from"
+        if pair.holm_p < 0.05:
+            how = "better than" if lower else "worse than"
         adjusted = "" if pd.isna(pair.holm_p) else f", adjusted p {p_value(pair.holm_p)}"
         rivals.setdefault(how, []).append(f"{rival.integration} data alone ({rival.classifier}{adjusted})")
-    clauses = [f"{how} {(' or ' if how.startswith('not') else ' and ').join(own)}" for how, own in rivals.items()]
+    clauses = []
+    for how, names in rivals.items():
+        link = " or " if how.startswith("not") else " and "
+        clauses.append(f"{how} {link.join(names)}")
     yield f"The best integration, {best.classifier} ({best.integration}), was {', and '.join(clauses)}."
 
 
-def _caveats(findings: Result) -> Iterator[str]:
-    settings = findings.settings
-    if findings.classifiers.error.notna().sum() > len(settings_of(findings)):
+def _caveats(result: Result) -> Iterator[str]:
+    settings = result.settings
+    if result.classifiers.error.notna().sum() > len(settings_of(result)):
         yield "The lowest of several errors is somewhat flattered by being picked."
     if set(settings["design"]) - {CV}:
         yield "Outside the design cv, intervals allow for the test patients, not for other training patients."
@@ -91,28 +80,30 @@ def _caveats(findings: Result) -> Iterator[str]:
         yield "Leaving one patient out pools the scores of different fits, so its AUC is biased low."
     if settings["threshold"] == "evaluated":
         yield "The odds ratios are optimistic, since their threshold was set on the evaluated patients."
-    if settings["pooled"] and len(findings.study) > 1:
+    if settings["pooled"] and len(result.study) > 1:
         yield "Patients were compared across cohorts, so differences between cohorts count as prognosis."
 
 
-def overview(findings: Result) -> dict[str, pd.DataFrame]:
+def overview(result: Result) -> dict[str, pd.DataFrame]:
     tables = {}
-    for design, group in settings_of(findings):
-        rows, title = rows_of(findings, "classifiers", design, group), title_of(findings, design, group)
+    for design, group in settings_of(result):
+        rows, title = rows_of(result, "classifiers", design, group), title_of(result, design, group)
         auc = "AUC, biased low" if design == LEAVE_PATIENT_OUT else "AUC"
-        odds = "odds ratio, optimistic" if findings.settings["threshold"] == "evaluated" else "odds ratio"
+        odds = "odds ratio, optimistic" if result.settings["threshold"] == "evaluated" else "odds ratio"
         cells = {
             "error": intervals(rows, "error", 3),
             auc: intervals(rows, "auc"),
             odds: intervals(rows, "odds_ratio", 1),
         }
-        heading = f"Outcome at {horizon_of(findings)}, with 95% intervals" + f": {title}" * bool(title)
+        heading = f"Outcome at {horizon_of(result)}, with 95% intervals"
+        if title:
+            heading += f": {title}"
         tables[heading] = rows[["classifier", "integration", "n"]].assign(**cells)
     return tables
 
 
-def methods(findings: Result) -> str:
-    settings, rows = findings.settings, findings.classifiers
+def methods(result: Result) -> str:
+    settings, rows = result.settings, result.classifiers
     designs = [
         f"{count(settings['repeats'], 'repeat')} of stratified {settings['folds']}-fold cross-validation"
         if design == CV
@@ -120,15 +111,15 @@ def methods(findings: Result) -> str:
         for design in settings["design"]
     ]
     sentences = [
-        f"An event by {horizon_of(findings)} was a poor outcome, and follow-up beyond it a good one; other patients "
+        f"An event by {horizon_of(result)} was a poor outcome, and follow-up beyond it a good one; other patients "
         "had no label.",
         f"With jointomics {jointomics.__version__} we judged "
-        f"{listing(CLASSIFIERS.get(name, name) for name in settings['classifiers'])} "
+        f"{listing(settings['classifier_sentences'])} "
         f"({', '.join(rows.integration.unique())}) by {listing(designs)}, with seed {settings['seed']}.",
     ]
     if settings["by"] is not None:
         sentences.append(f"Each subgroup by {settings['by']} was trained and tested apart.")
-    if "classifier_fits" in findings.tables:
+    if "classifier_fits" in result.tables:
         sentences.append(
             "Genes were standardised within cohorts, and covariates completed and standardised on the training "
             f"patients. Up to {settings['features_up_to']} features, ranked by t-test or chi-squared test, and other "

@@ -63,16 +63,16 @@ class SharedKernels(Method):
 
     def fit_many(self, trains: Sequence[View], seeds: Sequence[Seed]) -> Sequence[Fits]:
         prepared = list(map(self._prepare, trains, seeds))
-        usable = next((own for own in prepared if isinstance(own, Training)), None)
+        usable = next((fold for fold in prepared if isinstance(fold, Training)), None)
         if usable is None:
             return [[reason] for reason in prepared if isinstance(reason, NotEstimable)]
         # A fold that cannot be fitted keeps its row of the products, so that the others round as they would with it.
-        trainings = [own if isinstance(own, Training) else usable for own in prepared]
+        trainings = [fold if isinstance(fold, Training) else usable for fold in prepared]
         batch = Batch(self.model, self.omics.bases(self.model), len(self.omics.view), trainings, self.sampling.prior)
         posteriors = sample([batch], [self.sampling.for_scores(chains=1)], self.sampling.most_sweeps, Executor())[0]
         return [
-            [_Fit(FittedModel(self.omics, posterior, test_inside=True)) if isinstance(own, Training) else own]
-            for own, posterior in zip(prepared, posteriors, strict=True)
+            [_Fit(FittedModel(self.omics, posterior, test_inside=True)) if isinstance(fold, Training) else fold]
+            for fold, posterior in zip(prepared, posteriors, strict=True)
         ]
 
     def _prepare(self, train: View, seed: Seed) -> Training | NotEstimable:

@@ -42,7 +42,19 @@ def _name(rows: pd.DataFrame) -> str:
 
 
 def variance_shares(result: Result, *, ax: Axes | None = None) -> Axes:
-    """One stacked bar of shares for each model."""
+    """Plot one stacked bar of shares for each model.
+
+    Parameters
+    ----------
+    result
+        From ``variance``.
+    ax
+        The axes to draw on; by default new ones.
+
+    Returns
+    -------
+    Axes
+    """
     ax, colours = style.axes(ax, 7.0), _term_colours(result)
     models, bars = [rows for _, rows in result.variance.groupby("model", sort=False)], {}
     for place, rows in enumerate(models):
@@ -63,7 +75,19 @@ def variance_shares(result: Result, *, ax: Axes | None = None) -> Axes:
 
 
 def permuted_shares(result: Result, *, ax: Axes | None = None) -> Axes:
-    """Each layer's share and 95% interval, beside those with its patients permuted."""
+    """Plot each layer's share and 95% interval, beside those with its patients permuted.
+
+    Parameters
+    ----------
+    result
+        From ``variance``.
+    ax
+        The axes to draw on; by default new ones.
+
+    Returns
+    -------
+    Axes
+    """
     ax, rows = style.axes(ax, 7.0), result.variance.dropna(subset="permuted_share")
     places = np.arange(len(rows))
     kinds = {"As measured": ("", -0.15, style.BLUE, "o"), "Permuted": ("permuted_", 0.15, style.GREY, "s")}
@@ -82,17 +106,35 @@ def permuted_shares(result: Result, *, ax: Axes | None = None) -> Axes:
 def auc_by_year(
     result: Result, group: str = EVERYONE, design: str | None = None, *, ax: Axes | None = None, legend: bool = True
 ) -> Axes:
-    """Each model's held-out AUC by horizon, for all patients or for a ``group`` such as ``"hormone=1"``."""
+    """Plot each model's held-out AUC by horizon.
+
+    Parameters
+    ----------
+    result
+        From ``variance`` with a design.
+    group
+        ``"all"``, or a treatment group such as ``"hormone=1"``.
+    design
+        By default the last.
+    legend
+        Whether to name the models.
+    ax
+        The axes to draw on; by default new ones.
+
+    Returns
+    -------
+    Axes
+    """
     ax, aucs = style.axes(ax), _chosen(result.variance_auc, design=design)
     rows, colours = _chosen(aucs, group=group), style.colours(m for m in aucs["model"] if m != CLINICAL)
     x = "year" if result.study.time_unit else "horizon"
     gap = (np.ptp(rows[x].to_numpy()) or rows[x].max()) / 70
     models = rows.groupby("model", sort=False)
-    for number, (model, own) in enumerate(models):
-        colour, at = colours.get(model, style.BLACK), own[x] + gap * (number - (len(models) - 1) / 2)
+    for number, (model, of_model) in enumerate(models):
+        colour, at = colours.get(model, style.BLACK), of_model[x] + gap * (number - (len(models) - 1) / 2)
         marker = style.MARKERS[number % len(style.MARKERS)]
-        ax.plot(at, own["auc"], marker=marker, ms=3.5, lw=1.2, color=colour, label=_name(own))
-        ax.vlines(at, own["auc_low"], own["auc_high"], colour, lw=0.7, alpha=0.6)
+        ax.plot(at, of_model["auc"], marker=marker, ms=3.5, lw=1.2, color=colour, label=_name(of_model))
+        ax.vlines(at, of_model["auc_low"], of_model["auc_high"], colour, lw=0.7, alpha=0.6)
     ax.axhline(0.5, color=style.GREY, lw=0.7, ls=":")
     ax.set(ylim=(min(0.45, np.nan_to_num(aucs["auc"].min(), nan=1) - 0.03), 1), ylabel="AUC")
     who = "All patients" if group == EVERYONE else style.literal(group)
@@ -105,11 +147,27 @@ def auc_by_year(
 def quartile_curves(
     result: Result, model: str | None = None, design: str | None = None, *, ax: Axes | None = None
 ) -> Axes:
-    """Kaplan-Meier curves of the outer quartiles of a model's held-out predictions; by default the last model's."""
+    """Plot survival in the outer quartiles of a model's held-out predictions.
+
+    Parameters
+    ----------
+    result
+        From ``variance`` with a design.
+    model
+        Such as ``"clinical+expression"``; by default the last.
+    design
+        By default the last.
+    ax
+        The axes to draw on; by default new ones.
+
+    Returns
+    -------
+    Axes
+    """
     rows = _chosen(result.variance_quartiles, design=design, model=model)
     groups = {
-        f"{group.capitalize()} risk": Outcome(own["time"].to_numpy(), own["event"].to_numpy() == 1)
-        for group, own in rows.groupby("group", sort=False)
+        f"{group.capitalize()} risk": Outcome(members["time"].to_numpy(), members["event"].to_numpy() == 1)
+        for group, members in rows.groupby("group", sort=False)
     }
     colours = [style.VERMILION if name.startswith("High") else style.BLUE for name in groups]
     ax = survival_curves(groups, unit=result.study.time_unit, colours=colours, ax=ax)
@@ -118,10 +176,26 @@ def quartile_curves(
 
 
 def traces(result: Result, model: str | None = None, term: str | None = None, *, ax: Axes | None = None) -> Axes:
-    """A term's share along each chain; by default the residual's in the last model."""
+    """Plot a term's share along each chain.
+
+    Parameters
+    ----------
+    result
+        From ``variance``.
+    model
+        Such as ``"clinical+expression"``; by default the last.
+    term
+        By default the residual.
+    ax
+        The axes to draw on; by default new ones.
+
+    Returns
+    -------
+    Axes
+    """
     ax, rows = style.axes(ax), _chosen(result.variance_traces, model=model, term=term)
-    for number, (_, own) in enumerate(rows.groupby("chain")):
-        ax.plot(own["iteration"], own["share"], lw=0.5, alpha=0.8, color=style.PALETTE[number % len(style.PALETTE)])
+    for number, (_, chain) in enumerate(rows.groupby("chain")):
+        ax.plot(chain["iteration"], chain["share"], lw=0.5, alpha=0.8, color=style.PALETTE[number % len(style.PALETTE)])
     row = _chosen(result.variance, model=rows["model"].iloc[0], term=rows["term"].iloc[0])
     ax.set(xlabel="Iteration", ylabel=f"Share of {style.literal(rows['term'].iloc[0], 22)}")
     ax.set_title(_name(row), size=8)
@@ -131,12 +205,30 @@ def traces(result: Result, model: str | None = None, term: str | None = None, *,
 def inclusion(
     result: Result, model: str | None = None, layer: str | None = None, top: int = 15, *, ax: Axes | None = None
 ) -> Axes:
-    """The most probable features of a spike-and-slab layer, with the range among chains."""
+    """Plot the most probable features of a spike-and-slab layer, with the range among chains.
+
+    Parameters
+    ----------
+    result
+        From ``variance`` with ``spike_slab``.
+    model
+        Such as ``"clinical+expression"``; by default the last.
+    layer
+        By default the last with that prior.
+    top
+        The number of features.
+    ax
+        The axes to draw on; by default new ones.
+
+    Returns
+    -------
+    Axes
+    """
     ax, rows = style.axes(ax), _chosen(result.variance_inclusion, model=model, layer=layer).head(top)
     places, longer = np.arange(len(rows)), rows["effect"].to_numpy() > 0
-    for label, own, colour in (("Longer survival", longer, style.BLUE), ("Shorter survival", ~longer, style.ORANGE)):
-        if own.any():
-            ax.barh(places[own], rows["inclusion"][own], 0.7, color=colour, label=label)
+    for label, shown, colour in (("Longer survival", longer, style.BLUE), ("Shorter survival", ~longer, style.ORANGE)):
+        if shown.any():
+            ax.barh(places[shown], rows["inclusion"][shown], 0.7, color=colour, label=label)
     ax.hlines(places, rows["lowest_chain"], rows["highest_chain"], style.BLACK, lw=0.8)
     ax.set_yticks(places, [style.literal(name, 20) for name in rows["feature"]])
     ax.set(xlim=(0, 1), ylim=(len(rows) - 0.4, -0.6), xlabel="Inclusion probability")

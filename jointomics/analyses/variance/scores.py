@@ -47,22 +47,25 @@ class HeldOut:
 
 
 def held_out(tables: Mapping[str, pd.DataFrame], everyone: View) -> list[HeldOut]:
-    places = pd.MultiIndex.from_arrays([everyone.cohorts, everyone.samples])
-    fits = tables.get("variance_fits")
+    """Gather the judge's rows into one ``HeldOut`` for each design and model."""
+    all_patients = pd.MultiIndex.from_arrays([everyone.cohorts, everyone.samples])
     found = []
     for (design, model), rows in tables["variance_scores"].groupby(["design", "model"], sort=False):
-        place = pd.Series(places.get_indexer(pd.MultiIndex.from_frame(rows[["cohort", "sample"]])))
-        turn = place.groupby(place).cumcount()
-        scores = np.full((turn.max() + 1, len(everyone)), np.nan)
-        scores[turn, place] = rows["score"]
+        place = pd.Series(all_patients.get_indexer(pd.MultiIndex.from_frame(rows[["cohort", "sample"]])))
+        round_number = place.groupby(place).cumcount()
+        scores = np.full((round_number.max() + 1, len(everyone)), np.nan)
+        scores[round_number, place] = rows["score"]
+
+        # Patients who never got a score are left out, and then the rounds that lack one of the others.
         patients = np.flatnonzero(np.isfinite(scores).any(axis=0))
-        complete = np.isfinite(scores[:, patients]).all(axis=1) & bool(len(patients))
+        scores = scores[:, patients]
+        scores = scores[np.isfinite(scores).all(axis=1)] if len(patients) else scores[:0]
+
         notes = [f"splits left out: {reason}" for reason in rows["note"][rows["score"].isna()].unique()]
-        if fits is not None:
+        if "variance_fits" in tables:
+            fits = tables["variance_fits"]
             converged = fits["converged"][(fits["design"] == design) & (fits["model"] == model)]
             if not converged.all():
                 notes.append(f"not converged in {int((~converged).sum())} of {count(len(converged), 'split')}")
-        found.append(
-            HeldOut(design, model, patients, scores[np.ix_(complete, patients)], notes, rows["test"].nunique())
-        )
+        found.append(HeldOut(design, model, patients, scores, notes, rows["test"].nunique()))
     return found

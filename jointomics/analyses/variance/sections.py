@@ -12,36 +12,36 @@ from jointomics.report.accounts import Panel, Section
 MOST_GROUPS = 12
 
 
-def sections(findings: Result) -> Iterator[Section]:
-    if "variance_traces" not in findings.tables:
+def sections(result: Result) -> Iterator[Section]:
+    if "variance_traces" not in result.tables:
         return
-    yield _shares(findings)
-    if "variance_inclusion" in findings.tables:
-        yield _inclusion(findings)
-    if "variance_auc" in findings.tables:
-        for design in findings.variance_auc["design"].unique():
-            yield from _prediction(findings, design)
-    yield _traces(findings)
+    yield _shares(result)
+    if "variance_inclusion" in result.tables:
+        yield _inclusion(result)
+    if "variance_auc" in result.tables:
+        for design in result.variance_auc["design"].unique():
+            yield from _prediction(result, design)
+    yield _traces(result)
 
 
-def _shares(findings: Result) -> Section:
-    models, layers = findings.variance["model"].nunique(), findings.variance["permuted_share"].count()
+def _shares(result: Result) -> Section:
+    models, layers = result.variance["model"].nunique(), result.variance["permuted_share"].count()
     words = ["Each bar splits the variance of log time, within cohorts, among the terms of one model."]
-    panels = [Panel(partial(plots.variance_shares, findings), "Stacked shares of each model", 7.0, 1.1 + 0.36 * models)]
+    panels = [Panel(partial(plots.variance_shares, result), "Stacked shares of each model", 7.0, 1.1 + 0.36 * models)]
     if layers:
         words.append(
             "Permuting a layer's patients keeps its structure and breaks its link with survival, so the permuted "
             "share is what the prior and chance give. Lines are 95% intervals."
         )
-        draw = partial(plots.permuted_shares, findings)
+        draw = partial(plots.permuted_shares, result)
         panels.append(Panel(draw, "Each layer's share beside its permuted share", 7.0, 1.0 + 0.42 * layers))
     return Section("Shares of the variance", words, panels)
 
 
-def _inclusion(findings: Result) -> Section:
-    layers = findings.variance_inclusion[["model", "layer"]].drop_duplicates().itertuples(index=False)
+def _inclusion(result: Result) -> Section:
+    layers = result.variance_inclusion[["model", "layer"]].drop_duplicates().itertuples(index=False)
     panels = [
-        Panel(partial(plots.inclusion, findings, model, layer, 15), f"Features of {layer} in {model}", 3.4, 3.4)
+        Panel(partial(plots.inclusion, result, model, layer, 15), f"Features of {layer} in {model}", 3.4, 3.4)
         for model, layer in layers
     ]
     words = [
@@ -51,38 +51,39 @@ def _inclusion(findings: Result) -> Section:
     return Section("Features that stand out", words, panels)
 
 
-def _prediction(findings: Result, design: str) -> Iterator[Section]:
+def _prediction(result: Result, design: str) -> Iterator[Section]:
     def auc(group: str, width: float, height: float, legend: bool) -> Panel:
-        draw = partial(plots.auc_by_year, findings, group, design, legend=legend)
+        draw = partial(plots.auc_by_year, result, group, design, legend=legend)
         return Panel(draw, f"AUC by horizon for the group {group}", width, height)
 
     words = ["Each patient is scored by a model that never saw their outcome. Vertical lines are 95% intervals."]
-    table = text.auc_by_horizon(findings, design)
-    yield Section(f"AUC by year ({design})", words, [auc(EVERYONE, 5.6, 3.4, True)], [table])
-    if groups := [group for group in findings.variance_auc["group"].unique() if group != EVERYONE]:
+    table = text.auc_by_horizon(result, design)
+    yield Section(f"AUC by year ({design})", words, [auc(EVERYONE, 5.6, 3.4, legend=True)], [table])
+    groups = [group for group in result.variance_auc["group"].unique() if group != EVERYONE]
+    if groups:
         words = ["The same scores within each group, in the colours above. A group with few events has noisy AUCs."]
-        words += ["Further groups are in variance_auc.tsv."] * (len(groups) > MOST_GROUPS)
-        yield Section(
-            f"AUC by treatment or group ({design})", words, [auc(g, 3.4, 2.3, False) for g in groups[:MOST_GROUPS]]
-        )
-    if "variance_quartiles" in findings.tables:
-        quartiles = findings.variance_quartiles
+        if len(groups) > MOST_GROUPS:
+            words.append("Further groups are in variance_auc.tsv.")
+        panels = [auc(group, 3.4, 2.3, legend=False) for group in groups[:MOST_GROUPS]]
+        yield Section(f"AUC by treatment or group ({design})", words, panels)
+    if "variance_quartiles" in result.tables:
+        quartiles = result.variance_quartiles
         panels = [
-            Panel(partial(plots.quartile_curves, findings, model, design), f"Outer quartiles of {model}", 3.4, 3.3)
+            Panel(partial(plots.quartile_curves, result, model, design), f"Outer quartiles of {model}", 3.4, 3.3)
             for model in quartiles["model"][quartiles["design"] == design].unique()
         ]
-        among = "all patients" if findings.settings["pooled"] else "each cohort"
+        among = "all patients" if result.settings["pooled"] else "each cohort"
         words = [f"The quarters of {among} with the longest and the shortest predicted survival, when held out."]
         yield Section(f"Outer quartiles ({design})", words, panels)
 
 
-def _traces(findings: Result) -> Section:
-    fitted = findings.variance.dropna(subset="ess")
+def _traces(result: Result) -> Section:
+    fitted = result.variance.dropna(subset="ess")
     explaining = fitted[fitted["term"] != RESIDUAL]
     slowest = explaining.loc[explaining.groupby("model", sort=False)["ess"].idxmin()]
     panels = [
-        Panel(partial(plots.traces, findings, row.model, row.term), f"Traces of {row.model}", 3.4, 2.0)
+        Panel(partial(plots.traces, result, row.model, row.term), f"Traces of {row.model}", 3.4, 2.0)
         for row in slowest.itertuples()
     ]
     words = ["The slowest term of each model, with one colour a chain. Converged chains overlap and do not drift."]
-    return Section("Convergence", words, panels, [text.convergence(findings)])
+    return Section("Convergence", words, panels, [text.convergence(result)])

@@ -28,13 +28,14 @@ def variance_shares(
     omics: Omics, everyone: View, models: Sequence[Model], sampling: Sampling, seed: Seed, executor: Executor
 ) -> dict[str, pd.DataFrame]:
     """The tables ``variance``, ``variance_traces`` and, for spike-and-slab layers, ``variance_inclusion``."""
-    batches: dict[tuple[Model, str | None], Batch] = {}
+    batches: dict[tuple[Model, str | None], Batch] = {}  # by model and permuted layer
     failures = {}
     for model in models:
         try:
             trainings = [training(omics, everyone, model, sampling, seed)]
-            for layer in (None, *model.layers):
-                bases = omics.bases(model) if layer is None else omics.permuted(model, layer, seed.child("permuted"))
+            batches[model, None] = Batch(model, omics.bases(model), len(everyone), trainings, sampling.prior)
+            for layer in model.layers:
+                bases = omics.permuted(model, layer, seed.child("permuted"))
                 batches[model, layer] = Batch(model, bases, len(everyone), trainings, sampling.prior)
         except NotEstimable as reason:
             failures[model] = str(reason)
@@ -70,7 +71,8 @@ def _rows(posterior: Posterior, permuted: Mapping[str, Posterior], counts: Table
         if name in layers:
             control = permuted[layers[name]]
             row |= {column: control.summary()[source][place] for column, source in PERMUTED.items()}
-            notes.append(control.warning and f"the permuted fit had {control.warning}")
+            if control.warning:
+                notes.append(f"the permuted fit had {control.warning}")
         elif name == CLINICAL and not posterior.fixed.has_covariates:
             row = dict.fromkeys(row, np.nan)
             notes.append("no covariate varies within a cohort")

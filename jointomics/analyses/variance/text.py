@@ -7,6 +7,7 @@ import pandas as pd
 from jointomics.analyses.variance.auc import EVERYONE
 from jointomics.engine.result import Result
 from jointomics.errors import count
+from jointomics.learners.multikernel.priors import PRIORS
 from jointomics.learners.multikernel.terms import CLINICAL, EXPRESSION, RESIDUAL
 from jointomics.report.formatting import interval, intervals, listing, number
 
@@ -15,26 +16,23 @@ TITLE = "What explains the variance of survival?"
 NEGLIGIBLE_SHARE = 0.01
 GENOME_WIDE = 10_000
 TOP_FEATURES = 10
-PRIOR_WORDS = {
-    "shares": "The shares had a Dirichlet prior that allows zero (1/2 for each omics term, 2 for the residual)",
-    "bglr": "The variances had BGLR's default scaled inverse chi-square priors",
-}
 
 
-def finding(findings: Result) -> list[str]:
-    shares = findings.variance
+def finding(result: Result) -> list[str]:
+    shares = result.variance
     first, models = shares.iloc[0], shares["model"].nunique()
     who = f"{count(int(first['n']), 'patient')} with {count(int(first['events']), 'event')}"
     largest_first = sorted(shares.groupby("model", sort=False), key=lambda model: -len(model[1]))
     sentences = [_model_sentence(str(model), rows) for model, rows in largest_first]
     sentences.append(f"All {models} models use the same {who}." if models > 1 else f"The model uses {who}.")
-    if features := findings.settings["features"]:
+    features = result.settings["features"]
+    if features:
         sizes = listing(f"{size:,} of {layer}" for layer, size in features.items())
         sentences.append(f"A layer's share is that of the features measured: {sizes}.")
         if features.get(EXPRESSION, GENOME_WIDE) < GENOME_WIDE:
             sentences[-1] += " The 65% that González-Reymúndez et al. (2017) explained came from 49,473 probes."
-    if "variance_gain" in findings.tables:
-        sentences += [_gain_sentence(row) for row in findings.variance_gain.itertuples() if pd.notna(row.gain)]
+    if "variance_gain" in result.tables:
+        sentences += [_gain_sentence(row) for row in result.variance_gain.itertuples() if pd.notna(row.gain)]
     return sentences
 
 
@@ -55,18 +53,21 @@ def _model_sentence(model: str, rows: pd.DataFrame) -> str:
             parts.append(
                 f"{row.term} may add nothing, at {_percent(row)} against {row.permuted_share:.0%} when permuted"
             )
+    doubt = ""
     if not rows["converged"].all():
         doubt = " These chains did not converge, so do not rely on them: raise --max-iterations."
-    else:
-        doubt = " A permuted fit did not converge." if _unconverged(rows["note"]).any() else ""
+    elif _unconverged(rows["note"]).any():
+        doubt = " A permuted fit did not converge."
     return f"In the model {model}, {'; '.join(parts) or 'no covariate varies, so nothing is explained'}.{doubt}"
 
 
 def _gain_sentence(row: Any) -> str:
     if row.gain_low > 0:
         verdict = "predicts better than"
+    elif row.gain_high < 0:
+        verdict = "predicts worse than"
     else:
-        verdict = "predicts worse than" if row.gain_high < 0 else "shows no clear gain over"
+        verdict = "shows no clear gain over"
     gain = interval(row.gain, row.gain_low, row.gain_high, 3)
     doubt = f" Note: {row.note}." if row.note else ""
     return (
@@ -88,8 +89,8 @@ def with_notes(table: pd.DataFrame, notes: Any) -> pd.DataFrame:
     return table.assign(note=list(notes)) if any(notes) else table
 
 
-def overview(findings: Result) -> dict[str, pd.DataFrame]:
-    shares = findings.variance
+def overview(result: Result) -> dict[str, pd.DataFrame]:
+    shares = result.variance
     table = shares[["model", "term", "variance"]].assign(
         **{
             "share (95% interval)": list(map(interval, shares["share"], shares["low"], shares["high"])),
@@ -98,32 +99,32 @@ def overview(findings: Result) -> dict[str, pd.DataFrame]:
     )
     table["model"] = table["model"].mask(table["model"].duplicated(), "")
     tables = {"Shares of the variance of log time": with_notes(table, shares["note"])}
-    if "variance_gain" in findings.tables:
-        gain = findings.variance_gain
+    if "variance_gain" in result.tables:
+        gain = result.variance_gain
         means = gain[["design", "model"]].assign(AUC=intervals(gain, "auc", 3), gain=intervals(gain, "gain", 3))
         tables["Held-out AUC, averaged over the horizons"] = with_notes(means, gain["note"])
-    if "variance_inclusion" in findings.tables:
-        top = findings.variance_inclusion.groupby(["model", "layer"], sort=False).head(TOP_FEATURES)
+    if "variance_inclusion" in result.tables:
+        top = result.variance_inclusion.groupby(["model", "layer"], sort=False).head(TOP_FEATURES)
         columns = ["model", "layer", "feature", "inclusion", "effect"]
         tables["The most probable features"] = with_notes(top[columns], top["note"])
     return tables
 
 
-def auc_by_horizon(findings: Result, design: str) -> pd.DataFrame:
+def auc_by_horizon(result: Result, design: str) -> pd.DataFrame:
     """One row a horizon, and one column a model."""
-    aucs = findings.variance_auc
+    aucs = result.variance_auc
     rows = aucs[(aucs["design"] == design) & (aucs["group"] == EVERYONE)]
     columns: dict[str, list[Any]] = {}
-    for model, own in rows.groupby("model", sort=False):
-        name = "year" if findings.study.time_unit else "horizon"
-        columns[name] = [f"{time:.3g}" if time < 100 else f"{time:.0f}" for time in own[name]]
-        columns["events"] = list(own["events"])
-        columns[f"{model}{marked(own)}"] = intervals(own, "auc")
+    for model, of_model in rows.groupby("model", sort=False):
+        name = "year" if result.study.time_unit else "horizon"
+        columns[name] = [f"{time:.3g}" if time < 100 else f"{time:.0f}" for time in of_model[name]]
+        columns["events"] = list(of_model["events"])
+        columns[f"{model}{marked(of_model)}"] = intervals(of_model, "auc")
     return pd.DataFrame(columns)
 
 
-def convergence(findings: Result) -> pd.DataFrame:
-    by_model = findings.variance.groupby("model", sort=False)
+def convergence(result: Result) -> pd.DataFrame:
+    by_model = result.variance.groupby("model", sort=False)
     return pd.DataFrame(
         {
             "iterations a chain": by_model["iterations"].first(),
@@ -134,8 +135,8 @@ def convergence(findings: Result) -> pd.DataFrame:
     ).reset_index()
 
 
-def methods(findings: Result) -> str:
-    settings = findings.settings
+def methods(result: Result) -> str:
+    settings = result.settings
     sentences = [
         "Right-censored log survival time was modelled as fixed effects of the covariates, a Gaussian random effect "
         "for each omics layer with the kernel ZZ'/p of its standardised features, and normal error "
@@ -148,13 +149,13 @@ def methods(findings: Result) -> str:
     if settings["spike_slab"]:
         sentences.append(f"The features of {listing(settings['spike_slab'])} had a spike-and-slab prior instead.")
     sentences += [
-        f"{PRIOR_WORDS[settings['prior']]}.",
+        f"{PRIORS[settings['prior']].sentence}.",
         f"Gibbs sampling ran in {count(settings['chains'], 'chain')} until every term had an effective sample size "
         f"of 400 and an R-hat of at most 1.01, or for {settings['max_iterations']:,} iterations.",
         "Shares are posterior means with central 95% intervals, and each layer was refitted with its patients "
         "permuted within cohorts.",
     ]
-    if "variance_auc" in findings.tables:
+    if "variance_auc" in result.tables:
         designs = [
             f"{settings['repeats']} x {settings['folds']}-fold cross-validation" if design == "cv" else design
             for design in settings["design"]

@@ -135,49 +135,53 @@ def update_fixed(
 
     ``design`` is fits x columns x patients, orthonormal and padded with zeros, and ``effects`` fits x random
     effects x patients. ``pivot`` holds the coefficients of ``log_time`` on the design, and ``spread`` what they leave.
-    The stretch moves the unseen times with the variances, which Gibbs steps alone do slowly under censoring.
     """
     fits, _, n = design.shape
     everything = np.arange(variances.shape[1])
     for fit in range(fits):
-        e, b, sd = residuals[fit], coefs[fit], math.sqrt(variances[fit, -1])
+        error, coef, sd = residuals[fit], coefs[fit], math.sqrt(variances[fit, -1])
         columns = int(np.count_nonzero(precision[fit]))
         for i in range(n):
-            e[i] = log_time[fit, i]
+            error[i] = log_time[fit, i]
         for j in range(columns):
-            _add(e, -b[j], design[fit, j])
+            _add(error, -coef[j], design[fit, j])
         for k in range(effects.shape[1]):
-            _add(e, -1.0, effects[fit, k])
+            _add(error, -1.0, effects[fit, k])
+
+        # A censored patient's time lies beyond the recorded one, and an absent patient's anywhere.
         unseen, bounds, hidden = np.empty(n, np.int64), np.empty(n), 0
         for i in range(n):
-            unseen[hidden], bounds[hidden] = i, e[i] / sd if status[fit, i] == CENSORED else -np.inf
+            unseen[hidden] = i
+            bounds[hidden] = error[i] / sd if status[fit, i] == CENSORED else -np.inf
             hidden += status[fit, i] != EVENT
         drawn = normals_above(streams, fit, bounds[:hidden])
         for place in range(hidden):
-            e[unseen[place]] = sd * drawn[place]
+            error[unseen[place]] = sd * drawn[place]
 
-        _add(e, -1.0, spread[fit])
+        # The stretch moves the unseen times with the variances, which Gibbs steps alone do slowly under censoring.
+        _add(error, -1.0, spread[fit])
         count, linear, quadratic = float(n - hidden - columns), 0.0, 0.0
         for j in range(columns):
-            linear += precision[fit, j] * pivot[fit, j] * (b[j] - pivot[fit, j])
-            quadratic += precision[fit, j] * (b[j] - pivot[fit, j]) ** 2 / 2
-        powers = (_dot(spread[fit], spread[fit]) / (2 * sd**2), _dot(spread[fit], e) / sd**2, linear, quadratic)
-        g = stretch[fit] = _rescale(streams, fit, variances[fit], priors[fit], everything, count, powers)
+            linear += precision[fit, j] * pivot[fit, j] * (coef[j] - pivot[fit, j])
+            quadratic += precision[fit, j] * (coef[j] - pivot[fit, j]) ** 2 / 2
+        powers = (_dot(spread[fit], spread[fit]) / (2 * sd**2), _dot(spread[fit], error) / sd**2, linear, quadratic)
+        factor = stretch[fit] = _rescale(streams, fit, variances[fit], priors[fit], everything, count, powers)
         for i in range(n):
-            e[i] = spread[fit, i] + g * e[i]
+            error[i] = spread[fit, i] + factor * error[i]
         for k in range(effects.shape[1]):
             for i in range(n):
-                effects[fit, k, i] *= g
+                effects[fit, k, i] *= factor
 
+        # Each fixed effect lands on the far side of its conditional mean, which makes the chain mix faster.
         noise, variance = normals(streams, fit, columns), variances[fit, -1]
         for j in range(columns):
-            old = pivot[fit, j] + g * (b[j] - pivot[fit, j])
+            old = pivot[fit, j] + factor * (coef[j] - pivot[fit, j])
             shrink = 1 / (1 + precision[fit, j] * variance)
-            mean = shrink * (old + _dot(design[fit, j], e))
-            b[j] = mean + OVERRELAXATION * (old - mean)
-            b[j] += noise[j] * math.sqrt((1 - OVERRELAXATION**2) * shrink * variance)
-            _add(e, old - b[j], design[fit, j])
-        squares = _dot(e, e) / (2 * variance)
+            mean = shrink * (old + _dot(design[fit, j], error))
+            coef[j] = mean + OVERRELAXATION * (old - mean)
+            coef[j] += noise[j] * math.sqrt((1 - OVERRELAXATION**2) * shrink * variance)
+            _add(error, old - coef[j], design[fit, j])
+        squares = _dot(error, error) / (2 * variance)
         _rescale(streams, fit, variances[fit], priors[fit], everything[-1:], float(n), (squares, 0.0, 0.0, 0.0))
 
 
@@ -228,20 +232,21 @@ def update_kernel(
     fits, n = residuals.shape
     pair = np.array([k, variances.shape[1] - 1])
     for fit in range(fits):
-        own, c, trial = variances[fit], projected[fit], variances[fit].copy()
-        outside = max(_dot(residuals[fit], residuals[fit]) - _dot(c, c), 0.0)
-        log_determinant, squares = _marginal(own[k] / own[-1], eigenvalues, c, outside)
-        chi_square, now = squares / own[-1], 1 / (1 + math.sqrt(own[-1] / own[k]))
+        fit_variances, coef, trial = variances[fit], projected[fit], variances[fit].copy()
+        outside = max(_dot(residuals[fit], residuals[fit]) - _dot(coef, coef), 0.0)
+        log_determinant, squares = _marginal(fit_variances[k] / fit_variances[-1], eigenvalues, coef, outside)
+        chi_square, now = squares / fit_variances[-1], 1 / (1 + math.sqrt(fit_variances[-1] / fit_variances[k]))
+        # The first pass sets the slice's level at the present point. Later ones shrink the interval towards it.
         s, low, high, level = now, 0.0, 1.0, np.inf
         while high - low > 1e-12:
             ratio = (s / (1 - s)) ** 2
             if level < np.inf:
-                log_determinant, squares = _marginal(ratio, eigenvalues, c, outside)
+                log_determinant, squares = _marginal(ratio, eigenvalues, coef, outside)
             trial[k], trial[-1] = ratio * squares / chi_square, squares / chi_square
             density = _log_prior(trial, priors[fit]) - (log_determinant + n * math.log(squares)) / 2
             density -= math.log(s * (1 - s))
             if density > level:
-                own[k], own[-1] = trial[k], trial[-1]
+                fit_variances[k], fit_variances[-1] = trial[k], trial[-1]
                 break
             if level == np.inf:
                 level = density + math.log(_uniform(streams, fit))
@@ -250,12 +255,14 @@ def update_kernel(
             else:
                 high = s
             s = low + (high - low) * _uniform(streams, fit)
-        _rescale(streams, fit, own, priors[fit], pair, float(n), (chi_square / 2, 0.0, 0.0, 0.0))
-        noise, variance, residual = normals(streams, fit, len(c)), own[k], own[-1]
-        for j in range(len(c)):
+        _rescale(streams, fit, fit_variances, priors[fit], pair, float(n), (chi_square / 2, 0.0, 0.0, 0.0))
+
+        # On the eigenvectors the effect's coefficients are independent, each a shrunken residual plus noise.
+        noise, variance, residual = normals(streams, fit, len(coef)), fit_variances[k], fit_variances[-1]
+        for j in range(len(coef)):
             shrink = variance * eigenvalues[j] / (variance * eigenvalues[j] + residual)
-            means[fit, j] += shrink * c[j]
-            c[j] = shrink * c[j] + math.sqrt(shrink * residual) * noise[j]
+            means[fit, j] += shrink * coef[j]
+            coef[j] = shrink * coef[j] + math.sqrt(shrink * residual) * noise[j]
 
 
 @kernel
@@ -271,32 +278,32 @@ def update_sparse(
     effect = np.zeros_like(partial)
     p = len(features)
     for fit in range(len(partial)):
-        e, b, included = partial[fit].copy(), coefs[fit], 0
+        error, coef, included = partial[fit].copy(), coefs[fit], 0
         for j in range(p):
-            if b[j] != 0:
-                b[j] *= stretch[fit]
+            if coef[j] != 0:
+                coef[j] *= stretch[fit]
                 included += 1
-                _add(e, -b[j], features[j])
+                _add(error, -coef[j], features[j])
         slab, residual = variances[fit, k], variances[fit, -1]
         for j in range(p):
-            old = b[j]
+            old = coef[j]
             included -= old != 0
             shrink = 1 / (squares[j] + residual / slab)
-            mean = shrink * (_dot(features[j], e) + squares[j] * old)
+            mean = shrink * (_dot(features[j], error) + squares[j] * old)
             odds = (included + prior_counts[0]) / (p - 1 - included + prior_counts[1])
             against = math.exp(-mean * mean / (2 * shrink * residual)) / (odds * math.sqrt(shrink * residual / slab))
             chance = 1 / (1 + against)
             means[fit, j] += chance * mean
             inclusion[fit, j] += chance
-            b[j] = 0.0
+            coef[j] = 0.0
             if _uniform(streams, fit) < chance:
-                b[j] = mean + math.sqrt(shrink * residual) * normals(streams, fit, 1)[0]
-            included += b[j] != 0
-            if b[j] != old:
-                _add(e, old - b[j], features[j])
+                coef[j] = mean + math.sqrt(shrink * residual) * normals(streams, fit, 1)[0]
+            included += coef[j] != 0
+            if coef[j] != old:
+                _add(error, old - coef[j], features[j])
         for j in range(p):
-            if b[j] != 0:
-                _add(effect[fit], b[j], features[j])
-        powers = (_dot(b, b) / (2 * slab), 0.0, 0.0, 0.0)
+            if coef[j] != 0:
+                _add(effect[fit], coef[j], features[j])
+        powers = (_dot(coef, coef) / (2 * slab), 0.0, 0.0, 0.0)
         _rescale(streams, fit, variances[fit], priors[fit], np.array([k]), float(included), powers)
     return effect

@@ -12,7 +12,7 @@ from jointomics.learners.multikernel import _kernels
 from jointomics.learners.multikernel.fixed import Fixed
 from jointomics.learners.multikernel.omics import Basis
 from jointomics.learners.multikernel.priors import Prior
-from jointomics.learners.multikernel.terms import Model
+from jointomics.learners.multikernel.terms import CLINICAL, Model
 from jointomics.parallel.seeds import Seed
 
 
@@ -60,20 +60,28 @@ class Batch:
     def __init__(
         self, model: Model, bases: Sequence[Basis], patients: int, trainings: Sequence[Training], prior: Prior
     ) -> None:
-        self.model, self.bases, self.patients, self.trainings, self.prior = model, bases, patients, trainings, prior
-        shape, columns = (len(trainings), patients), max(len(training.fixed.design) for training in trainings)
-        log_time, status = np.zeros(shape), np.full(shape, _kernels.ABSENT, np.int8)
-        design, precision = np.zeros((shape[0], columns, patients)), np.zeros((shape[0], columns))
-        self._clinical = np.zeros((shape[0], columns))
+        self.model, self.bases, self.patients = model, bases, patients
+        self.trainings, self.prior = trainings, prior
+        fits = len(trainings)
+        columns = max(len(training.fixed.design) for training in trainings)
+
+        # Each fit's data, spread over all patients and padded to the widest design.
+        log_time = np.zeros((fits, patients))
+        status = np.full((fits, patients), _kernels.ABSENT, np.int8)
+        design = np.zeros((fits, columns, patients))
+        precision = np.zeros((fits, columns))
+        self._clinical = np.zeros((fits, columns))
         for fit, training in enumerate(trainings):
-            fixed, places, used = training.fixed, training.places, len(training.fixed.design)
-            log_time[fit, places], status[fit, places] = fixed.log_time, fixed.status
-            design[fit, :used][:, places], precision[fit, :used] = fixed.design, fixed.precision
+            fixed, used = training.fixed, len(training.fixed.design)
+            log_time[fit, training.places] = fixed.log_time
+            status[fit, training.places] = fixed.status
+            design[fit, :used][:, training.places] = fixed.design
+            precision[fit, :used] = fixed.precision
             self._clinical[fit, fixed.intercepts : used] = 1 / (fixed.patients - 1)
         self._pivot = np.einsum("fjn,fn->fj", design, log_time)
         spread = log_time - np.einsum("fjn,fj->fn", design, self._pivot)
         self._data: tuple[Any, ...] = (log_time, status, design, precision, self._pivot, spread)
-        self._priors = np.array([prior.variances(bases, patients, t.fixed) for t in trainings])
+        self._priors = np.array([prior.variances(bases, patients, training.fixed) for training in trainings])
 
     def start(self, chain: int) -> State:
         """Each chain deals the variance out at random, so that chains which agree have forgotten their start."""
@@ -96,7 +104,7 @@ class Batch:
         residuals, stretch = np.empty((fits, self.patients)), np.empty(fits)
         variances, fixed = np.empty((sweeps, *state.variances.shape)), np.empty((sweeps, *state.fixed.shape))
         sums = [np.zeros(coefs.shape) for coefs in state.coefs]
-        inclusion = [np.zeros((fits, len(basis.sizes) * basis.sparse)) for basis in self.bases]
+        inclusion = [np.zeros((fits, len(basis.sizes) if basis.sparse else 0)) for basis in self.bases]
         kept = []
         for sweep in range(sweeps):
             _kernels.update_fixed(*common, residuals, state.effects, state.fixed, stretch, *self._data)
@@ -124,9 +132,12 @@ class Batch:
         return float(coefs**2 @ self._clinical[fit])
 
     def _by_term(self, variances: Floats, fixed: Floats) -> Floats:
-        """The variance among patients that each term stands for."""
-        terms = {term: np.zeros(variances.shape[:2]) for term in self.model.terms}
+        """The variance among patients that each term stands for, as fits x sweeps x terms."""
+        by_term: dict[object, Floats] = {}
+        if self.model.clinical:
+            by_term[CLINICAL] = (fixed**2 * self._clinical).sum(axis=2)
         for k, basis in enumerate(self.bases):
-            terms[basis.term] += variances[..., k] * (1 if basis.sparse else basis.sizes.sum()) / (self.patients - 1)
-        clinical = [(fixed**2 * self._clinical).sum(axis=2)] * self.model.clinical
-        return np.array([*clinical, *terms.values(), variances[..., -1]]).transpose(2, 1, 0)
+            # A sparse layer's entry is its effect's sum of squares already. A kernel's is the factor of its trace.
+            squares = variances[..., k] if basis.sparse else variances[..., k] * basis.sizes.sum()
+            by_term[basis.term] = by_term.get(basis.term, 0.0) + squares / (self.patients - 1)
+        return np.array([*by_term.values(), variances[..., -1]]).transpose(2, 1, 0)

@@ -24,16 +24,16 @@ class Features:
 
     def __init__(self, view: View, layer: str, method: Correction, names: pd.Index | None = None) -> None:
         self._layer = layer
-        own = view if layer == EXPRESSION else view.layer(layer, names)
-        self._all_names, self._merged = own.genes, Merged(method, own)
-        self.patients = len(own)
+        measured = view if layer == EXPRESSION else view.layer(layer, names)
+        self._all_names, self._merged = measured.genes, Merged(method, measured)
+        self.patients = len(measured)
         self._step = max(256, BLOCK_VALUES // self.patients)
         means, spread = _moments(self._merged.train, self._step)
-        self._means = dict(zip(own.names, means, strict=True))
+        self._means = dict(zip(measured.names, means, strict=True))
         self._varying = np.flatnonzero(spread > ROUNDING * np.abs(means).max(axis=0))
         if not len(self._varying):
             raise NotEstimable(f"no feature of the layer {layer!r} varies")
-        self._spread, self.names = spread, own.genes[self._varying]
+        self._spread, self.names = spread, measured.genes[self._varying]
         self.constant = len(spread) - len(self._varying)
 
     def __len__(self) -> int:
@@ -48,8 +48,10 @@ class Features:
         for start in range(0, len(self), self._step)[every]:
             rows = self._varying[start : start + self._step]
             block = scaled.block(rows)
-            for part, own in zip(scaled.parts, _by_cohort(block, scaled), strict=True):
-                own -= (self._means[part.name][rows] if part.name in self._means else own.mean(axis=1))[:, None]
+            for part, of_cohort in zip(scaled.parts, _by_cohort(block, scaled), strict=True):
+                of_cohort -= (self._means[part.name][rows] if part.name in self._means else of_cohort.mean(axis=1))[
+                    :, None
+                ]
             yield np.multiply(block, 1 / self._spread[rows, None], out=np.empty(block.shape, np.float32))
 
     def matrix(self) -> Any:
@@ -83,9 +85,9 @@ def _moments(scaled: Scaled, step: int) -> tuple[Floats, Floats]:
 
     def some(rows: slice) -> Floats:
         block, means = scaled.block(rows), []
-        for own in _by_cohort(block, scaled):
-            means.append(own.mean(axis=1))
-            own -= means[-1][:, None]
+        for of_cohort in _by_cohort(block, scaled):
+            means.append(of_cohort.mean(axis=1))
+            of_cohort -= means[-1][:, None]
         return np.array([*means, np.einsum("ij,ij->i", block, block)])
 
     moments = np.hstack(in_blocks(some, scaled.genes, step))

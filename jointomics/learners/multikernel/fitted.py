@@ -23,16 +23,16 @@ class FittedModel:
 
     def risk(self, test: View) -> Floats:
         """How far the expected log time falls short of that of the cohort's average patient."""
-        gain = self.posterior.fixed.effects(self.posterior.mean(0)[None], test)[0]
+        longer = self.posterior.fixed.effects(self.posterior.mean(0)[None], test)[0]
         for block, basis in enumerate(self.posterior.bases, start=1):
             coefs = self.posterior.mean(block)
             if self._test_inside:
                 effect = np.zeros(len(self.omics.view))
                 effect[basis.patients] = coefs.astype(np.float32) @ basis.vectors
-                gain += effect[self.omics.places(test)]
+                longer += effect[self.omics.places(test)]
             else:
-                gain += self.omics.effects(basis, coefs[None], test)[0][0]
-        return np.asarray(-gain)
+                longer += self.omics.effects(basis, coefs[None], test)[0][0]
+        return np.asarray(-longer)
 
     def survival(self, test: View, times: Floats) -> Floats:
         """Patients x times, averaged over the kept draws, at the training patients' average intercept."""
@@ -62,19 +62,26 @@ class FittedModel:
                     "effect": self.posterior.mean(k + 1),
                 }
                 order = np.lexsort([-np.abs(columns["effect"]), -columns["inclusion"]])
-                tables.append({"layer": basis.term.layer, **{name: own[order] for name, own in columns.items()}})
+                tables.append({"layer": basis.term.layer, **{name: column[order] for name, column in columns.items()}})
         return tables
 
 
 def training(omics: Omics, train: View, model: Model, sampling: Sampling, seed: Seed) -> Training:
+    """What the sampler needs of one fit's patients."""
     fixed = Fixed(train, sampling.prior.fixed_sd, clinical=model.clinical)
     return Training(fixed, omics.places(train), seed.child(model))
 
 
 def fit_alone(
-    omics: Omics, train: View, model: Model, sampling: Sampling, goal: Goal, seed: Seed, executor: Executor,
+    omics: Omics,
+    train: View,
+    model: Model,
+    sampling: Sampling,
+    goal: Goal,
+    seed: Seed,
+    executor: Executor,
     draws: int = 0,
-) -> FittedModel:  # fmt: skip
+) -> FittedModel:
     """One model on the patients of ``omics``, whose outcomes ``train`` has."""
     trainings = [training(omics, train, model, sampling, seed)]
     batch = Batch(model, omics.bases(model), len(train), trainings, sampling.prior)

@@ -23,27 +23,32 @@ class Fixed:
     """
 
     def __init__(self, train: View, prior_sd: tuple[float, float], *, clinical: bool) -> None:
-        outcome, strata = train.outcome, train.strata
+        outcome = train.outcome
         known = outcome.event | (outcome.time > 0)
         if len(np.unique(outcome.time[outcome.event])) < 2:
             raise NotEstimable("the training patients need events at two times or more")
         log_time = np.log(np.maximum(outcome.time, outcome.time[outcome.time > 0].min() / 2))
-        self.origin, self.spread = float(log_time[known].mean()), float(log_time[outcome.event].var(ddof=1))
+        self.origin = float(log_time[known].mean())
+        self.spread = float(log_time[outcome.event].var(ddof=1))
         self.log_time = (log_time - self.origin) * known
-        self.status = np.where(outcome.event, EVENT, np.where(known, CENSORED, ABSENT))
+        self.status = np.where(known, CENSORED, ABSENT)
+        self.status[outcome.event] = EVENT
         self.patients, self.events, self.intercepts = int(known.sum()), outcome.events, len(train.parts)
 
-        members = (strata == np.arange(self.intercepts)[:, None]) & known
+        members = (train.strata == np.arange(self.intercepts)[:, None]) & known
         self._sizes = np.maximum(members.sum(axis=1), 1)
         self._covariates = learn_covariates(train) if clinical else None
         x = self._encoded(train)
         self._means = dict(zip(train.names, members @ x / self._sizes[:, None], strict=True))
+
+        # The prior is on the step between a covariate's two values, or else on one standard deviation.
         scale = np.array([1 / np.ptp(column) if len(np.unique(column)) == 2 else 1.0 for column in x.T])
         columns, lengths, turn = np.linalg.svd(self._centred(train, x) * known[:, None] * scale, full_matrices=False)
         kept = lengths > ALIASED * np.sqrt(len(x))
         self._turn = (turn[kept] * scale / lengths[kept, None]).T
         self.design = np.vstack([members / np.sqrt(self._sizes)[:, None], columns.T[kept]])
-        self.precision = np.append(prior_sd[0] ** -2 / self._sizes, (prior_sd[1] * lengths[kept]) ** -2)
+        intercept_sd, slope_sd = prior_sd
+        self.precision = np.append(intercept_sd**-2 / self._sizes, (slope_sd * lengths[kept]) ** -2)
         if outcome.events < len(self.design) + SPARE_EVENTS:
             raise NotEstimable(
                 f"{count(outcome.events, 'event')} are too few for {count(len(self.design), 'fixed effect')} and a "

@@ -44,6 +44,7 @@ def group_labels(column: pd.Series) -> Any:
 
 
 def two_groups(column: pd.Series) -> list[str]:
+    """The two values of a treatment. Any other number of them is refused."""
     values = sorted(pd.Series(group_labels(column)).dropna().unique())
     if len(values) != 2:
         raise InputError(
@@ -121,35 +122,50 @@ class Omics:
         """The model's bases with one layer's patients shuffled, within cohorts and the model's treatment groups."""
         groups = [pd.factorize(group_labels(self.view.covariates[name]))[0] for name in model.treatments]
         cells = [*groups, self.view.strata]
-        other = np.empty(len(self.view), np.int64)
-        other[np.lexsort(cells)] = np.lexsort([seed.generator().random(len(other)), *cells])
-        return [replace(b, patients=other[b.patients]) if b.term.layer == layer else b for b in self.bases(model)]
+        # Two orders by cell, the second random within each, pair every patient with another of the same cell.
+        partner = np.empty(len(self.view), np.int64)
+        partner[np.lexsort(cells)] = np.lexsort([seed.generator().random(len(partner)), *cells])
+        bases = []
+        for basis in self.bases(model):
+            bases.append(replace(basis, patients=partner[basis.patients]) if basis.term.layer == layer else basis)
+        return bases
 
     def places(self, view: View) -> Ints:
         """Where these patients stand in ``self.view``, which must hold them."""
-        starts = np.cumsum([0, *map(len, self.view.parts)])
-        own = {part.name: (start, part.rows) for start, part in zip(starts, self.view.parts, strict=False)}
-        return np.concatenate([own[p.name][0] + np.searchsorted(own[p.name][1], p.rows) for p in view.parts])
+        starts = dict(zip(self.view.names, np.cumsum([0, *map(len, self.view.parts)]), strict=False))
+        rows = {part.name: part.rows for part in self.view.parts}
+        return np.concatenate([starts[part.name] + np.searchsorted(rows[part.name], part.rows) for part in view.parts])
 
     def effects(self, basis: Basis, coefs: Any, new: View) -> tuple[Floats, Floats]:
         """For new patients: the effect under each row of ``coefs``, and how much of the kernel that leaves open."""
         features = self.features[basis.term.layer]
-        effects, own_squares = np.zeros((len(coefs), len(new))), np.zeros(len(new))
         if basis.sparse:
+            effects = np.zeros((len(coefs), len(new)))
             for block in features.blocks(new):
                 effects += coefs[:, : len(block)] @ block
                 coefs = coefs[:, len(block) :]
-            return effects, own_squares
-        narrow = len(features) < len(self.view)
-        inner = np.zeros((len(basis.vectors) if narrow else len(basis.patients), len(new)))
-        for known, block in zip(features.blocks(), features.blocks(new), strict=True):
-            own = known[:, basis.patients].T.astype(np.float64)
-            inner += (basis.vectors @ own if narrow else own) @ block
-            own_squares += np.einsum("ij,ij->j", block, block, dtype=np.float64)
-        coordinates = (inner if narrow else basis.vectors @ inner) / (len(features) * basis.sizes[:, None])
-        effects, explained = coefs @ coordinates, basis.sizes @ coordinates**2
-        belongs = basis.term.treatment is None or group_labels(new.covariates[basis.term.treatment]) == basis.group
-        return effects * belongs, np.maximum(own_squares / len(features) - explained, 0) * belongs
+            return effects, np.zeros(len(new))
+
+        # The kernel between old and new patients, on the eigenvectors. With few features, projecting first is cheaper.
+        project_first = len(features) < len(self.view)
+        products = np.zeros((len(basis.vectors) if project_first else len(basis.patients), len(new)))
+        squares = np.zeros(len(new))
+        for old_block, new_block in zip(features.blocks(), features.blocks(new), strict=True):
+            old = old_block[:, basis.patients].T.astype(np.float64)
+            if project_first:
+                old = basis.vectors @ old
+            products += old @ new_block
+            squares += np.einsum("ij,ij->j", new_block, new_block, dtype=np.float64)
+        if not project_first:
+            products = basis.vectors @ products
+        coordinates = products / (len(features) * basis.sizes[:, None])
+
+        effects = coefs @ coordinates
+        left_open = np.maximum(squares / len(features) - basis.sizes @ coordinates**2, 0)
+        if basis.term.treatment is None:
+            return effects, left_open
+        in_group = group_labels(new.covariates[basis.term.treatment]) == basis.group
+        return effects * in_group, left_open * in_group
 
 
 def _from_kernel(kernel: Floats) -> tuple[Floats, Floats]:

@@ -41,11 +41,14 @@ class Posterior:
     @cached_property
     def diagnostics(self) -> tuple[Floats, Floats]:
         """Each term's effective sample size and R-hat: the worse of its variance's and its share's."""
-        series, terms = [self.variances, self.shares], self.shares.shape[2]
-        if self.goal.summed:
-            series = [np.add.reduceat(s, np.unique([0, int(self.model.clinical), terms - 1]), axis=2) for s in series]
-        both = np.array([[diagnose(draws[..., term]) for term in range(draws.shape[2])] for draws in series])
-        return both[..., 0].min(axis=0), both[..., 1].max(axis=0)
+        by_series = []
+        for series in (self.variances, self.shares):
+            if self.goal.summed:
+                clinical_omics_residual = np.unique([0, int(self.model.clinical), series.shape[2] - 1])
+                series = np.add.reduceat(series, clinical_omics_residual, axis=2)
+            by_series.append([diagnose(series[..., term]) for term in range(series.shape[2])])
+        ess, rhat = np.moveaxis(np.array(by_series), 2, 0)
+        return ess.min(axis=0), rhat.max(axis=0)
 
     @property
     def converged(self) -> bool:
@@ -78,5 +81,5 @@ class Posterior:
         """The kept states, one a row: their variances, and their coefficients by block as in ``mean``."""
         states = [state for chain in self._runs for run in chain for state in run.draws]
         blocks = zip(*([state.fixed, *state.coefs] for state in states), strict=True)
-        coefs = [np.array([own[self._fit] for own in block]) for block in blocks]
+        coefs = [np.array([of_state[self._fit] for of_state in block]) for block in blocks]
         return np.array([state.variances[self._fit] for state in states]), coefs

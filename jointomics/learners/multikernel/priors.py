@@ -8,6 +8,7 @@ of inverse gammas; with weights and negative shapes it is a Dirichlet on the sha
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Sequence
+from fractions import Fraction
 
 import numpy as np
 
@@ -16,10 +17,13 @@ from jointomics.learners.multikernel.fixed import Fixed
 from jointomics.learners.multikernel.omics import Basis
 
 DEGREES = 5
+TERM_WEIGHT, RESIDUAL_WEIGHT = 0.5, 2.0
+"""The default Dirichlet prior on the shares."""
 
 
 class Prior(ABC):
     name: str
+    sentence: str
     fixed_sd: tuple[float, float]
     """In log time: of an intercept, and of a covariate's effect per standard deviation or between its two values."""
 
@@ -37,16 +41,26 @@ def _inverse_chi_square(mode: float) -> tuple[float, float, float]:
 
 
 class SharePrior(Prior):
-    """Dirichlet shares, with 1/2 for each term and 2 for the residual, and a total of any scale."""
+    """Dirichlet shares, and a total of any scale."""
 
     name = "shares"
+    sentence = (
+        f"The shares had a Dirichlet prior that allows zero ({Fraction(TERM_WEIGHT)} for each omics term, "
+        f"{Fraction(RESIDUAL_WEIGHT)} for the residual)"
+    )
     fixed_sd = (10.0, 2.5)
 
     def variances(self, bases: Sequence[Basis], patients: int, fixed: Fixed) -> Floats:
-        slab, kernels = _inverse_chi_square(fixed.spread / 50), Counter(basis.term for basis in bases)
-        rows = [slab if b.sparse else (-0.5 / kernels[b.term], 0.0, b.sizes.sum() / (patients - 1)) for b in bases]
+        kernels_of = Counter(basis.term for basis in bases)  # an interaction's two kernels share its weight
+        columns = []
+        for basis in bases:
+            if basis.sparse:
+                columns.append(_inverse_chi_square(fixed.spread / 50))
+            else:
+                columns.append((-TERM_WEIGHT / kernels_of[basis.term], 0.0, basis.sizes.sum() / (patients - 1)))
         # The residual's small rate keeps the posterior proper where a model can fit every event exactly.
-        return np.array([*rows, (-2.0, fixed.spread / 100, 1.0)]).T
+        columns.append((-RESIDUAL_WEIGHT, fixed.spread / 100, 1.0))
+        return np.array(columns).T
 
     def inclusion_counts(self, features: int) -> tuple[float, float]:
         return 1.0, max(features / 3, 1.0)
@@ -56,6 +70,7 @@ class BglrPrior(Prior):
     """BGLR's defaults, for FIXED, RKHS and BayesC terms: half of the variance, dealt evenly among them."""
 
     name = "bglr"
+    sentence = "The variances had BGLR's default scaled inverse chi-square priors"
     fixed_sd = (1e5, 1e5)
 
     def variances(self, bases: Sequence[Basis], patients: int, fixed: Fixed) -> Floats:

@@ -33,6 +33,7 @@ class Sampling:
 
     @property
     def for_controls(self) -> Goal:
+        """Permuted fits are only a yardstick, and need less precision."""
         return Goal(self.chains, 100, 1.05)
 
     def for_scores(self, chains: int | None = None) -> Goal:
@@ -48,29 +49,47 @@ def sample(
     A fit ends with the first round at which it has converged. Its batch runs on, in the same shape, until
     all have: so no fit's result depends on the outcomes of another, not even in its rounding.
     """
-    states = [[batch.start(chain) for chain in range(goal.chains)] for batch, goal in zip(batches, goals, strict=True)]
-    runs: list[list[list[Run]]] = [[[] for _ in chains] for chains in states]
-    ended: list[dict[int, Posterior]] = [{} for _ in batches]
+    everything = [_Progress(batch, goal) for batch, goal in zip(batches, goals, strict=True)]
     starts = [0]
     for end in _round_ends(most):
-        going = [number for number, batch in enumerate(batches) if len(ended[number]) < len(batch.trainings)]
+        going = [number for number, progress in enumerate(everything) if not progress.finished]
         if not going:
             break
         chains = [(number, chain) for number in going for chain in range(goals[number].chains)]
-        tasks = [(number, states[number][chain], end - starts[-1], draws) for number, chain in chains]
+        tasks = [(number, everything[number].states[chain], end - starts[-1], draws) for number, chain in chains]
         answers = executor.map(_advance, batches, tasks, description=f"Sampling to iteration {end:,}")
         for (number, chain), (state, run) in zip(chains, answers, strict=True):
-            states[number][chain] = state
-            runs[number][chain].append(run)
-        first_kept = sum(start < DISCARDED_SHARE * end for start in starts)
-        for number in going if first_kept < len(starts) else []:
-            kept = [chain[first_kept:] for chain in runs[number]]
-            for fit in set(range(len(batches[number].trainings))) - ended[number].keys():
-                posterior = Posterior(batches[number], fit, kept, end, goals[number])
-                if posterior.converged or end == most:
-                    ended[number][fit] = posterior
+            everything[number].states[chain] = state
+            everything[number].runs[chain].append(run)
+
+        warm_up_rounds = sum(start < DISCARDED_SHARE * end for start in starts)
+        if warm_up_rounds < len(starts):
+            for number in going:
+                everything[number].end_converged_fits(warm_up_rounds, end, last=end == most)
         starts.append(end)
-    return [[fits[fit] for fit in sorted(fits)] for fits in ended]
+    return [[progress.ended[fit] for fit in sorted(progress.ended)] for progress in everything]
+
+
+class _Progress:
+    """One batch's chains: where they stand, their rounds so far, and the posteriors of the fits that have ended."""
+
+    def __init__(self, batch: Batch, goal: Goal) -> None:
+        self.batch, self.goal = batch, goal
+        self.states = [batch.start(chain) for chain in range(goal.chains)]
+        self.runs: list[list[Run]] = [[] for _ in self.states]
+        self.ended: dict[int, Posterior] = {}
+
+    @property
+    def finished(self) -> bool:
+        return len(self.ended) == len(self.batch.trainings)
+
+    def end_converged_fits(self, warm_up_rounds: int, sweeps: int, *, last: bool) -> None:
+        kept = [rounds[warm_up_rounds:] for rounds in self.runs]
+        for fit in range(len(self.batch.trainings)):
+            if fit not in self.ended:
+                posterior = Posterior(self.batch, fit, kept, sweeps, self.goal)
+                if posterior.converged or last:
+                    self.ended[fit] = posterior
 
 
 def _round_ends(most: int) -> Iterator[int]:

@@ -30,7 +30,8 @@ class Model:
     @property
     def names(self) -> list[str]:
         """Every term that has a share."""
-        return [CLINICAL] * self.clinical + [*map(str, self.terms), RESIDUAL]
+        names = [*map(str, self.terms), RESIDUAL]
+        return [CLINICAL, *names] if self.clinical else names
 
     @property
     def layers(self) -> list[str]:
@@ -69,12 +70,13 @@ def default_models(layers: Sequence[str], *, clinical: bool) -> list[Model]:
     """The covariates alone, then each layer added, then all."""
     _check_names(layers)
     terms = tuple(map(Term, layers))
-    models = [Model(clinical, chosen) for chosen in [(), *((term,) for term in terms), terms] if clinical or chosen]
-    return list(dict.fromkeys(models))
+    choices = [(), *((term,) for term in terms), terms]
+    return [Model(clinical, chosen) for chosen in dict.fromkeys(choices) if clinical or chosen]
 
 
 def check_sparse(layers: Sequence[str], models: Sequence[Model]) -> None:
-    if unused := [layer for layer in layers if not any(Term(layer) in model.terms for model in models)]:
+    unused = [layer for layer in layers if not any(Term(layer) in model.terms for model in models)]
+    if unused:
         raise InputError(
             f"A spike-and-slab prior was asked for {some(unused)}, which is not a layer of any model. The models "
             f"are {some(models)}."
@@ -82,7 +84,10 @@ def check_sparse(layers: Sequence[str], models: Sequence[Model]) -> None:
 
 
 def _check_names(layers: Sequence[str]) -> None:
-    if unusable := [n for n in layers if n in (CLINICAL, RESIDUAL) or layers.count(n) > 1 or set(n) & set("+:")]:
+    unusable = [
+        name for name in layers if name in (CLINICAL, RESIDUAL) or layers.count(name) > 1 or set(name) & set("+:")
+    ]
+    if unusable:
         raise InputError(
             f"The layer {some(unusable, 1)} cannot be told from other terms of a model. Give it a name without + "
             f"or :, other than {CLINICAL}, {EXPRESSION} and {RESIDUAL}."

@@ -16,7 +16,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from jointomics.analyses.classify.classifiers import committee
 from jointomics.analyses.classify.classifiers.catalogue import CLASSIFIERS
-from jointomics.analyses.classify.classifiers.features import Features
+from jointomics.analyses.classify.classifiers.features import FeatureTable
 from jointomics.analyses.classify.classifiers.ranking import rank
 from jointomics.analyses.classify.classifiers.training import Fold
 from jointomics.parallel.seeds import Seed
@@ -200,7 +200,7 @@ def test_features_are_ranked_by_scipys_p_values_among_each_folds_patients():
     values = rng.normal(size=(30, 70)) + 0.3 * poor
     values[discrete], values[3], values[29] = values[discrete].round(), 0.0, 1.0
     members = rng.random((3, 70)) < 0.8
-    features = Features(values, np.arange(30), discrete, discrete)
+    features = FeatureTable(values, np.arange(30), discrete, discrete)
     varying = np.delete(np.arange(30), [3, 29])
     for own, few, every in zip(
         members, rank(features, poor, members, 5), rank(features, poor, members, 99), strict=True

@@ -10,7 +10,7 @@ from sklearn.metrics.pairwise import cosine_similarity
 from jointomics.analyses.classify.classifiers.catalogue import CLASSIFIERS
 from jointomics.analyses.classify.classifiers.method import Classification
 from jointomics.analyses.classify.classifiers.ranking import rank
-from jointomics.analyses.classify.classifiers.training import Training, Tuning
+from jointomics.analyses.classify.classifiers.training import TrainingPatients, Tuning
 from jointomics.parallel.seeds import Seed
 
 NMC = CLASSIFIERS["nmc"]
@@ -34,7 +34,7 @@ def filtered(x, y, new, size):
 @pytest.mark.parametrize("criterion", ["error", "auc"])
 def test_the_number_of_genes_is_the_best_of_the_inner_folds(views, criterion):
     train, test = views
-    training = Training(train, Tuning(30, criterion, inner_folds=4), Seed(0))
+    training = TrainingPatients(train, Tuning(30, criterion, inner_folds=4), Seed(0))
     raw, outcome = train.parts[0].matrix.values.T, train.outcome
     scaled = (raw - raw[:120].mean(axis=0)) / raw[:120].std(axis=0, ddof=1)
     labelled = outcome.event | (outcome.time > 30)
@@ -71,7 +71,7 @@ def test_integrations_are_built_from_the_single_classifiers(views):
 
 @pytest.mark.parametrize(("name", "types"), [("hybrid-c", "clinical expression"), ("hybrid-e", "expression clinical")])
 def test_hybrid_trees_equal_a_plain_recursion(views, name, types):
-    training, (root, other) = Training(views[0], Tuning(30, "auc"), Seed(0)), types.split()
+    training, (root, other) = TrainingPatients(views[0], Tuning(30, "auc"), Seed(0)), types.split()
     poor, new = training.poor, training.preparation.of(views[1])
 
     def tree(members, everyone, held, data_type, depth):
@@ -98,7 +98,7 @@ def test_hybrid_trees_equal_a_plain_recursion(views, name, types):
 
 @pytest.mark.parametrize("most", [3, 200])
 def test_early_integration_ranks_the_stacked_features(views, most):
-    training = Training(views[0], Tuning(30), Seed(0))
+    training = TrainingPatients(views[0], Tuning(30), Seed(0))
     early = training.features("early")
     stacked = np.vstack([training.features(own).values[:] for own in ("expression", "clinical")])
     np.testing.assert_array_equal(early.values[:], stacked)

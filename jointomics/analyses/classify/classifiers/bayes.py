@@ -13,18 +13,24 @@ class Bayes(Mixable):
     """The score is the log odds of poor outcome; when mixed, its posterior probability minus a half."""
 
     name = "bayes"
+    help = "naive Bayes"
+    sentence = "Bayes' rule with independent features"
 
     def scores(self, fold: Fold, settings: Ints) -> Floats:
-        poor, good = fold.train.compress(fold.poor, 1), fold.train.compress(~fold.poor, 1)
+        poor = fold.train.compress(fold.poor, axis=1)
+        good = fold.train.compress(~fold.poor, axis=1)
         evidence = _log_density(poor, fold.held) - _log_density(good, fold.held)
         for row in np.flatnonzero(fold.discrete):
             levels = np.unique(fold.train[row])
             log_odds = _log_frequency(poor[row], levels) - _log_frequency(good[row], levels)
             evidence[row] = (fold.held[row, :, None] == levels) @ log_odds
+        # Independent features add their evidence, so one running sum gives every number of features.
         return np.asarray(np.cumsum(evidence, axis=0)[settings - 1])
 
     def mixed(self, expression: Fold, clinical: Fold, alphas: Floats) -> Floats:
-        genes, chart = (np.tanh(self.whole(fold) / 2) / 2 for fold in (expression, clinical))
+        # tanh(x / 2) / 2 turns log odds into the probability minus a half.
+        genes = np.tanh(self.whole(expression) / 2) / 2
+        chart = np.tanh(self.whole(clinical) / 2) / 2
         return np.asarray(np.outer(alphas, genes) + np.outer(1 - alphas, chart))
 
 

@@ -1,33 +1,78 @@
-"""The classifiers by name."""
+"""The classifiers by name, and the pairs of classifier and integration that a user's choices ask for."""
+
+from collections.abc import Sequence
+from typing import Any
 
 from jointomics.analyses.classify.classifiers.bayes import Bayes
-from jointomics.analyses.classify.classifiers.classifier import Classifier
+from jointomics.analyses.classify.classifiers.classifier import INTERMEDIATE, Classifier
 from jointomics.analyses.classify.classifiers.committee import Committee
 from jointomics.analyses.classify.classifiers.correlation import Correlation
 from jointomics.analyses.classify.classifiers.features import CLINICAL, EXPRESSION
 from jointomics.analyses.classify.classifiers.hybrid import HybridTree
 from jointomics.analyses.classify.classifiers.logistic import Logistic
+from jointomics.analyses.classify.classifiers.method import Variant
 from jointomics.analyses.classify.classifiers.nearest_mean import NearestMean
 from jointomics.analyses.classify.classifiers.neighbours import Neighbours
+from jointomics.analyses.classify.classifiers.outside import OutsideClassifier
 from jointomics.analyses.classify.classifiers.svm import SupportVectors
 from jointomics.analyses.classify.classifiers.trees import DepthTunedTree, UnprunedTree
+from jointomics.described import by_name
+from jointomics.errors import InputError, some
 
-CLASSIFIERS: dict[str, Classifier] = {
-    classifier.name: classifier
-    for classifier in (
-        NearestMean(),
-        Bayes(),
-        Neighbours(),
-        SupportVectors(),
-        DepthTunedTree(),
-        UnprunedTree(),
-        HybridTree(root=CLINICAL),
-        HybridTree(root=EXPRESSION),
-        Correlation(),
-        Committee(),
-        Logistic(),
-    )
-}
+CLASSIFIERS: dict[str, Classifier] = by_name(
+    NearestMean(),
+    Bayes(),
+    Neighbours(),
+    SupportVectors(),
+    DepthTunedTree(),
+    UnprunedTree(),
+    HybridTree(root=CLINICAL),
+    HybridTree(root=EXPRESSION),
+    Correlation(),
+    Committee(),
+    Logistic(),
+)
 
-INTERMEDIATE_FORMS = dict.fromkeys(["tree1", "tree2"], ("hybrid-c", "hybrid-e"))
-"""The classifiers that stand in for those which cannot mix two data types themselves."""
+NO_COVARIATES = "List covariates in the study file, or name them with --covariate."
+
+
+def adopted(estimators: Sequence[Any]) -> list[Classifier]:
+    """Wrap scikit-learn classifiers. Each is named by its class, and numbered where that repeats."""
+    class_names = [type(estimator).__name__ for estimator in estimators]
+    classifiers: list[Classifier] = []
+    for place, (estimator, name) in enumerate(zip(estimators, class_names, strict=True)):
+        if class_names.count(name) > 1:
+            name = f"{name}-{class_names[: place + 1].count(name)}"
+        classifiers.append(OutsideClassifier(estimator, name))
+    return classifiers
+
+
+def variants_of(
+    classifiers: Sequence[Classifier], integrations: Sequence[str], has_covariates: bool
+) -> tuple[list[Variant], list[str]]:
+    """Return the pairs that can be run, and notes on those that were passed over."""
+    variants: list[Variant] = []
+    notes = []
+    for classifier in classifiers:
+        wanted = integrations or classifier.usual
+        if len(classifier.possible) == 1:
+            wanted = classifier.possible
+
+        with_chart = [name for name in wanted if name != EXPRESSION]
+        if with_chart and not has_covariates:
+            if integrations or EXPRESSION not in wanted:
+                raise InputError(
+                    f"{classifier.name} with the integration {some(with_chart)} needs clinical data. {NO_COVARIATES}"
+                )
+            notes.append(f"The study has no covariates, so only expression was used. {NO_COVARIATES}")
+            wanted = [EXPRESSION]
+
+        pairs = [(classifier, name) for name in wanted if name in classifier.possible]
+        if INTERMEDIATE in wanted and INTERMEDIATE not in classifier.possible:
+            pairs += [(CLASSIFIERS[name], INTERMEDIATE) for name in classifier.intermediate_forms]
+            if not pairs:
+                raise InputError(f"{classifier.name} has no intermediate integration. Choose early or a late one.")
+            if integrations and not classifier.intermediate_forms:
+                notes.append(f"{classifier.name} has no intermediate integration.")
+        variants += pairs
+    return list(dict.fromkeys(variants)), notes

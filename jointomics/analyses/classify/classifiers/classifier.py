@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from jointomics.analyses.classify.classifiers.features import CLINICAL, EARLY, EXPRESSION, Patients
-from jointomics.analyses.classify.classifiers.training import Fold, Training
+from jointomics.analyses.classify.classifiers.features import CLINICAL, EARLY, EXPRESSION, PatientFeatures
+from jointomics.analyses.classify.classifiers.training import Fold, TrainingPatients
 from jointomics.arrays import Floats, Ints
 from jointomics.corrections.scaled import inverse_root
+from jointomics.described import Described
 
 INTERMEDIATE, LATE_AND, LATE_OR = "intermediate", "late-and", "late-or"
 INTEGRATIONS = (EXPRESSION, CLINICAL, EARLY, INTERMEDIATE, LATE_AND, LATE_OR)
@@ -19,10 +20,10 @@ FEW_SIZES = np.array([1, 2, 5, 10, 20, 50, 100, 200, 500, 1000])
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class TrainedClassifier:
     """A fitted classifier. A score above 0 calls a patient poor."""
 
-    score: Callable[[Patients], Floats]
+    score: Callable[[PatientFeatures], Floats]
     held_out: Floats
     """The training patients' scores, each from a fit that did not see them."""
     used: Mapping[str, Ints]
@@ -30,17 +31,19 @@ class Model:
     tuned: Mapping[str, object]
 
 
-class Classifier(ABC):
+class Classifier(Described, ABC):
     """To add one, subclass ``Filtered`` in a new file and list it in ``catalogue.CLASSIFIERS``."""
 
-    name: str
     possible: tuple[str, ...] = UNMIXED
+    """The integrations that it can do."""
     usual: tuple[str, ...] = INTEGRATIONS
     """The integrations to run when none is named."""
+    intermediate_forms: tuple[str, ...] = ()
+    """The classifiers that stand in for it, if it cannot mix two data types itself."""
     most_patients = 1_000_000
 
     @abstractmethod
-    def fit(self, training: Training, data_type: str) -> Model:
+    def fit(self, training: TrainingPatients, data_type: str) -> TrainedClassifier:
         """``data_type`` is expression, clinical or early; or intermediate, for one that integrates by itself."""
 
 
@@ -54,10 +57,11 @@ class Filtered(Classifier):
     def scores(self, fold: Fold, settings: Ints) -> Floats:
         """Ascending settings x held patients. A score above 0 calls a patient poor."""
 
-    def most_features(self, training: Training, data_type: str) -> int:
+    def most_features(self, training: TrainingPatients, data_type: str) -> int:
         return training.tuning.most_features
 
     def settings(self, features: int, data_type: str) -> Ints:
+        """The values that the inner loop tries, in ascending order."""
         return np.arange(1, features + 1)
 
     def used(self, fold: Fold, setting: int) -> Ints:
@@ -71,27 +75,36 @@ class Filtered(Classifier):
         sizes, places = np.unique(np.minimum(settings, len(fold.train)), return_inverse=True)
         return self.scores(fold, sizes)[places]
 
-    def fit(self, training: Training, data_type: str) -> "Tuned":
+    def fit(self, training: TrainingPatients, data_type: str) -> "FilteredFit":
         rankings = training.rankings(data_type, self.most_features(training, data_type))
         settings = self.settings(len(rankings[-1].rows), data_type)
-        folds = (training.fold(data_type, r.rows, own) for r, own in zip(rankings, training.members[:-1], strict=False))
-        held_out = training.held_out([self._within_reach(fold, settings) for fold in folds])
+        by_fold = []
+        for ranking, members in zip(rankings[:-1], training.inner_members, strict=True):
+            by_fold.append(self._within_reach(training.fold(data_type, ranking.rows, members), settings))
+        held_out = training.held_out(by_fold)
         best = training.best(held_out)[0]
-        chosen, kept = settings[best : best + 1], None if self.setting else settings[best]
-        rows = [own.rows[:kept] for own in rankings]
-        whole = training.fold(data_type, rows[-1], training.members[-1])
+        chosen = settings[best]
 
-        def score(patients: Patients) -> Floats:
-            return np.asarray(self.scores(replace(whole, held=patients[data_type].values[rows[-1]]), chosen)[0])
+        if self.setting:
+            tuned = {self.setting: chosen}
+            rows = [ranking.rows for ranking in rankings]
+        else:
+            tuned = {}
+            rows = [ranking.rows[:chosen] for ranking in rankings]
+        whole = training.fold(data_type, rows[-1], training.everyone)
 
-        used = {data_type: rows[-1][self.used(whole, chosen[0])]}
-        return Tuned(score, held_out[best].copy(), used, {self.setting: chosen[0]} if self.setting else {}, rows)
+        def score(patients: PatientFeatures) -> Floats:
+            held = patients[data_type].values[rows[-1]]
+            return np.asarray(self.scores(replace(whole, held=held), np.array([chosen]))[0])
+
+        used = {data_type: rows[-1][self.used(whole, chosen)]}
+        return FilteredFit(score, held_out[best].copy(), used, tuned, rows)
 
 
 @dataclass(frozen=True, eq=False)
-class Tuned(Model):
+class FilteredFit(TrainedClassifier):
     rows: list[Ints]
-    """The features that were kept for each row of ``Training.members``."""
+    """The features that were kept for each row of ``TrainingPatients.members``."""
 
 
 class Mixable(Filtered):
@@ -104,26 +117,28 @@ class Mixable(Filtered):
         """Alphas x held patients, from all the features of both folds."""
 
     def whole(self, fold: Fold) -> Floats:
+        """The held patients' scores from all the features of the fold."""
         return np.asarray(self.scores(fold, np.array([len(fold.train)]))[0])
 
-    def mix(self, training: Training, models: Mapping[str, Tuned]) -> Model:
-        """Each data type keeps the features that it chose alone. Among equally good alphas, the middle one."""
-
-        def folds(number: int) -> list[Fold]:
-            return [training.fold(own, models[own].rows[number], training.members[number]) for own in models]
-
-        expression, clinical = folds(-1)
+    def mix(self, training: TrainingPatients, genes: FilteredFit, chart: FilteredFit) -> TrainedClassifier:
+        """Each data type keeps the features that it chose alone. Among equally good alphas, the middle one wins."""
+        expression = training.fold(EXPRESSION, genes.rows[-1], training.everyone)
+        clinical = training.fold(CLINICAL, chart.rows[-1], training.everyone)
         tied = training.best(self.mixed(expression, clinical, ALPHAS))
-        alpha = ALPHAS[tied[len(tied) // 2], None]
-        used = {own: model.rows[-1] for own, model in models.items()}
+        alpha = np.array([ALPHAS[tied[len(tied) // 2]]])
 
-        def score(patients: Patients) -> Floats:
-            genes, chart = (patients[own].values[rows] for own, rows in used.items())
-            return np.asarray(self.mixed(replace(expression, held=genes), replace(clinical, held=chart), alpha)[0])
+        def score(patients: PatientFeatures) -> Floats:
+            new_expression = replace(expression, held=patients[EXPRESSION].values[genes.rows[-1]])
+            new_clinical = replace(clinical, held=patients[CLINICAL].values[chart.rows[-1]])
+            return np.asarray(self.mixed(new_expression, new_clinical, alpha)[0])
 
-        inner = map(folds, range(len(training.members) - 1))
-        held_out = training.held_out([self.mixed(genes, chart, alpha) for genes, chart in inner])[0]
-        return Model(score, held_out, used, {"alpha": alpha[0]})
+        by_fold = []
+        for number, members in enumerate(training.inner_members):
+            inner_expression = training.fold(EXPRESSION, genes.rows[number], members)
+            inner_clinical = training.fold(CLINICAL, chart.rows[number], members)
+            by_fold.append(self.mixed(inner_expression, inner_clinical, alpha))
+        used = {EXPRESSION: genes.rows[-1], CLINICAL: chart.rows[-1]}
+        return TrainedClassifier(score, training.held_out(by_fold)[0], used, {"alpha": alpha[0]})
 
 
 def few_sizes(features: int) -> Ints:

@@ -1,14 +1,13 @@
 """Edén's committee of 60 small neural networks, which all train side by side."""
 
 from dataclasses import dataclass
-from itertools import product
 from typing import Any
 
 import numpy as np
 
-from jointomics.analyses.classify.classifiers.classifier import Classifier, Model
-from jointomics.analyses.classify.classifiers.features import CLINICAL, Patients
-from jointomics.analyses.classify.classifiers.training import Training, deal
+from jointomics.analyses.classify.classifiers.classifier import Classifier, TrainedClassifier
+from jointomics.analyses.classify.classifiers.features import CLINICAL, PatientFeatures
+from jointomics.analyses.classify.classifiers.training import TrainingPatients, deal
 from jointomics.arrays import Bools, Floats
 
 REPEATS, FOLDS = 20, 3
@@ -30,8 +29,11 @@ class Networks:
 
     @staticmethod
     def random(features: int, hidden: int, networks: int, generator: np.random.Generator) -> "Networks":
-        shapes = (hidden, features + 1, networks), ((hidden or features) + 1, networks)
-        return Networks(*(_single(generator.uniform(-1, 1, shape) / np.sqrt(shape[-2])) for shape in shapes))
+        """Starting weights, which are smaller where a node has more inputs."""
+        outer_inputs = (hidden or features) + 1
+        inner = generator.uniform(-1, 1, (hidden, features + 1, networks)) / np.sqrt(features + 1)
+        outer = generator.uniform(-1, 1, (outer_inputs, networks)) / np.sqrt(outer_inputs)
+        return Networks(_single(inner), _single(outer))
 
     def forward(self, inputs: Any) -> tuple[Any, Any]:
         """The hidden nodes, and the output minus a half, patients x networks. ``inputs`` end with ones."""
@@ -51,6 +53,7 @@ class Networks:
             return self.inner, inputs.T @ miss
         passed_on = hidden * miss
         outer = np.vstack([inputs[:, -1] @ passed_on, inputs[:, -1] @ miss])
+        # The slope of tanh is 1 - hidden squared. Working in place saves most of the time.
         passed_on *= hidden
         return inputs.T @ np.subtract(miss, passed_on, out=passed_on) * self.outer[:-1, None], outer
 
@@ -59,7 +62,10 @@ class Networks:
         targets, shares = _single(poor[:, None] - 0.5), _single(members / members.sum(axis=0))
         layers, stages = [self.inner, self.outer], []
         steps = [np.zeros_like(layer) for layer in layers]
-        decays = [_single(np.outer(np.arange(layer.shape[-2])[::-1] > 0, decay)) for layer in layers]
+        decays = []
+        for layer in layers:
+            is_weight = np.arange(layer.shape[-2]) < layer.shape[-2] - 1  # a bias does not decay
+            decays.append(_single(np.outer(is_weight, decay)))
         for epoch in range(EPOCHS[-1]):
             for number, gradient in enumerate(Networks(*layers).gradients(inputs, targets, shares)):
                 slope = gradient + decays[number] * layers[number]
@@ -86,31 +92,41 @@ class Committee(Classifier):
     """
 
     name = "committee"
+    help = "small neural networks"
+    sentence = f"a committee of {REPEATS * FOLDS} neural networks"
     usual = (CLINICAL,)
 
-    def fit(self, training: Training, data_type: str) -> Model:
-        most = training.tuning.most_features
-        rows = training.rankings(data_type, most)[-1].rows[: most if data_type == CLINICAL else RANKED_FEATURES]
-        inputs, poor = with_ones(training.features(data_type).values[rows]), training.poor
-        generator, size, even = training.seed.child("committee").generator(), REPEATS * FOLDS, poor.mean() - 0.5
-        folds = [deal(training.labels.cells, FOLDS, generator) for _ in range(REPEATS)]
-        members = np.column_stack([own != fold for own in folds for fold in range(FOLDS)])
+    def fit(self, training: TrainingPatients, data_type: str) -> TrainedClassifier:
+        rows = training.rankings(data_type, training.tuning.most_features)[-1].rows
+        if data_type != CLINICAL:
+            rows = rows[:RANKED_FEATURES]
+        inputs = with_ones(training.features(data_type).values[rows])
+        usual_output = training.poor.mean() - 0.5
+        generator = training.seed.child("committee").generator()
+
+        # Each network of a committee learns from two of three folds.
+        size = REPEATS * FOLDS
+        dealings = [deal(training.labels.cells, FOLDS, generator) for _ in range(REPEATS)]
+        members = np.column_stack([fold_of != fold for fold_of in dealings for fold in range(FOLDS)])
+
         designs, held_out = [], []
         for hidden in HIDDEN_NODES:
             start = Networks.random(len(rows), hidden, size * len(DECAYS), generator)
-            stages = start.trained(inputs, poor, np.tile(members, len(DECAYS)), np.repeat(DECAYS, size))
-            for (number, decay), (epochs, stage) in product(enumerate(DECAYS), zip(EPOCHS, stages, strict=True)):
-                own = slice(number * size, (number + 1) * size)
-                networks = Networks(stage.inner[..., own], stage.outer[..., own])
-                designs.append((networks, {"hidden": hidden, "decay": decay, "epochs": epochs}))
-                held_out.append((networks.forward(inputs)[1] * ~members).sum(axis=1, dtype=np.float64) / REPEATS - even)
+            stages = start.trained(inputs, training.poor, np.tile(members, len(DECAYS)), np.repeat(DECAYS, size))
+            for number, decay in enumerate(DECAYS):
+                with_decay = slice(number * size, (number + 1) * size)
+                for epochs, stage in zip(EPOCHS, stages, strict=True):
+                    networks = Networks(stage.inner[..., with_decay], stage.outer[..., with_decay])
+                    designs.append((networks, {"hidden": hidden, "decay": decay, "epochs": epochs}))
+                    unseen_outputs = networks.forward(inputs)[1] * ~members
+                    held_out.append(unseen_outputs.sum(axis=1, dtype=np.float64) / REPEATS - usual_output)
         best = training.best(np.array(held_out))[0]
         committee, design = designs[best]
 
-        def score(patients: Patients) -> Floats:
+        def score(patients: PatientFeatures) -> Floats:
             # Patients with equal features must tie, which the rounding of a matrix product would not ensure.
             distinct, places = np.unique(patients[data_type].values[rows], axis=1, return_inverse=True)
             outputs = committee.forward(with_ones(distinct))[1]
-            return np.asarray(outputs.mean(axis=1, dtype=np.float64)[places.ravel()] - even)
+            return np.asarray(outputs.mean(axis=1, dtype=np.float64)[places.ravel()] - usual_output)
 
-        return Model(score, held_out[best], {data_type: rows}, design)
+        return TrainedClassifier(score, held_out[best], {data_type: rows}, design)

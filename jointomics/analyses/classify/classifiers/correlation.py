@@ -15,6 +15,8 @@ class Correlation(Filtered):
     """The score is a cut minus the correlation. The cut is midway between the two classes' mean correlations."""
 
     name = "correlation"
+    help = "van 't Veer's"
+    sentence = "the correlation with the good outcomes' mean profile"
     usual = (EXPRESSION,)
 
     def settings(self, features: int, data_type: str) -> Ints:
@@ -28,7 +30,7 @@ class Correlation(Filtered):
 
 
 def _running_correlations(values: Floats, profile: Floats) -> Floats:
-    """Of each column's first 1, 2, ... entries with those of the profile."""
+    """The correlation of each column's first 1, 2, ... entries with those of the profile."""
     sizes = np.arange(1, len(values) + 1)[:, None]
 
     def products(first: Floats, second: Floats) -> Floats:

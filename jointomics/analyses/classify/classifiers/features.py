@@ -27,7 +27,7 @@ class StandardisedGenes(ScaleAndShift):
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class LazyRows:
     """Stands for the matrix of the genes above the ``chart``, and computes just the rows that are asked for."""
 
     genes: Scaled
@@ -44,10 +44,10 @@ class Rows:
 
 
 @dataclass(frozen=True, eq=False)
-class Features:
+class FeatureTable:
     """``values`` is features x patients. ``discrete`` and ``clinical`` say what kind each feature is."""
 
-    values: Floats | Rows
+    values: Floats | LazyRows
     names: Any
     discrete: Bools
     clinical: Bools
@@ -58,7 +58,7 @@ class Preparation:
 
     def __init__(self, train: View) -> None:
         self._train = train
-        self._latest: tuple[object, Patients] | None = None
+        self._latest: tuple[object, PatientFeatures] | None = None
 
     @cached_property
     def merged(self) -> Merged:
@@ -68,15 +68,15 @@ class Preparation:
     def covariates(self) -> Covariates:
         return learn_covariates(self._train)
 
-    def of(self, view: View) -> "Patients":
+    def of(self, view: View) -> "PatientFeatures":
         """The latest answer is kept, since every model of a split asks about the same patients."""
         key = [(part.name, part.rows.tobytes()) for part in view.parts]
         if self._latest is None or self._latest[0] != key:
-            self._latest = key, Patients(self, view)
+            self._latest = key, PatientFeatures(self, view)
         return self._latest[1]
 
 
-class Patients:
+class PatientFeatures:
     """``patients[data_type]`` are their features, made when first needed. Early integration has the genes first.
 
     With ``kept``, only those patients have columns.
@@ -84,29 +84,35 @@ class Patients:
 
     def __init__(self, preparation: Preparation, view: View, kept: Bools | None = None) -> None:
         self._preparation, self._view, self._kept = preparation, view, kept
-        self._made: dict[str, Features] = {}
+        self._made: dict[str, FeatureTable] = {}
 
-    def __getitem__(self, data_type: str) -> Features:
+    def __getitem__(self, data_type: str) -> FeatureTable:
         if data_type not in self._made:
-            self._made[data_type] = {EXPRESSION: self._genes, CLINICAL: self._chart, EARLY: self._both}[data_type]()
+            makers = {EXPRESSION: self._genes, CLINICAL: self._chart, EARLY: self._both}
+            self._made[data_type] = makers[data_type]()
         return self._made[data_type]
 
     @cached_property
     def _scaled(self) -> Scaled:
         return self._preparation.merged.apply(self._view if self._kept is None else self._view.subset(self._kept))
 
-    def _genes(self) -> Features:
-        no = np.zeros(len(self._view.genes), np.bool_)
-        return Features(Rows(self._scaled), self._view.genes.to_numpy(), no, no)
+    def _genes(self) -> FeatureTable:
+        none = np.zeros(len(self._view.genes), np.bool_)
+        return FeatureTable(LazyRows(self._scaled), self._view.genes.to_numpy(), discrete=none, clinical=none)
 
-    def _chart(self) -> Features:
+    def _chart(self) -> FeatureTable:
         encoded = self._preparation.covariates.encode(self._view.covariates, every_category=True)
         values = np.ascontiguousarray(encoded.to_numpy(np.float64).T)
         discrete = np.array([len(np.unique(row)) <= MOST_DISCRETE_VALUES for row in values], np.bool_)
-        values = values if self._kept is None else values.compress(self._kept, 1)
-        return Features(values, encoded.columns.to_numpy(), discrete, np.ones(len(values), np.bool_))
+        if self._kept is not None:
+            values = values.compress(self._kept, axis=1)
+        return FeatureTable(values, encoded.columns.to_numpy(), discrete, np.ones(len(values), np.bool_))
 
-    def _both(self) -> Features:
+    def _both(self) -> FeatureTable:
         genes, chart = self[EXPRESSION], self[CLINICAL]
-        kinds = (np.append(getattr(genes, name), getattr(chart, name)) for name in ("names", "discrete", "clinical"))
-        return Features(Rows(self._scaled, chart.values[:]), *kinds)
+        return FeatureTable(
+            LazyRows(self._scaled, chart.values[:]),
+            np.append(genes.names, chart.names),
+            np.append(genes.discrete, chart.discrete),
+            np.append(genes.clinical, chart.clinical),
+        )

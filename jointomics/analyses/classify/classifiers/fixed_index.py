@@ -9,24 +9,36 @@ from jointomics.analyses.classify.classifiers.features import CLINICAL
 from jointomics.analyses.classify.classifiers.labels import POOR, classes_at, sensitive_cut
 from jointomics.analyses.classify.classifiers.method import Classified
 from jointomics.arrays import Floats, Table
+from jointomics.described import Described, by_name
 from jointomics.engine.protocol import Fits, Method
 from jointomics.errors import NotEstimable
 from jointomics.parallel.seeds import Seed
 from jointomics.study.view import View
 
-INDICES = {
-    "npi": "npi({size_cm}, nodes, grade) - 3.4",
-    "nih": "nih_score({size_cm}, nodes) - 1",
-    "st-gallen": "st_gallen({size_cm}, nodes, grade, age, {receptor_positive})",
-}
+
+@dataclass(frozen=True)
+class PublishedIndex(Described):
+    """An index whose ``formula`` is above 0 for a poor prognosis."""
+
+    name: str
+    formula: str
+    sentence: str
+
+    def on_columns(self, columns: set[str]) -> str:
+        """The formula, for a study whose clinical columns have the usual names."""
+        receptors = [f"{name} > 0" for name in RECEPTORS if name in columns] or ["er > 0"]
+        size = "size_cm" if "size_cm" in columns else "size_mm / 10"
+        return self.formula.format(size_cm=size, receptor_positive=" or ".join(receptors))
+
+
+INDICES = by_name(
+    PublishedIndex("npi", "npi({size_cm}, nodes, grade) - 3.4", "the Nottingham Prognostic Index"),
+    PublishedIndex("nih", "nih_score({size_cm}, nodes) - 1", "the NIH criteria"),
+    PublishedIndex(
+        "st-gallen", "st_gallen({size_cm}, nodes, grade, age, {receptor_positive})", "the St Gallen criteria"
+    ),
+)
 RECEPTORS = ("er", "pr", "er_percent", "pr_percent")
-
-
-def usual_formula(name: str, columns: set[str]) -> str:
-    """One of ``INDICES`` on the usual column names. It is above 0 for a poor prognosis."""
-    receptors = [f"{own} > 0" for own in RECEPTORS if own in columns] or ["er > 0"]
-    size = "size_cm" if "size_cm" in columns else "size_mm / 10"
-    return INDICES[name].format(size_cm=size, receptor_positive=" or ".join(receptors))
 
 
 class FixedIndex(Method):

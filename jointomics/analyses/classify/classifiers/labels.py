@@ -18,7 +18,15 @@ MISSED_SHARE = 0.1
 
 def classes_at(outcome: Outcome, horizon: float) -> Ints:
     """Poor is an event by the horizon, and good is follow-up beyond it."""
-    return np.where(outcome.time > horizon, GOOD, np.where(outcome.event, POOR, UNKNOWN))
+    classes = np.full(len(outcome), UNKNOWN, np.int64)
+    classes[outcome.event] = POOR
+    classes[outcome.time > horizon] = GOOD
+    return classes
+
+
+def class_names(classes: Ints | Bools) -> Any:
+    """``good``, ``poor`` or None, from classes or from marks on the poor."""
+    return np.array(["good", "poor", None], dtype=object)[classes.astype(np.int64)]
 
 
 def censoring_weights(cohort: Outcome, horizon: float) -> Floats:
@@ -60,6 +68,7 @@ class Labelled:
 
     @cached_property
     def _by_cell(self) -> Floats:
+        """The summed weights, strata x (good, poor)."""
         cells = 2 * (self.strata.max(initial=0) + 1)
         return np.bincount(self.cells, self.weights, cells).astype(np.float64).reshape(-1, 2)
 
@@ -70,6 +79,7 @@ class Labelled:
 
     @cached_property
     def within_cell(self) -> Floats:
+        """Each patient's share of the weight of their stratum and class."""
         return np.asarray(self.weights / self._by_cell.ravel()[self.cells])
 
     @cached_property
@@ -95,21 +105,26 @@ class Labelled:
 
 @kernel
 def _placements(scores: Floats, order: Ints, cells: Ints, weights: Floats) -> Floats:
-    """``order`` sorts each row of ``scores``. Ties count half."""
+    """``order`` sorts each row of ``scores``. Ties count half.
+
+    A cell's last bit is the class, so ``cell ^ 1`` is the other class of the same stratum.
+    """
     placed = np.empty(scores.shape)
     for row in range(len(scores)):
-        below = np.zeros((cells.max() | 1) + 1)
+        weight_below = np.zeros((cells.max() | 1) + 1)
         start = 0
         while start < len(cells):
             stop = start + 1
             while stop < len(cells) and scores[row, order[row, stop]] == scores[row, order[row, start]]:
                 stop += 1
-            for patient in order[row, start:stop]:
-                placed[row, patient] = below[cells[patient] ^ 1]
-            for patient in order[row, start:stop]:
-                below[cells[patient]] += weights[patient]
-            for patient in order[row, start:stop]:
-                lower = (placed[row, patient] + below[cells[patient] ^ 1]) / 2
-                placed[row, patient] = lower if cells[patient] & 1 else 1 - lower
+            tied = order[row, start:stop]
+            for patient in tied:
+                placed[row, patient] = weight_below[cells[patient] ^ 1]
+            for patient in tied:
+                weight_below[cells[patient]] += weights[patient]
+            for patient in tied:
+                lower = (placed[row, patient] + weight_below[cells[patient] ^ 1]) / 2
+                is_poor = cells[patient] & 1
+                placed[row, patient] = lower if is_poor else 1 - lower
             start = stop
     return placed

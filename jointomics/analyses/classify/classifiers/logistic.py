@@ -13,6 +13,8 @@ class Logistic(Filtered):
     """The score is the log odds minus those of the training patients. Clinical features are all used."""
 
     name = "logistic"
+    help = "ridge regression"
+    sentence = "ridge logistic regression"
     usual = (CLINICAL,)
 
     def settings(self, features: int, data_type: str) -> Ints:
@@ -22,7 +24,7 @@ class Logistic(Filtered):
         design = np.vstack([np.ones(len(fold.poor)), fold.train])
         prior = np.log(fold.poor.sum() / (~fold.poor).sum())
         coef, scores = np.append(prior, np.zeros(len(fold.train))), []
-        for size in settings:
+        for size in settings:  # each size starts from the coefficients of the one before
             coef[: size + 1] = _newton(design[: size + 1], fold.poor, coef[: size + 1])
             scores.append((coef[1 : size + 1, None] * fold.held[:size]).sum(axis=0) + coef[0] - prior)
         return np.array(scores)
@@ -43,6 +45,8 @@ def _newton(design: Floats, poor: Bools, coef: Floats) -> Floats:
         step = np.linalg.solve(design * (chance * (1 - chance)) @ design.T + ridge, gradient)
         if not gradient @ step > 1e-6:
             return np.asarray(coef - step)
-        while (lower := loss(coef - step)) > current:
+        after_step = loss(coef - step)
+        while after_step > current:
             step /= 2
-        coef, current = coef - step, lower
+            after_step = loss(coef - step)
+        coef, current = coef - step, after_step

@@ -11,13 +11,13 @@ from jointomics.analyses.classify.classifiers.classifier import (
     LATE_AND,
     LATE_OR,
     Classifier,
+    FilteredFit,
     Mixable,
-    Model,
-    Tuned,
+    TrainedClassifier,
 )
 from jointomics.analyses.classify.classifiers.features import CLINICAL, EXPRESSION
 from jointomics.analyses.classify.classifiers.labels import sensitive_cut
-from jointomics.analyses.classify.classifiers.training import Training, Tuning, settled
+from jointomics.analyses.classify.classifiers.training import TrainingPatients, Tuning, settled
 from jointomics.arrays import Bools, Floats, Table
 from jointomics.engine.protocol import Fits, Fitted, Method, Prediction
 from jointomics.errors import NotEstimable
@@ -41,19 +41,25 @@ class Classified(Prediction):
 
 
 def combined_rank(parts: Floats, among: Floats, either: bool) -> Floats:
-    """The higher or else the lower of a patient's places, from 0 to 1, in each row of ``among``.
+    """Join two classifiers' scores by each patient's places, from 0 to 1, in the rows of ``among``.
 
-    A cut on it has both classifiers call the same number of those patients poor.
+    With ``either`` the higher place counts, and otherwise the lower. A cut on the result has both classifiers call
+    the same number of those patients poor.
     """
-    places = [
-        (np.searchsorted(reference, own, "left") + np.searchsorted(reference, own, "right")) / (2 * len(reference))
-        for own, reference in zip(parts, np.sort(among, axis=1), strict=True)
-    ]
-    return np.asarray(np.max(places, axis=0) if either else np.min(places, axis=0))
+    places = []
+    for scores, reference in zip(parts, np.sort(among, axis=1), strict=True):
+        below = np.searchsorted(reference, scores, "left")
+        up_to = np.searchsorted(reference, scores, "right")
+        places.append((below + up_to) / (2 * len(reference)))
+    return _joined(np.array(places), either)
+
+
+def _joined(rows: Floats, either: bool) -> Floats:
+    return np.asarray(rows.max(axis=0) if either else rows.min(axis=0))
 
 
 @dataclass(frozen=True, eq=False)
-class Chosen:
+class ChosenFeatures:
     """The names of a model's features, best first. It fills one cell, so that a split costs one row."""
 
     genes: Any
@@ -61,41 +67,52 @@ class Chosen:
 
 
 class Classification(Method):
+    """All the variants that learn. With ``many_splits`` the run is long enough to be worth processes."""
+
     def __init__(self, variants: Sequence[Variant], tuning: Tuning, *, many_splits: bool = False) -> None:
         self.variants, self.tuning = variants, tuning
-        self.labels = [{"classifier": own.name, "integration": integration} for own, integration in variants]
+        self.labels = [{"classifier": classifier.name, "integration": name} for classifier, name in variants]
         self.holds_gil = many_splits
 
     def fit(self, train: View, seed: Seed) -> Fits:
-        training = Training(train, self.tuning, seed)
-        known: dict[Variant, Model] = {}
-
-        def model(classifier: Classifier, data_type: str) -> Model:
-            if (classifier, data_type) not in known:
-                known[classifier, data_type] = classifier.fit(training, data_type)
-            return known[classifier, data_type]
-
-        def models(classifier: Classifier, integration: str) -> list[Model]:
-            if integration in (LATE_AND, LATE_OR):
-                return [model(classifier, EXPRESSION), model(classifier, CLINICAL)]
-            if integration == INTERMEDIATE and isinstance(classifier, Mixable):
-                alone = {own: cast(Tuned, model(classifier, own)) for own in (EXPRESSION, CLINICAL)}
-                return [classifier.mix(training, alone)]
-            return [model(classifier, integration)]
-
+        trainer = _Trainer(TrainingPatients(train, self.tuning, seed))
         fits: list[Fitted | NotEstimable] = []
         for classifier, integration in self.variants:
             try:
-                fits.append(_FittedClassifier(training, models(classifier, integration), integration))
+                fits.append(trainer.fit(classifier, integration))
             except NotEstimable as reason:
                 fits.append(reason)
         return fits
 
 
+class _Trainer:
+    """Fits each classifier once on each data type, since the integrations are built from those fits."""
+
+    def __init__(self, training: TrainingPatients) -> None:
+        self._training = training
+        self._known: dict[Variant, TrainedClassifier] = {}
+
+    def fit(self, classifier: Classifier, integration: str) -> "_FittedClassifier":
+        if integration in (LATE_AND, LATE_OR):
+            models = [self._on(classifier, EXPRESSION), self._on(classifier, CLINICAL)]
+        elif integration == INTERMEDIATE and isinstance(classifier, Mixable):
+            genes = cast(FilteredFit, self._on(classifier, EXPRESSION))
+            chart = cast(FilteredFit, self._on(classifier, CLINICAL))
+            models = [classifier.mix(self._training, genes, chart)]
+        else:
+            models = [self._on(classifier, integration)]
+        return _FittedClassifier(self._training, models, integration)
+
+    def _on(self, classifier: Classifier, data_type: str) -> TrainedClassifier:
+        if (classifier, data_type) not in self._known:
+            self._known[classifier, data_type] = classifier.fit(self._training, data_type)
+        return self._known[classifier, data_type]
+
+
 class _FittedClassifier:
     """One model, or the two of a late integration."""
 
-    def __init__(self, training: Training, models: Sequence[Model], integration: str) -> None:
+    def __init__(self, training: TrainingPatients, models: Sequence[TrainedClassifier], integration: str) -> None:
         self._training, self._models = training, models
         self._either = integration != LATE_AND
         self._held_out = settled(np.array([model.held_out for model in models]))
@@ -109,7 +126,8 @@ class _FittedClassifier:
         parts = settled(np.array([model.score(patients) for model in self._models]))
         if not np.isfinite(parts).all():
             raise NotEstimable("the classifier gave missing or infinite scores")
-        risk, calls = self._risk(parts), (parts.max(axis=0) if self._either else parts.min(axis=0)) > 0
+        risk = self._risk(parts)
+        calls = _joined(parts, self._either) > 0
         return Classified(risk=risk, high_risk=calls, sensitive=risk >= self._cut, parts=parts, either=self._either)
 
     def tables(self) -> Mapping[str, Table]:
@@ -120,7 +138,9 @@ class _FittedClassifier:
                 features = self._training.features(data_type)
                 genes.append(features.names[rows[~features.clinical[rows]]])
                 covariates.append(features.names[rows[features.clinical[rows]]])
-            suffix = f"_{next(iter(model.used))}" if len(self._models) > 1 else ""
-            tuned |= {name + suffix: value for name, value in model.tuned.items()}
-        chosen = Chosen(np.concatenate(genes), np.concatenate(covariates))
+            for setting, value in model.tuned.items():
+                if len(self._models) > 1:  # the two classifiers of a late integration are told apart by data type
+                    setting = f"{setting}_{next(iter(model.used))}"
+                tuned[setting] = value
+        chosen = ChosenFeatures(np.concatenate(genes), np.concatenate(covariates))
         return {"fits": {"genes": len(chosen.genes), "covariates": len(chosen.covariates), **tuned, "chosen": chosen}}

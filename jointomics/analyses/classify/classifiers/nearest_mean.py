@@ -11,11 +11,15 @@ class NearestMean(Mixable):
     """The score is the cosine with the poor mean minus that with the good mean."""
 
     name = "nmc"
+    help = "nearest mean"
+    sentence = "the nearest mean by cosine"
 
     def scores(self, fold: Fold, settings: Ints) -> Floats:
+        # A cosine ignores length, so a class's sum serves as its mean. Running sums give every number of features.
         sums = fold.train @ np.column_stack([fold.poor, ~fold.poor]).astype(np.float64)
         scale = running_inverse_norms(sums)
-        poor, good = (np.cumsum(fold.held * sums[:, [own]], axis=0) * scale[:, [own]] for own in range(2))
+        poor = np.cumsum(fold.held * sums[:, [0]], axis=0) * scale[:, [0]]
+        good = np.cumsum(fold.held * sums[:, [1]], axis=0) * scale[:, [1]]
         return np.asarray(((poor - good) * running_inverse_norms(fold.held))[settings - 1])
 
     def mixed(self, expression: Fold, clinical: Fold, alphas: Floats) -> Floats:

@@ -14,6 +14,8 @@ class Neighbours(Mixable):
     """The score is the poor share of the weighted votes, minus a half. Patients tied for third place share it."""
 
     name = "3nn"
+    help = "nearest neighbours"
+    sentence = "three nearest neighbours by cosine"
     most_patients = 10_000
 
     def scores(self, fold: Fold, settings: Ints) -> Floats:
@@ -21,7 +23,8 @@ class Neighbours(Mixable):
         return _score(votes, fold.poor)
 
     def mixed(self, expression: Fold, clinical: Fold, alphas: Floats) -> Floats:
-        genes, chart = (unit_columns(fold.held).T @ unit_columns(fold.train) for fold in (expression, clinical))
+        genes = unit_columns(expression.held).T @ unit_columns(expression.train)
+        chart = unit_columns(clinical.held).T @ unit_columns(clinical.train)
         if expression.held is expression.train:  # nobody is their own neighbour
             np.fill_diagonal(genes, -2.0)
             np.fill_diagonal(chart, -2.0)
@@ -35,6 +38,7 @@ def _score(poor_votes: Floats, poor: Bools) -> Floats:
 
 @reduction_kernel
 def _poor_votes(similarity: Floats, poor: Bools) -> float:
+    """How many of the three most similar patients are poor. Those tied for third place share what is left."""
     first = second = third = -np.inf
     for value in similarity:
         if value > third:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtrc, stdtr
 
-from jointomics.analyses.classify.classifiers.features import Features
+from jointomics.analyses.classify.classifiers.features import FeatureTable
 from jointomics.arrays import Bools, Floats, Ints
 from jointomics.parallel.compiled import reduction_kernel
 from jointomics.parallel.threads import in_blocks
@@ -33,24 +33,29 @@ class Ranking:
         return Ranking.of(rows, np.append(self.p, other.p), np.append(self.statistic, other.statistic), most)
 
 
-def rank(features: Features, poor: Bools, members: Bools, most: int) -> list[Ranking]:
+def rank(features: FeatureTable, poor: Bools, members: Bools, most: int) -> list[Ranking]:
     """The best ``most`` features for each row of ``members``, which marks some patients. Ties keep their order."""
     discrete = np.flatnonzero(features.discrete)
-    sets = members.astype(np.float64), (members & poor).astype(np.float64)
+    in_set, poor_in_set = members.astype(np.float64), (members & poor).astype(np.float64)
     step = 1 + BLOCK_VALUES // len(poor)
-    blocks = in_blocks(lambda rows: _squared_t(features.values[rows], *sets), len(features.names), step)
+    blocks = in_blocks(lambda rows: _squared_t(features.values[rows], in_set, poor_in_set), len(features.names), step)
     squared_t = np.hstack([np.empty((len(members), 0)), *blocks])
     squared_t[:, discrete] = CONSTANT
-    tests = np.array([_chi_squared(values, poor, members) for values in features.values[discrete]])
+
+    chi_squared, chi_p = np.empty((2, len(members), len(discrete)))
+    for column, values in enumerate(features.values[discrete]):
+        chi_squared[:, column], chi_p[:, column] = _chi_squared(values, poor, members)
+
     rankings = []
-    for own, statistic, (chi_squared, chi_p) in zip(
-        members, squared_t, tests.reshape(-1, 2, len(members)).T, strict=True
-    ):
+    for number, statistic in enumerate(squared_t):
+        # p-values are slow to compute, and only the largest statistics need one.
         least = np.partition(statistic, -most)[-most] if most < len(statistic) else 0.0
-        best, varying = np.flatnonzero(statistic >= max(least, 0.0)), chi_squared >= 0
+        best = np.flatnonzero(statistic >= max(least, 0.0))
+        t_p = 2 * stdtr(members[number].sum() - 2.0, -np.sqrt(statistic[best]))
+        varying = chi_squared[number] != CONSTANT
         rows = np.append(best, discrete[varying])
-        p = np.append(2 * stdtr(own.sum() - 2.0, -np.sqrt(statistic[best])), chi_p[varying])
-        rankings.append(Ranking.of(rows, p, np.append(statistic[best], chi_squared[varying]), most))
+        p = np.append(t_p, chi_p[number, varying])
+        rankings.append(Ranking.of(rows, p, np.append(statistic[best], chi_squared[number, varying]), most))
     return rankings
 
 
@@ -71,16 +76,16 @@ def _squared_t(values: Floats, members: Floats, poor: Floats) -> Floats:
     sizes, poor_sizes = members.sum(axis=1), poor.sum(axis=1)
     squared = np.empty((len(members), len(values)))
     for feature in range(len(values)):
-        for own in range(len(members)):
+        for number in range(len(members)):
             total = squares = poor_total = 0.0
             for patient in range(values.shape[1]):
                 value = values[feature, patient]
-                total += value * members[own, patient]
-                squares += value * value * members[own, patient]
-                poor_total += value * poor[own, patient]
-            n, m = sizes[own], poor_sizes[own]
+                total += value * members[number, patient]
+                squares += value * value * members[number, patient]
+                poor_total += value * poor[number, patient]
+            n, m = sizes[number], poor_sizes[number]
             spread = squares - total * total / n
             between = (poor_total - total * m / n) ** 2 * n / (m * (n - m))
             within = max(spread - between, 1e-14 * spread)
-            squared[own, feature] = between * (n - 2) / within if spread > 1e-11 * squares else CONSTANT
+            squared[number, feature] = between * (n - 2) / within if spread > 1e-11 * squares else CONSTANT
     return squared

@@ -20,6 +20,8 @@ class SupportVectors(Mixable):
     """The score is the decision value."""
 
     name = "svm"
+    help = "support vectors"
+    sentence = "a support vector machine with the cosine kernel"
 
     def scores(self, fold: Fold, settings: Ints) -> Floats:
         machine = _Machine(fold.poor)
@@ -33,10 +35,8 @@ class SupportVectors(Mixable):
     def mixed(self, expression: Fold, clinical: Fold, alphas: Floats) -> Floats:
         """Mixing two cosine kernels is joining the unit vectors, each times the root of its share."""
         machine, folds = _Machine(expression.poor), (expression, clinical)
-        train, held = (
-            np.vstack([unit_columns(f.train) for f in folds]),
-            np.vstack([unit_columns(f.held) for f in folds]),
-        )
+        train = np.vstack([unit_columns(fold.train) for fold in folds])
+        held = np.vstack([unit_columns(fold.held) for fold in folds])
         scores = np.empty((len(alphas), held.shape[1]))
         for number, alpha in enumerate(alphas):
             roots = np.repeat(np.sqrt([alpha, 1 - alpha]), [len(fold.train) for fold in folds])
@@ -49,8 +49,11 @@ class _Machine:
     """Holds the signed dual coefficients, which are positive for poor outcomes, from one fit to the next."""
 
     def __init__(self, poor: Bools) -> None:
-        self._labels, self._dual = np.where(poor, 1.0, -1.0), np.zeros(len(poor))
-        self._low, self._high = np.where(poor, 0.0, -0.5 / (1 - poor.mean())), np.where(poor, 0.5 / poor.mean(), 0.0)
+        self._labels = np.where(poor, 1.0, -1.0)
+        self._dual = np.zeros(len(poor))
+        # A coefficient is bounded by C times the weight of the patient's class.
+        self._low = np.where(poor, 0.0, -0.5 / (1 - poor.mean()))
+        self._high = np.where(poor, 0.5 / poor.mean(), 0.0)
 
     def fit(self, values: Floats, scale: Floats) -> tuple[Floats, float]:
         """The weights and intercept of the linear machine on the columns of ``values`` times ``scale``."""
@@ -61,8 +64,8 @@ class _Machine:
             offset, active = _working_set(residual, dual, low, high, WORKING_SET)
             if not len(active):
                 return weights, offset
-            own = values.take(active, axis=1) * scale[active]
-            dual[active] = _optimised(own.T @ own, residual[active], dual[active], low[active], high[active])
+            columns = values.take(active, axis=1) * scale[active]
+            dual[active] = _optimised(columns.T @ columns, residual[active], dual[active], low[active], high[active])
 
 
 @kernel
@@ -111,6 +114,7 @@ def _optimised(gram: Floats, residual: Floats, dual: Floats, low: Floats, high: 
         for patient in range(len(dual)):
             if gains[patient] > most:
                 down, most = patient, gains[patient]
+        # A coefficient that reaches its bound is set to it exactly, since bounds are later tested by equality.
         rise, fall = high[up] - dual[up], dual[down] - low[down]
         step = min(most / (top - residual[down]), rise, fall)
         dual[up] = high[up] if step == rise else min(dual[up] + step, high[up])

@@ -8,8 +8,8 @@ from jointomics.analyses.classify.classifiers.features import (
     CLINICAL,
     EARLY,
     EXPRESSION,
-    Features,
-    Patients,
+    FeatureTable,
+    PatientFeatures,
     Preparation,
 )
 from jointomics.analyses.classify.classifiers.labels import POOR, UNKNOWN, Labelled, censoring_weights, classes_at
@@ -57,35 +57,44 @@ def settled(scores: Floats) -> Floats:
 
 def deal(cells: Ints, folds: int, generator: np.random.Generator) -> Ints:
     """A random fold for each patient, stratified by ``cells``, whose last bit is the class."""
-    return np.lexsort((generator.permutation(len(cells)), cells, cells & 1)).argsort() % folds
+    by_class_then_cell = np.lexsort((generator.permutation(len(cells)), cells, cells & 1))
+    return by_class_then_cell.argsort() % folds
 
 
-class Training:
+class TrainingPatients:
     """``members`` has a row for each inner fold, marking who trains in it, and a last row of everyone."""
 
     def __init__(self, train: View, tuning: Tuning, seed: Seed) -> None:
-        self.tuning, self.seed, self.preparation = tuning, seed, Preparation(train)
-        outcome, strata = train.outcome, train.strata
-        classes = classes_at(outcome, tuning.horizon)
-        weights = [censoring_weights(outcome[strata == own], tuning.horizon) for own in range(len(train.parts))]
+        self.tuning, self.seed = tuning, seed
+        self.preparation = Preparation(train)
+        classes = classes_at(train.outcome, tuning.horizon)
         labelled = classes != UNKNOWN
-        self._patients = Patients(self.preparation, train, labelled)
-        self.labels = Labelled(classes == POOR, np.concatenate(weights), strata * (not tuning.pooled))[labelled]
+        self._patients = PatientFeatures(self.preparation, train, labelled)
+
+        outcome, cohort_of = train.outcome, train.strata
+        weights = [
+            censoring_weights(outcome[cohort_of == number], tuning.horizon) for number in range(len(train.parts))
+        ]
+        strata = np.zeros_like(cohort_of) if tuning.pooled else cohort_of
+        self.labels = Labelled(classes == POOR, np.concatenate(weights), strata)[labelled]
         self.poor = self.labels.poor
         poor, good = np.count_nonzero(self.poor), np.count_nonzero(~self.poor)
         if min(poor, good) < FEWEST_IN_CLASS:
             raise NotEstimable(f"{poor} poor and {good} good outcomes to train on, and each needs {FEWEST_IN_CLASS}")
+
         folds = min(tuning.inner_folds, len(self.poor))
-        self.members = deal(self.labels.cells, folds, seed.child("inner").generator()) != np.arange(folds + 1)[:, None]
+        fold_of = deal(self.labels.cells, folds, seed.child("inner").generator())
+        self.members = fold_of != np.arange(folds + 1)[:, None]
+        self.inner_members, self.everyone = self.members[:-1], self.members[-1]
         self._rankings: dict[tuple[str, int], list[Ranking]] = {}
 
-    def features(self, data_type: str) -> Features:
+    def features(self, data_type: str) -> FeatureTable:
         return self._patients[data_type]
 
     def rankings(self, data_type: str, most: int) -> list[Ranking]:
         """One for each row of ``members``."""
         rankings = self._ranked(data_type, most)
-        if not all(len(own.rows) for own in rankings):
+        if not all(len(ranking.rows) for ranking in rankings):
             raise NotEstimable(f"no {data_type} feature varies among the training patients of every inner fold")
         return rankings
 
@@ -103,14 +112,17 @@ class Training:
         """These features, to learn from ``members`` and score the rest; or themselves, if nobody is left."""
         features = self.features(data_type)
         values = features.values[rows]
-        train, held = (values, values) if members.all() else (values.compress(m, 1) for m in (members, ~members))
+        if members.all():
+            train = held = values
+        else:
+            train, held = values.compress(members, axis=1), values.compress(~members, axis=1)
         return Fold(train, self.poor[members], held, features.discrete[rows], self.seed)
 
     def held_out(self, by_fold: list[Floats]) -> Floats:
         """Put each inner fold's settings x patients together, in the order of the patients."""
         scores = np.empty((len(by_fold[0]), len(self.poor)))
-        for members, own in zip(self.members[:-1], by_fold, strict=True):
-            scores[:, ~members] = own
+        for members, fold_scores in zip(self.inner_members, by_fold, strict=True):
+            scores[:, ~members] = fold_scores
         return scores
 
     def best(self, scores: Floats) -> Ints:

@@ -3,17 +3,20 @@
 import numpy as np
 
 from jointomics.analyses.classify.classifiers.classifier import Filtered
-from jointomics.analyses.classify.classifiers.training import Fold, Training
+from jointomics.analyses.classify.classifiers.training import Fold, TrainingPatients
 from jointomics.arrays import Bools, Floats, Ints
 from jointomics.parallel.compiled import kernel
 
 MOST_DEPTH = 10
+HYBRID_TREES = ("hybrid-c", "hybrid-e")
 
 
 class UnprunedTree(Filtered):
     """Grown until pure on a tuned number of features. The score is the leaf's weighted poor share minus a half."""
 
     name = "tree2"
+    help = sentence = "an unpruned tree"
+    intermediate_forms = HYBRID_TREES
 
     def scores(self, fold: Fold, settings: Ints) -> Floats:
         return np.asarray(_grown(fold, settings, np.array([len(fold.poor)]))[0][:, 0])
@@ -23,9 +26,11 @@ class DepthTunedTree(Filtered):
     """Chooses among all features. Of equally good splits it takes the one on the better-ranked feature."""
 
     name = "tree1"
+    help = sentence = "a tree of tuned depth"
+    intermediate_forms = HYBRID_TREES
     setting = "depth"
 
-    def most_features(self, training: Training, data_type: str) -> int:
+    def most_features(self, training: TrainingPatients, data_type: str) -> int:
         return len(training.features(data_type).names)
 
     def settings(self, features: int, data_type: str) -> Ints:
@@ -55,16 +60,20 @@ _leaf_score = kernel(leaf_score)
 @kernel
 def _best_split(values: Floats, order: Ints, poor: Bools, poor_total: int, weight: float) -> tuple[float, int]:
     """The least impurity on one feature, and how many of ``order`` go left. Good patients weigh 1."""
-    least, below, place, poor_left = 1e150, 1.0, 0, 0
-    good_total = len(order) - poor_total
+    # Impurities are compared as fractions, which saves a division for every patient.
+    best_numerator, best_denominator, place = 1e150, 1.0, 0
+    good_total, poor_so_far = len(order) - poor_total, 0
     for left in range(1, len(order)):
-        poor_left += poor[order[left - 1]]
-        a, b = poor_left * weight, float(left - poor_left)
-        c, d = (poor_total - poor_left) * weight, good_total - b
-        numerator, denominator = a * b * (c + d) + c * d * (a + b), (a + b) * (c + d)
-        if numerator * below < least * denominator * (1 - 1e-12) and values[order[left - 1]] < values[order[left]]:
-            least, below, place = numerator, denominator, left
-    return least / below, place
+        poor_so_far += poor[order[left - 1]]
+        poor_left, good_left = poor_so_far * weight, float(left - poor_so_far)
+        poor_right, good_right = (poor_total - poor_so_far) * weight, good_total - good_left
+        all_left, all_right = poor_left + good_left, poor_right + good_right
+        numerator = poor_left * good_left * all_right + poor_right * good_right * all_left
+        denominator = all_left * all_right
+        better = numerator * best_denominator < best_numerator * denominator * (1 - 1e-12)
+        if better and values[order[left - 1]] < values[order[left]]:
+            best_numerator, best_denominator, place = numerator, denominator, left
+    return best_numerator / best_denominator, place
 
 
 @kernel
@@ -97,6 +106,7 @@ def _grow(train: Floats, order: Ints, poor: Bools, held: Floats, sizes: Ints, de
                     scores[size, number, patient] = score
         if depth >= depths[-1] or poor_total == 0 or poor_total == len(labels):
             continue
+        # For each size, the best of that many features.
         features, places, least = np.full(len(sizes), -1), np.zeros(len(order), np.int64), 1e100
         size, best = first, -1
         for feature in range(len(order)):
@@ -106,6 +116,7 @@ def _grow(train: Floats, order: Ints, poor: Bools, held: Floats, sizes: Ints, de
             if feature + 1 == sizes[size]:
                 features[size] = best
                 size += 1
+        # One pair of children for each run of sizes that chose the same feature.
         for size in range(first, stop):
             feature = features[size]
             if size + 1 < stop and features[size + 1] == feature:
@@ -113,12 +124,13 @@ def _grow(train: Floats, order: Ints, poor: Bools, held: Floats, sizes: Ints, de
             if feature >= 0:
                 used[feature], left = True, places[feature]
                 lower, upper = train[feature, order[feature, left - 1]], train[feature, order[feature, left]]
-                goes_left, own = held[feature][arrivals] <= (lower + upper) / 2, order[: sizes[size]]
+                goes_left = held[feature][arrivals] <= (lower + upper) / 2
+                within_size = order[: sizes[size]]
                 if goes_left.any():
-                    child = _kept(own, train[feature] <= lower, left)
+                    child = _kept(within_size, train[feature] <= lower, left)
                     nodes.append((child, arrivals[goes_left], first, size + 1, depth + 1))
                 if not goes_left.all():
-                    child = _kept(own, train[feature] > lower, len(labels) - left)
+                    child = _kept(within_size, train[feature] > lower, len(labels) - left)
                     nodes.append((child, arrivals[~goes_left], first, size + 1, depth + 1))
             first = size + 1
     return scores, used

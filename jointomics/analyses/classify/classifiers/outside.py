@@ -8,9 +8,10 @@ from jointomics.analyses.classify.classifiers.classifier import Filtered, few_si
 from jointomics.analyses.classify.classifiers.training import Fold
 from jointomics.arrays import Floats, Ints
 from jointomics.errors import InputError, NotEstimable
+from jointomics.estimators import fresh_copy
 
 
-class Estimator(Filtered):
+class OutsideClassifier(Filtered):
     """The score is its decision function, or else its probability of poor outcome minus a half."""
 
     def __init__(self, estimator: Any, name: str) -> None:
@@ -18,7 +19,8 @@ class Estimator(Filtered):
 
         if not isinstance(estimator, BaseEstimator) or not is_classifier(estimator):
             raise InputError(f"{name} is not a classifier. Pass a name, or an instance of a scikit-learn classifier.")
-        self.estimator, self.name = estimator, name
+        self.estimator = estimator
+        self.name = self.sentence = name
 
     def settings(self, features: int, data_type: str) -> Ints:
         return few_sizes(features)
@@ -36,12 +38,12 @@ class Estimator(Filtered):
         return scores
 
     def _score(self, fold: Fold) -> Any:
-        from sklearn.base import clone
-
-        model = clone(self.estimator)
-        unseeded = [key for key, value in model.get_params().items() if key.endswith("random_state") and value is None]
-        model.set_params(**dict.fromkeys(unseeded, fold.seed.integer())).fit(fold.train.T.copy(), fold.poor * 1)
+        model = fresh_copy(self.estimator, fold.seed.integer())
+        # Copies, since an estimator may write to its input.
+        model.fit(fold.train.T.copy(), fold.poor.astype(np.int64))
         held = fold.held.T.copy()
         if hasattr(model, "decision_function"):
             return model.decision_function(held)
-        return (model.predict_proba(held)[:, 1] if hasattr(model, "predict_proba") else model.predict(held)) - 0.5
+        if hasattr(model, "predict_proba"):
+            return model.predict_proba(held)[:, 1] - 0.5
+        return model.predict(held) - 0.5
