@@ -4,9 +4,9 @@ import numpy as np
 
 from jointomics.arrays import Floats
 from jointomics.corrections.scaled import Scaled, Scaling
-from jointomics.meta_analysis._adjusted_kernel import fit_adjusted
 from jointomics.parallel.threads import in_blocks
 from jointomics.study.view import Part
+from jointomics.survival._cox_kernels import fit_each
 from jointomics.survival.cox_model import fit_cox
 from jointomics.survival.risk_sets import risk_sets
 from jointomics.survival.screen import BLOCK_VALUES, screen_genes
@@ -26,6 +26,7 @@ def effects_per_sd(part: Part, covariates: Floats | None = None) -> Floats:
     ordered = np.ascontiguousarray(covariates[sets.order].T)
 
     def fit(genes: slice) -> Floats:
-        return fit_adjusted(standardised.block(genes).take(sets.order, axis=1), ordered, alone.coef, sets.steps)
+        coefs, errors, _ = fit_each(standardised.block(genes).take(sets.order, axis=1), ordered, alone.coef, sets.steps)
+        return np.array([coefs[:, -1], errors])
 
     return np.hstack(in_blocks(fit, standardised.genes, 1 + BLOCK_VALUES // len(part)))

@@ -1,4 +1,8 @@
-"""A Cox model of a few covariates, with Efron ties. It is refitted in every split, so it must be cheap."""
+"""A Cox model of a few covariates, with Efron ties. It is refitted in every split, so it must be cheap.
+
+This likelihood is in numpy, beside the compiled one of ``_cox_kernels``, because every analysis needs it and a first
+run would wait seconds for that one to compile.
+"""
 
 from dataclasses import dataclass
 
@@ -30,7 +34,7 @@ class CoxFit:
 
 
 class _Likelihood:
-    """The partial likelihood of centred covariates. Each event has one row of the ``_over_risk_sets`` sums."""
+    """The partial likelihood of centred covariates. Each event has one row of the ``over_risk_sets`` sums."""
 
     def __init__(self, x: Floats, outcome: Outcome, strata: Ints | None, offset: Floats | None) -> None:
         sets = risk_sets(outcome, strata)
@@ -47,14 +51,15 @@ class _Likelihood:
         place = np.flatnonzero(self.event) - first_event[self.step_of_event]
         self.already_dead = place / (stop - first_event)[self.step_of_event]
 
-    def _over_risk_sets(self, values: Floats) -> Floats:
+    def over_risk_sets(self, values: Floats) -> Floats:
+        """From patients x columns, events x columns: sums over those at risk, less Efron's share of tied events."""
         joining = np.add.reduceat(values, self.starts)
         at_risk = np.concatenate([part.cumsum(axis=0) for part in np.split(joining, self.stratum_steps)])
         tied = np.add.reduceat(values * self.event[:, None], self.starts)
         return np.asarray(at_risk[self.step_of_event] - self.already_dead[:, None] * tied[self.step_of_event])
 
-    def _exposure(self, by_event: Floats) -> Floats:
-        """The transpose of ``_over_risk_sets``: for each patient, a sum over the events they were at risk for."""
+    def exposure(self, by_event: Floats) -> Floats:
+        """The transpose of ``over_risk_sets``: for each patient, a sum over the events they were at risk for."""
         by_step = np.bincount(self.step_of_event, by_event)
         later = np.concatenate([part[::-1].cumsum()[::-1] for part in np.split(by_step, self.stratum_steps)])
         spared = np.bincount(self.step_of_event, by_event * self.already_dead)
@@ -65,13 +70,14 @@ class _Likelihood:
         predictor = self.x @ coef + self.offset
         predictor -= predictor.max()
         weight = np.exp(np.maximum(predictor, -600.0))
-        sums = self._over_risk_sets(weight[:, None] * np.column_stack([np.ones(len(weight)), self.x]))
+        sums = self.over_risk_sets(weight[:, None] * np.column_stack([np.ones(len(weight)), self.x]))
         total = sums[:, 0]
         return (float(predictor[self.event].sum() - np.log(total).sum()), weight, total, sums[:, 1:] / total[:, None])
 
     def derivatives(self, coef: Floats) -> tuple[float, Floats, Floats]:
+        """The log likelihood, the score and the information."""
         loglik, weight, total, mean = self.moments(coef)
-        expected = weight * self._exposure(1.0 / total)
+        expected = weight * self.exposure(1.0 / total)
         return loglik, (self.event - expected) @ self.x, (self.x.T * expected) @ self.x - mean.T @ mean
 
 
@@ -87,8 +93,10 @@ def fit_cox(x: Floats, outcome: Outcome, *, strata: Ints | None = None, offset: 
     for _ in range(MAX_ITERATIONS if len(score) else 0):
         step = np.asarray(np.linalg.lstsq(information, score, rcond=1e-14)[0], np.float64)
         tolerance = 1e-11 * (1 + abs(loglik))
-        while (trial := model.derivatives(coef + step))[0] < loglik - tolerance:
+        trial = model.derivatives(coef + step)
+        while trial[0] < loglik - tolerance:
             step = step / 2
+            trial = model.derivatives(coef + step)
         coef, gain = coef + step, trial[0] - loglik
         loglik, score, information = trial
         if gain < tolerance:
@@ -100,6 +108,7 @@ def fit_cox(x: Floats, outcome: Outcome, *, strata: Ints | None = None, offset: 
 
 
 def _independent_columns(information: Floats, events: int) -> Bools:
+    """By elimination from left to right: the columns that have information beyond that of the earlier ones."""
     remaining, kept = information.copy(), np.zeros(len(information), bool)
     for column in range(len(kept)):
         pivot = remaining[column, column]
@@ -109,12 +118,12 @@ def _independent_columns(information: Floats, events: int) -> Bools:
     return kept
 
 
-def influence(covariate: Floats, coef: float, outcome: Outcome) -> Floats:
+def influence(covariate: Floats, coef: float, outcome: Outcome, strata: Ints | None = None) -> Floats:
     """How far each patient moves a one-covariate model's coefficient, to first order (R's ``dfbeta``)."""
-    model = _Likelihood(covariate[:, None], outcome, None, None)
+    model = _Likelihood(covariate[:, None], outcome, strata, None)
     _, weight, total, means = model.moments(np.array([coef]))
     x, mean = model.x[:, 0], means[:, 0]
-    residual = -weight * (x * model._exposure(1.0 / total) - model._exposure(mean / total))
+    residual = -weight * (x * model.exposure(1.0 / total) - model.exposure(mean / total))
     tied_mean = np.bincount(model.step_of_event, mean) / np.bincount(model.step_of_event)
     residual[model.event] += x[model.event] - tied_mean[model.step_of_event]
     moves = np.zeros(len(outcome))
@@ -127,7 +136,7 @@ def proportional_hazards_p(covariate: Floats, coef: float, outcome: Outcome, str
     model = _Likelihood(covariate[:, None], outcome, strata, None)
     _, weight, total, means = model.moments(np.array([coef]))
     mean = means[:, 0]
-    variance = model._over_risk_sets(weight[:, None] * model.x**2)[:, 0] / total - mean**2
+    variance = model.over_risk_sets(weight[:, None] * model.x**2)[:, 0] / total - mean**2
     clock = 1.0 - kaplan_meier(outcome).before(outcome.time[model.order][model.event])
     clock -= np.average(clock, weights=variance)
     information = variance @ clock**2

@@ -12,9 +12,8 @@ from jointomics.learners.offset.problem import Problem, Selection, Tuned
 from jointomics.learners.offset.search import Search
 from jointomics.survival.follow_up import bootstrap_counts
 
-FIRST_STEPS = 100
 PATIENCE = 25
-"""After the first steps, tuning ends once this many have brought no better held-out likelihood."""
+"""After the least number of steps, tuning ends once this many have brought no better held-out likelihood."""
 MOST_STEPS = 100_000
 
 
@@ -25,6 +24,7 @@ class Boosting:
     learning_rate: float = 0.1
     resamples: int = 25
     max_steps: int = 1000
+    least_steps: int = 100
 
     def __post_init__(self) -> None:
         if not 0 < self.learning_rate <= 1:
@@ -40,19 +40,24 @@ class Boosting:
         left_out = (resamples == 0).astype(np.float64)
         if problem.outcome.events < 2 or not (left_out @ problem.outcome.event).any():
             raise NotEstimable("too few training events to choose when to stop")
-        sizes, counts = np.maximum(left_out.sum(axis=1), 1), np.vstack([np.ones(len(problem.offset)), resamples])
+        sizes = np.maximum(left_out.sum(axis=1), 1)
+        counts = np.vstack([np.ones(len(problem.offset)), resamples])  # row 0 is the fit on everyone
 
         def loss(predictors: Floats) -> float:
             return float(-(problem.likelihoods(predictors, left_out)[0] / sizes).mean())
 
-        losses, moves, best = [loss(np.tile(problem.offset, (len(left_out), 1)))], [], 0
+        losses = [loss(np.tile(problem.offset, (len(left_out), 1)))]
+        moves, best = [], 0
         for step, (move, predictors) in enumerate(islice(self._steps(problem, counts), self.max_steps), start=1):
             moves.append(move)
             losses.append(loss(predictors[1:]))
-            best = step if losses[step] < losses[best] else best
-            if step >= max(FIRST_STEPS, best + PATIENCE):
+            if losses[step] < losses[best]:
+                best = step
+            if step >= max(self.least_steps, best + PATIENCE):
                 break
-        notes = (f"boosting was still improving at its limit of {best} steps",) if best == self.max_steps else ()
+        notes: tuple[str, ...] = ()
+        if best == self.max_steps:
+            notes = (f"boosting was still improving at its limit of {best} steps",)
         steps = np.arange(len(losses), dtype=np.float64)
         return Tuned(_selection(moves[:best], problem), steps, np.array(losses), best, notes)
 

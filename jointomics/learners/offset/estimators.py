@@ -132,7 +132,8 @@ class CoxLasso(_OffsetCox):
             self.alpha_ = float(penalties[-1])
             return selections[-1]
         if np.ndim(self.cv):
-            tuned = lasso.tune(problem, group_codes(np.asarray(self.cv), None, len(order), "cv")[0][order])
+            fold_of = group_codes(np.asarray(self.cv), None, len(order), "cv")[0][order]
+            tuned = lasso.tune(problem, fold_of != np.unique(fold_of)[:, None])
         else:
             tuned = lasso.fit(problem, np.random.default_rng(self.random_state or 0))
         self.alphas_, self.cv_deviance_, self.alpha_ = tuned.settings, tuned.loss, float(tuned.settings[tuned.best])

@@ -33,10 +33,10 @@ class Genes:
         def standardise(some: slice) -> None:
             measured = block(some)
             self._means[some] = means = measured @ shares
-            own = self._centred(measured, some)
-            spread = np.sqrt(np.einsum("gp,gp->g", own, own) / self.patients)
+            values = self._centred(measured, some)
+            spread = np.sqrt(np.einsum("gp,gp->g", values, values) / self.patients)
             self.spread[some] = np.where(spread > CONSTANT_BELOW * np.abs(means).max(axis=1), spread, np.inf)
-            np.multiply(own, 1 / self.spread[some, None], out=self.single[some])
+            np.multiply(values, 1 / self.spread[some, None], out=self.single[some])
 
         self._in_cached_blocks(standardise)
 
@@ -46,9 +46,9 @@ class Genes:
 
     def rows(self, genes: slice | Ints) -> Floats:
         """Some genes in double precision."""
-        own = self._centred(self._block(genes), genes)
-        own *= 1 / self.spread[genes, None]
-        return own
+        values = self._centred(self._block(genes), genes)
+        values *= 1 / self.spread[genes, None]
+        return values
 
     def _in_cached_blocks(self, work: Callable[[slice], Any]) -> None:
         def several(some: slice) -> None:
@@ -63,10 +63,10 @@ class Genes:
         norms, totals = np.empty((len(counts), self.count)), counts.sum(axis=1, keepdims=True)
 
         def fill(some: slice) -> None:
-            own = self.rows(some).T
-            squares = counts @ own**2
+            values = self.rows(some).T
+            squares = counts @ values**2
             if centred:
-                squares -= (counts @ own) ** 2 / totals
+                squares -= (counts @ values) ** 2 / totals
             norms[:, some] = np.sqrt(np.where(squares > CONSTANT_BELOW * totals, squares, np.inf))
 
         self._in_cached_blocks(fill)
@@ -87,9 +87,9 @@ class Genes:
         single, slack = self.in_single_precision(residuals)
 
         def fill(some: slice) -> None:
-            own = np.abs((self.single[some] @ single.T).T, out=bounds[:, some])
-            own += slack
-            own *= inverse_norms[:, some]
+            products = np.abs((self.single[some] @ single.T).T, out=bounds[:, some])
+            products += slack
+            products *= inverse_norms[:, some]
 
         in_blocks(fill, self.count, 1 + THREAD_VALUES // self.patients)
         return bounds

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from jointomics.arrays import Floats, Ints
+from jointomics.arrays import Bools, Floats, Ints
 from jointomics.errors import NotEstimable
-from jointomics.learners.offset import _kernels
 from jointomics.learners.offset.genes import Genes
 from jointomics.parallel.threads import in_blocks
 from jointomics.study.outcome import Outcome
+from jointomics.survival import _cox_kernels
 from jointomics.survival.risk_sets import risk_sets
 
 THREAD_PREDICTORS = 1 << 15
@@ -28,12 +28,32 @@ class Problem:
         """For fits x patients: each fit's log likelihood (Breslow ties), and each patient's residual."""
 
         def some(fits: slice) -> tuple[Floats, Floats]:
-            return _kernels.likelihoods(predictors[fits], counts[fits], self.sets.order, self.sets.steps)
+            return _cox_kernels.likelihoods(predictors[fits], counts[fits], self.sets.order, self.sets.steps)
 
         if counts.size <= THREAD_PREDICTORS:
             return some(slice(None))
         logliks, residuals = zip(*in_blocks(some, len(counts), 1 + THREAD_PREDICTORS // len(self.offset)), strict=True)
         return np.concatenate(logliks), np.concatenate(residuals)
+
+    def held_out_logliks(self, predictors: Floats, trains: Bools) -> Floats:
+        """For fits x patients: what the patients that a fit did not train on add to its log likelihood.
+
+        This is the measure of Verweij and van Houwelingen, which stays stable where a fold has few events.
+        """
+        of_everyone = self.likelihoods(predictors, np.ones(trains.shape))[0]
+        return of_everyone - self.likelihoods(predictors, trains.astype(np.float64))[0]
+
+    def saturated_logliks(self, counts: Floats) -> Floats:
+        """For fits x patients: the log likelihood of a perfect fit, which only tied events keep below 0."""
+        deaths = np.add.reduceat((counts * self.outcome.event)[:, self.sets.order], self.sets.steps[:, 0], axis=1)
+        return np.asarray(-(deaths * np.log(np.maximum(deaths, 1))).sum(axis=1))
+
+    def deal_folds(self, folds: int, generator: np.random.Generator) -> Bools:
+        """Folds x patients: whom each fold trains on. Each stratum's events are shared out evenly."""
+        shuffled = generator.permutation(len(self.outcome))
+        dealt = shuffled[np.lexsort((self.genes.strata[shuffled], self.outcome.event[shuffled]))]
+        fold_of = dealt.argsort() % folds
+        return np.asarray(fold_of != np.unique(fold_of)[:, None])
 
 
 @dataclass(frozen=True, eq=False)

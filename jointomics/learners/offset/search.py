@@ -73,11 +73,11 @@ def _scan(
     pairs, scored = [], 0
     genes, highs = np.empty(len(values), np.int64), np.empty(len(values))
     for fit in range(first, stop):
-        genes[0], found, own = guesses[fit], 1, bounds[fit]
+        genes[0], found, gene_bounds = guesses[fit], 1, bounds[fit]
         floor, highs[0] = _score_range(values[genes[0]], residuals[fit], slack[fit], inverse[fit, genes[0]])
         needed = floor - moved[fit]
         for gene in range(len(values)):
-            if own[gene] > needed and gene != guesses[fit]:
+            if gene_bounds[gene] > needed and gene != guesses[fit]:
                 low, high = _score_range(values[gene], residuals[fit], slack[fit], inverse[fit, gene])
                 scored += 1
                 if high > floor:
