@@ -1,45 +1,68 @@
 """The learners and selectors by name, and the way in for those from outside the package."""
 
-import importlib
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol
 
 from jointomics.described import by_name, resolve
-from jointomics.errors import InputError
-from jointomics.learners.base import Learner, Scorer, Selector, TrainingSet
+from jointomics.learners.base import Learner, Selector
+from jointomics.learners.boosting import BoostingLearner, BoostingSelector
+from jointomics.learners.cox import CoxLearner
+from jointomics.learners.elastic_net import ElasticNetLearner
+from jointomics.learners.forest import ForestLearner, ForestSelector
+from jointomics.learners.gradient_boosting import GradientBoostingLearner
+from jointomics.learners.lasso import LassoLearner, LassoSelector
+from jointomics.learners.multikernel.learner import MultiKernelLearner
 from jointomics.learners.outside import EstimatorLearner, EstimatorSelector
+from jointomics.learners.pls import PlsLearner
+from jointomics.learners.ridge import RidgeLearner
+from jointomics.learners.stepwise import StepwiseSelector
+from jointomics.learners.superpc import SuperPcLearner
+from jointomics.learners.svm import SvmLearner
 from jointomics.learners.weighted_sum import WeightedSum
-from jointomics.parallel.seeds import Seed
+
+
+class SurvivalEstimator(Protocol):
+    """In the style of scikit-survival. ``fit`` may also take ``strata``."""
+
+    def fit(self, expression: Any, outcome: Any, /) -> Any: ...
+
+    def predict(self, expression: Any, /) -> Any: ...
+
+
+class FeatureSelector(Protocol):
+    """In the style of scikit-learn. ``fit`` may also take ``strata``."""
+
+    def fit(self, expression: Any, outcome: Any, /) -> Any: ...
+
+    def get_support(self) -> Any: ...
+
+
+OneLearner = str | SurvivalEstimator
+Learners = OneLearner | Sequence[OneLearner] | Mapping[str, OneLearner]
+"""How users choose learners."""
+
+OneSelector = str | FeatureSelector
+Selectors = OneSelector | Sequence[OneSelector] | Mapping[str, OneSelector]
+"""How users choose selectors."""
 
 WEIGHTED_SUM = WeightedSum.name
 
-
-class _Imported(Learner):
-    holds_gil = True
-
-    def __init__(self, name: str, module: str, estimator: str, **settings: Any) -> None:
-        self.name = self.sentence = name
-        self._module, self._estimator, self._settings = module, estimator, settings
-
-    def fit(self, training: TrainingSet, seed: Seed) -> Scorer:
-        try:
-            module = importlib.import_module(self._module)
-        except ImportError as error:
-            raise InputError(f"The learner {self.name!r} needs scikit-survival. Install it with pip.") from error
-        estimator = getattr(module, self._estimator)(**self._settings)
-        return EstimatorLearner(estimator).renamed(self.name).fit(training, seed)
-
-
 LEARNERS: dict[str, Learner] = by_name(
     WeightedSum(),
-    _Imported("ridge", "jointomics.learners.offset.estimators", "CoxLasso", l1_ratio=0.0),
-    _Imported("forest", "sksurv.ensemble", "RandomSurvivalForest", min_samples_leaf=10, low_memory=True),
-    _Imported("gradient-boosting", "sksurv.ensemble", "GradientBoostingSurvivalAnalysis", max_features="sqrt"),
-    _Imported("lasso", "jointomics.learners.offset.estimators", "CoxLasso"),
-    _Imported("boosting", "jointomics.learners.offset.estimators", "CoxBoosting"),
-    _Imported("multikernel", "jointomics.learners.multikernel.estimator", "MultiKernelSurvival"),
+    RidgeLearner(),
+    LassoLearner(),
+    ElasticNetLearner(),
+    CoxLearner(),
+    BoostingLearner(),
+    ForestLearner(),
+    GradientBoostingLearner(),
+    MultiKernelLearner(),
+    SuperPcLearner(),
+    PlsLearner(),
+    SvmLearner(),
 )
 
-SELECTORS: dict[str, Selector] = {}
+SELECTORS: dict[str, Selector] = by_name(LassoSelector(), BoostingSelector(), ForestSelector(), StepwiseSelector())
 
 
 def learners_of(given: Any) -> list[Learner]:

@@ -8,6 +8,7 @@ class WeightedSum(Learner):
     name = "signature"
     help = "a weighted sum"
     sentence = "a weighted sum"
+    colour = "#332288"
 
     def fit(self, training: TrainingSet, seed: Seed) -> Scorer:
         return LinearScore(training.screen_weights)
