@@ -48,6 +48,12 @@ def clean(cell: str) -> str:
     return cell
 
 
+def clean_all(cells: Sequence[str]) -> list[str]:
+    """``clean`` for each cell, with one look at all of them for anything but spaces to remove."""
+    joined = "".join(cells)
+    return list(map(str.strip if joined.isascii() and "'" not in joined else clean, cells))
+
+
 def cell_text(value: Any) -> str:
     """A value from a typed format, as a text file would hold it."""
     if isinstance(value, str):

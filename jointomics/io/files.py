@@ -9,7 +9,6 @@ import io
 import lzma
 import os
 import zlib
-from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -41,6 +40,8 @@ class Block(NamedTuple):
 
     line: int
     text: str
+    file_size: int = 0
+    """The characters in the whole file, where they are known."""
 
 
 def user_path(path: str | os.PathLike[str]) -> Path:
@@ -182,26 +183,20 @@ def decoded(content: bytes) -> str:
 
 def text_blocks(path: Path, limit: int) -> Iterator[Block]:
     """The text in blocks of whole lines, with any kind of line end as a newline."""
-    blocks = _split_into_blocks(decoded(whole_content(path, limit)))
-    while blocks:
-        yield blocks.popleft()  # so that the text shrinks while the numbers grow
-
-
-def _split_into_blocks(text: str) -> deque[Block]:
+    text = decoded(whole_content(path, limit))
     if "\0" in text:
         raise InputError("it holds zero bytes, so it is corrupt or not text. Export it again as UTF-8.")
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    blocks: deque[Block] = deque()
     start, line = 0, 1
     while start < len(text):
         end = text.find("\n", start + BLOCK_CHARACTERS) + 1 or len(text)
         within(end - start - BLOCK_CHARACTERS, LINE_CHARACTERS, "characters in one line")
-        blocks.append(Block(line, text[start:end]))
-        line += text.count("\n", start, end)
+        block = Block(line, text[start:end], len(text))
+        line += block.text.count("\n")
         within(line - 1, LINES, "lines")
+        yield block
         start = end
-    return blocks
 
 
 def checksum(path: Path) -> str:

@@ -12,7 +12,7 @@ from helpers import REFERENCE
 import jointomics as jo
 from jointomics.io import files
 from jointomics.io.expression import read_expression
-from jointomics.io.formats import arrow_blocks
+from jointomics.io.formats import block_parser
 from jointomics.io.gene_sets import read_gmt
 from jointomics.io.tables import read_table
 
@@ -67,7 +67,7 @@ WRITERS = {
 @pytest.mark.parametrize("seed", range(40))
 def test_text_as_people_save_it(tmp_path, monkeypatch, seed):
     monkeypatch.setattr(files, "BLOCK_CHARACTERS", 2000)
-    monkeypatch.setattr(arrow_blocks, "WIDE", seed % 2 * 100)
+    monkeypatch.setattr(block_parser, "WIDE", seed % 2 * 100)
     rng = np.random.default_rng(seed)
     frame = random_matrix(rng)
     (tmp_path / "x").write_bytes(messy_text(frame, rng))
@@ -113,8 +113,8 @@ def test_faults_are_named(read, matrix, cause):
 
 @pytest.mark.parametrize("wide", [0, 100])
 def test_arrow_takes_regular_lines_only(monkeypatch, wide):
-    monkeypatch.setattr(arrow_blocks, "WIDE", wide)
-    parser = arrow_blocks.BlockParser([0], [1, 2], ";", ",")
+    monkeypatch.setattr(block_parser, "WIDE", wide)
+    parser = block_parser.BlockParser([0], [1, 2], ";", ",")
     ids, values = parser.parse('"a";;1,5\n\nb ;N/A;\n')
     assert ids == [["a", "b"]]
     np.testing.assert_equal(values, [[np.nan, 1.5], [np.nan, np.nan]])

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from jointomics.errors import InputError, some
-from jointomics.io.cells import MISSING_AMONG_NUMBERS, is_row_numbers, is_word
+from jointomics.io.cells import MISSING_AMONG_NUMBERS, is_number, is_row_numbers, is_word
 from jointomics.io.formats.delimited import ID_HEADER, SAMPLED_ROWS, UNNAMED
 from jointomics.io.formats.plain_table import PlainTable
 from jointomics.preprocess.labels import find_label
@@ -199,13 +199,12 @@ class _Columns:
 
 
 def _bare(header: str) -> str:
-    return re.sub(r"[\W_]", "", header.lower())
+    return header.lower() if header.isalnum() else re.sub(r"[\W_]", "", header.lower())
 
 
 def _are_words(cells: Sequence[str], share: float = 0.7) -> bool:
     """Whether this share of the known cells are words. A few words among numbers are faults, reported later."""
-    probed = [*cells[len(cells) // 2 :][:1], *cells[-2:]]
-    if all(cell.lower() not in MISSING_AMONG_NUMBERS and not is_word(cell) for cell in probed):
+    if not cells or (is_number(cells[-1]) and is_number(cells[len(cells) // 2]) and is_number(cells[0])):
         return False
     known = [cell for cell in cells if cell.lower() not in MISSING_AMONG_NUMBERS]
     return bool(known) and sum(map(is_word, known)) >= share * len(known)

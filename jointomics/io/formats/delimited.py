@@ -9,7 +9,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from jointomics.errors import InputError
-from jointomics.io.cells import TextTable, clean, is_row_numbers, is_word
+from jointomics.io.cells import TextTable, clean_all, is_row_numbers, is_word
 from jointomics.io.files import COLUMNS, TABLE_CELLS, Block, damaged, within
 
 SAMPLED_ROWS = 60
@@ -40,7 +40,8 @@ def split_rows(block: Block, delimiter: str) -> Iterator[Row]:
             runs_on = block.line + reader.line_num - line > 1
             if runs_on and any("\n" in c and c.count(delimiter) >= max(len(cells) - 1, 1) for c in cells):
                 raise csv.Error("a quoted cell swallows whole rows")
-            if any(cleaned := list(map(clean, cells))):
+            cleaned = clean_all(cells)
+            if any(cleaned):
                 yield Row(line, cleaned)
             line = block.line + reader.line_num
     except csv.Error as error:

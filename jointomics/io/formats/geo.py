@@ -18,7 +18,7 @@ def _table_blocks(blocks: Iterator[Block], kind: str, preamble: list[str]) -> It
     """The text between GEO's two markers. The text above it is added to ``preamble``."""
     begin, end = f"!{kind}_table_begin", f"!{kind}_table_end"
     inside = False
-    for line, text in blocks:
+    for line, text, file_size in blocks:
         if not inside:
             above, found, text = text.partition(begin)
             preamble.append(above)
@@ -27,7 +27,7 @@ def _table_blocks(blocks: Iterator[Block], kind: str, preamble: list[str]) -> It
             text = text.partition("\n")[2]
         text, found, _ = text.partition(end)
         if text.strip():
-            yield Block(line, text)
+            yield Block(line, text, file_size)
         if found:
             return
     raise damaged(f"the line {end if inside else begin} is missing")

@@ -82,7 +82,8 @@ def assemble(body: PlainTable, values: Floats, roles: Roles, labels: PlainTable,
     taken = {roles.ids, *roles.values}
     annotation = body.text_table([c for c, name in enumerate(body.names) if name and c not in taken], semicolons)
     ids = list(body.cells(roles.ids))
-    blank = [row for row, name in enumerate(ids) if not name and np.isnan(values[row]).all()]
+    unnamed = [] if all(ids) else [row for row, name in enumerate(ids) if not name]
+    blank = [row for row in unnamed if np.isnan(values[row]).all()]
     if blank:
         kept = np.delete(np.arange(len(ids)), blank)
         values, ids, annotation = values[kept], [ids[row] for row in kept], annotation.take(kept)

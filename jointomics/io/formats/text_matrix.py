@@ -1,7 +1,7 @@
 """Matrices from delimited text or the rows of a worksheet.
 
-The first rows give the roles of the columns. Arrow then parses block after block into one growing array. A block
-that it refuses is taken cell by cell, which either mends it or finds the cell to blame.
+The first rows give the roles of the columns. Block after block is then parsed into one growing array. A block
+that is irregular is taken cell by cell, which either mends it or finds the cell to blame.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,8 +13,8 @@ import pyarrow as pa
 
 from jointomics.errors import InputError
 from jointomics.io.cells import Marks, is_number, is_word
-from jointomics.io.files import Block, check_shape
-from jointomics.io.formats.arrow_blocks import BlockParser, Piece
+from jointomics.io.files import MATRIX_VALUES, Block, check_shape
+from jointomics.io.formats.block_parser import BlockParser, ParsedRows, repays_the_kernel
 from jointomics.io.formats.column_roles import IdKeys, Roles, count_label_rows, find_roles, names_ids, without_digits
 from jointomics.io.formats.delimited import (
     SAMPLED_ROWS,
@@ -98,31 +98,41 @@ def read_values(blocks: Iterable[Block], layout: TextLayout, delimiter: str = "\
     """The matrix from the blocks of a file whose layout is known."""
     names, roles = layout.labels.names, layout.roles
     text: dict[int, list[str]] = {column: [] for column in sorted(set(range(len(names))).difference(roles.values))}
-    numbers = bytearray()  # grows in place, where joining arrays would need twice the memory
-    for cells, values in _parse_blocks(_from_line(blocks, layout.start), layout, list(text), delimiter):
-        for column, more in zip(text.values(), cells, strict=True):
-            column += more
-        check_shape(len(text[roles.ids]), len(roles.values))
-        if values.size:
-            numbers += values.data.cast("B")
-    body = PlainTable(names, dict(text), np.frombuffer(numbers).reshape(-1, len(roles.values)))
+    values = np.empty((0, len(roles.values)))
+    filled = 0
+    for block, rows in _parse_blocks(_from_line(blocks, layout.start), layout, list(text), delimiter):
+        end = filled + len(rows.values)
+        check_shape(end, len(roles.values))
+        if not filled:  # room for a whole file of such lines; what stays unwritten takes no memory
+            expected = int(1.1 * end * block.file_size / len(block.text))
+            values = np.empty((min(expected, MATRIX_VALUES // len(roles.values)), len(roles.values)))
+        if end > len(values):
+            values.resize((end + end // 4, len(roles.values)), refcheck=False)
+        values[filled:end] = rows.values
+        filled = end
+        for column, cells in zip(text.values(), rows.text, strict=True):
+            column += cells
+    values.resize((filled, len(roles.values)), refcheck=False)
+    body = PlainTable(names, dict(text), values)
     return assemble(body, body.numbers, roles, layout.labels, layout.marks.semicolons)
 
 
-def _parse_blocks(blocks: Iterator[Block], layout: TextLayout, text: list[int], delimiter: str) -> Iterator[Piece]:
+def _parse_blocks(
+    blocks: Iterator[Block], layout: TextLayout, text: list[int], delimiter: str
+) -> Iterator[tuple[Block, ParsedRows]]:
     names, roles, marks = layout.labels.names, layout.roles, layout.marks
-    arrow = BlockParser(text, roles.values, delimiter, marks.decimal_mark)
+    parser = BlockParser(text, roles.values, delimiter, marks.decimal_mark)
 
-    def parse(block: Block) -> Piece:
+    def parse(block: Block) -> ParsedRows:
         check_ending(block, delimiter)
-        piece = arrow.parse(block.text)
-        if piece is not None:
-            return piece
+        rows = parser.parse(block.text, compiled=repays_the_kernel(block.file_size))
+        if rows is not None:
+            return rows
         table = PlainTable.of_rows(names, list(full_rows(split_rows(block, delimiter), names)))
-        return [table.text[column] for column in text], values_of(table, roles, marks)
+        return ParsedRows([table.text[column] for column in text], values_of(table, roles, marks))
 
     while group := list(islice(blocks, workers(None))):
-        yield from in_threads(parse, group)
+        yield from zip(group, in_threads(parse, group), strict=True)
     pa.default_memory_pool().release_unused()
 
 
@@ -130,6 +140,6 @@ def _from_line(blocks: Iterable[Block], line: int) -> Iterator[Block]:
     for block in blocks:
         if block.line < line:
             parts = block.text.split("\n", line - block.line)
-            block = Block(line, parts[-1] if len(parts) > line - block.line else "")
+            block = Block(line, parts[-1] if len(parts) > line - block.line else "", block.file_size)
         if block.text:
             yield block
