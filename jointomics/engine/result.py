@@ -18,7 +18,7 @@ from jointomics.engine.tables import stack
 from jointomics.errors import choose
 from jointomics.io.atomic import PathLike, replacing_file
 from jointomics.io.result_folder import ResultFolder, Writer
-from jointomics.io.result_tables import write_table
+from jointomics.io.result_tables import column_types, write_table
 from jointomics.study.study import Study
 
 LIBRARIES = ("numpy", "pandas", "scipy", "numba", "pyarrow", "sklearn", "sksurv", "formulaic", "matplotlib")
@@ -113,7 +113,7 @@ class Result:
             for name, write in self.account.figures(self).items():
                 writers[f"{FIGURE_PREFIX}{name}.{suffix}"] = write
         layout = {
-            name: {"file": target.file_name(f"{name}.tsv"), "types": table.dtypes.astype(str).to_dict()}
+            name: {"file": target.file_name(f"{name}.tsv"), "types": column_types(table)}
             for name, table in tables.items()
         }
         target.write(writers, self._record() | {"tables": layout})

@@ -1,10 +1,12 @@
 """Result tables as tab-separated text that is safe to open in a spreadsheet."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from jointomics.arrays import holds_text
@@ -14,6 +16,7 @@ from jointomics.io.atomic import PathLike, check_file, replacing_file
 SEPARATORS = {".tsv": "\t", ".csv": ",", ".txt": "\t", ".tab": "\t", "": "\t"}
 COMPRESSED = (".gz", ".bz2", ".xz", ".zip")
 PARQUET = ".parquet"
+TEXT, TEXT_OR_MISSING = "text", "text or missing"
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
@@ -65,3 +68,50 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
             if changed:
                 safe[name] = column.astype(object).replace(changed)
     safe.rename(columns=as_text).to_csv(path, sep=SEPARATORS[suffix], index=False, lineterminator="\n")
+
+
+def column_types(table: pd.DataFrame) -> dict[str, str]:
+    """What ``read_table_back`` needs to give each column its type, since a file of text has none."""
+    types = {}
+    for name, column in table.items():
+        if not holds_text(column):
+            types[name] = str(column.dtype)
+        elif pd.api.types.infer_dtype(column) not in ("string", "empty"):
+            continue  # numbers or truth values with gaps, which the reader recognises
+        elif column.isna().any():
+            types[name] = TEXT_OR_MISSING
+        else:
+            types[name] = TEXT
+    return types
+
+
+def read_table_back(path: Path, types: Mapping[str, str]) -> pd.DataFrame:
+    """A TSV that ``write_table`` wrote, as it was: a gene called NA stays text, and so does the sample 007."""
+    cells = pd.read_csv(path, sep="\t", dtype=str, na_filter=False, skip_blank_lines=False)
+    columns = {}
+    for header, column in cells.items():
+        name = _as_typed(header)
+        columns[name] = _typed(column, types.get(name))
+    return pd.DataFrame(columns)
+
+
+def _typed(cells: pd.Series, kind: str | None) -> pd.Series:
+    if kind == TEXT:
+        return cells.map(_as_typed)
+    known = cells[cells != ""]
+    if kind != TEXT_OR_MISSING:
+        if len(known) and known.isin(["True", "False"]).all():
+            return (known == "True").reindex(cells.index).astype(kind or "boolean")
+        with suppress(ValueError):
+            numbers = known.astype(np.float64).reindex(cells.index)
+            if kind is None and len(known) == len(cells) and known.str.fullmatch(r"-?\d+").all():
+                kind = "int64"
+            return numbers.astype(kind or np.float64)
+    return known.map(_as_typed).reindex(cells.index)
+
+
+def _as_typed(cell: str) -> str:
+    """Undo ``as_text``."""
+    if cell.startswith("'") and as_text(cell[1:]) == cell:
+        return cell[1:]
+    return cell
