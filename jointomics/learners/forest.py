@@ -5,7 +5,7 @@ import numpy as np
 from jointomics.arrays import Ints
 from jointomics.errors import NotEstimable
 from jointomics.learners.base import Learner, Scorer, Selector, TrainingSet
-from jointomics.learners.survival_trees import GrownForest, Nursery
+from jointomics.learners.survival_trees import ForestGrower, GrownForest
 from jointomics.learners.tuning import in_fixed_order
 from jointomics.parallel.seeds import Seed
 
@@ -17,14 +17,14 @@ LEAF_SIZES = (5, 15, 30)
 def _tuned_forest(training: TrainingSet, seed: Seed) -> GrownForest:
     """Small trial forests choose the least size of a leaf, by their out-of-bag C."""
     training = in_fixed_order(training)
-    nursery = Nursery(training.x, training.outcome, training.strata)
+    grower = ForestGrower(training.x, training.outcome, training.strata)
 
     def trial_concordance(least_leaf: int) -> float:
-        return nursery.grow(TRIAL_TREES, least_leaf, seed.child("trial forest")).out_of_bag_concordance()
+        return grower.grow(TRIAL_TREES, least_leaf, seed.child("trial forest")).out_of_bag_concordance()
 
     # A leaf of more than a quarter of the patients leaves a tree little or nothing to split.
     sizes = [size for size in LEAF_SIZES if 4 * size <= len(training.x)]
-    forest = nursery.grow(TREES, max(sizes, key=trial_concordance, default=LEAF_SIZES[0]), seed.child("forest"))
+    forest = grower.grow(TREES, max(sizes, key=trial_concordance, default=LEAF_SIZES[0]), seed.child("forest"))
     if len(forest.score.gene) == TREES:
         raise NotEstimable("the forest found no split of the training patients")
     return forest

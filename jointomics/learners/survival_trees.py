@@ -21,7 +21,7 @@ BAG_SHARE = 0.632
 TREES_PER_TASK = 50
 
 
-class Nursery:
+class ForestGrower:
     """Training patients made ready for any number of forests. They are held by cohort and falling time."""
 
     def __init__(self, x: Floats, outcome: Outcome, strata: Ints) -> None:
@@ -79,7 +79,7 @@ def _later_event_times(outcome: Outcome, strata: Ints) -> Floats:
 class GrownForest:
     """A forest with its training patients. ``in_bag`` is trees x patients. Only the ``score`` is fit to be saved."""
 
-    nursery: Nursery
+    grower: ForestGrower
     score: TreeScore
     in_bag: Bools
 
@@ -88,9 +88,9 @@ class GrownForest:
 
     def out_of_bag_risk(self) -> Floats:
         """Each training patient's mean over the trees that did not see them, or everyone's mean if all did."""
-        total = np.zeros(len(self.nursery.x))
+        total = np.zeros(len(self.grower.x))
         for tree, in_bag in enumerate(self.in_bag):
-            total += self.score.value[self.score.leaves(self.nursery.x, tree)] * ~in_bag
+            total += self.score.value[self.score.leaves(self.grower.x, tree)] * ~in_bag
         risk = total / self._trees_without()
         always_seen = self.in_bag.all(axis=0)
         if not always_seen.all():
@@ -98,15 +98,15 @@ class GrownForest:
         return risk
 
     def out_of_bag_concordance(self) -> float:
-        return self.nursery.pairs.concordance(self.out_of_bag_risk())
+        return self.grower.pairs.concordance(self.out_of_bag_risk())
 
     def importances(self, seed: Seed) -> Floats:
         """By how much the out-of-bag C falls when a gene's values are drawn from others of the same cohort."""
-        strata, score, pairs = self.nursery.strata, self.score, self.nursery.pairs
+        strata, score, pairs = self.grower.strata, self.score, self.grower.pairs
         first, stop = np.searchsorted(strata, strata, "left"), np.searchsorted(strata, strata, "right")
         donors = first + (seed.child("donors").generator().random(self.in_bag.shape) * (stop - first)).astype(np.int64)
         changes = _tree_kernels.shuffled_changes(
-            self.nursery.x, self.in_bag, donors, score.roots, score.gene, score.threshold, score.left, score.value
+            self.grower.x, self.in_bag, donors, score.roots, score.gene, score.threshold, score.left, score.value
         )
         changes /= self._trees_without()
         risk = self.out_of_bag_risk()
@@ -115,14 +115,14 @@ class GrownForest:
 
     def survival(self, x: Floats, times: Floats) -> Floats:
         """Patients x times: the mean over trees of the Kaplan-Meier curve of the patient's leaf."""
-        outcome = self.nursery.outcome
+        outcome = self.grower.outcome
         distinct_times, time_of = np.unique(outcome.time, return_inverse=True)
         columns = np.searchsorted(distinct_times, times, "right")
         ends = np.append(self.score.roots[1:], len(self.score.gene))
         total = np.zeros((len(x), len(times)))
         for tree, (root, end, in_bag) in enumerate(zip(self.score.roots, ends, self.in_bag, strict=True)):
             shape = (end - root, len(distinct_times))
-            cell = (self.score.leaves(self.nursery.x, tree) - root) * shape[1] + time_of
+            cell = (self.score.leaves(self.grower.x, tree) - root) * shape[1] + time_of
             leaving = np.bincount(cell, in_bag, shape[0] * shape[1]).reshape(shape)
             deaths = np.bincount(cell, in_bag & outcome.event, shape[0] * shape[1]).reshape(shape)
             followed = leaving[:, ::-1].cumsum(axis=1)[:, ::-1]

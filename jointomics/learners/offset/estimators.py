@@ -1,28 +1,31 @@
 """The offset learners as scikit-learn estimators."""
 
+from collections.abc import Iterable
+from dataclasses import replace
+from numbers import Number
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
+from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import check_is_fitted
 
-from jointomics.arrays import Floats, Ints
+from jointomics.arrays import Bools, Floats
 from jointomics.errors import InputError, some, whole_number
+from jointomics.learners.base import LinearScore
+from jointomics.learners.estimator_base import FitInput, SurvivalBase, frame_of, seed_of
 from jointomics.learners.offset.boosting import MOST_STEPS, Boosting
 from jointomics.learners.offset.genes import Genes
 from jointomics.learners.offset.lasso import Lasso
 from jointomics.learners.offset.problem import Problem, Selection
 from jointomics.parallel.threads import thread_budget, workers
-from jointomics.study.align import as_frame, finite_column, group_codes, numbers, require_finite, shared_ids
-from jointomics.study.outcome import Outcome
-from jointomics.survival.evaluation import Evaluation
+from jointomics.study.align import finite_column, group_codes, numbers, shared_ids
 
 
-class _OffsetCox(BaseEstimator):
+class _OffsetCox(SurvivalBase):
     """What both learners share. Patients with ids are fitted in the order of their ids, so row order never matters."""
 
-    def _learn(self, problem: Problem, order: Ints) -> Selection:
+    def _learn(self, problem: Problem, given: FitInput) -> Selection:
         raise NotImplementedError
 
     def fit(self, X: Any, y: Any, offset: Any = None, strata: Any = None) -> Self:
@@ -39,14 +42,12 @@ class _OffsetCox(BaseEstimator):
         strata
             Each patient's cohort. Patients are compared only within it.
         """
+        given = FitInput.of(X, y, strata)
         with thread_budget(workers(self.n_jobs)):
-            problem, order = _problem(X, y, offset, strata)
-            self.coef_ = self._learn(problem, order).dense(problem.genes.count)
-        self.n_features_in_, self.has_offset_ = problem.genes.count, offset is not None
-        if isinstance(X, pd.DataFrame):
-            self.feature_names_in_ = X.columns.to_numpy()
-        elif hasattr(self, "feature_names_in_"):
-            del self.feature_names_in_
+            problem = _problem(given, _offset(offset, X, len(given.order)))
+            self.coef_ = self._learn(problem, given).dense(problem.genes.count)
+        self.has_offset_ = offset is not None
+        self._remember_columns(X, problem.genes.count)
         return self
 
     def predict(self, X: Any, offset: Any = None) -> Floats:
@@ -56,24 +57,13 @@ class _OffsetCox(BaseEstimator):
             raise InputError(
                 "The model was fitted with an offset. Pass these patients' offset, or zeros for genes alone."
             )
-        frame, chosen = as_frame(X, "X"), np.flatnonzero(self.coef_)
-        names = getattr(self, "feature_names_in_", None)
-        if isinstance(X, pd.DataFrame) and names is not None and not np.array_equal(names, X.columns):
-            if absent := [name for name in names[chosen] if name not in X.columns]:
-                raise InputError(f"X lacks the chosen genes {some(absent)}.")
-            frame = X[names[chosen]]
-        elif frame.shape[1] == self.n_features_in_:
-            frame = frame.iloc[:, chosen]
-        else:
-            raise InputError(f"X has {frame.shape[1]} genes, and the model was fitted on {self.n_features_in_}.")
-        values = numbers(frame, "X")
-        require_finite(values.T, frame.columns, "X")
-        return np.asarray(_offset(offset, shared_ids(X), len(frame)) + (values * self.coef_[chosen]).sum(axis=1))
+        chosen = np.flatnonzero(self.coef_)
+        values = self._genes_of(X, chosen)
+        return _offset(offset, X, len(values)) + LinearScore(self.coef_[chosen]).risk(values)
 
-    def score(self, X: Any, y: Any, offset: Any = None) -> float:
-        """Harrell's concordance."""
-        risk = self.predict(X, offset)
-        return float(Evaluation(Outcome.from_structured(y, len(risk), shared_ids(X))).c_index(risk)[0])
+    def score(self, X: Any, y: Any, offset: Any = None, strata: Any = None) -> float:
+        """Harrell's concordance, of pairs within ``strata`` if they are given."""
+        return self._concordance(self.predict(X, offset), X, y, strata)
 
 
 class CoxLasso(_OffsetCox):
@@ -86,11 +76,12 @@ class CoxLasso(_OffsetCox):
     l1_ratio
         glmnet's ``alpha``: 1 is the lasso, 0 is ridge, and between them lies the elastic net.
     cv
-        The number of folds, or each patient's fold.
+        The number of folds, each patient's fold, a scikit-learn splitter, or pairs of training and test rows. A
+        splitter is given the events as its ``y``, and the strata as its groups.
     stop_early
         Try no smaller penalties once the deviance is far above its least value.
     tol
-        The largest error in a gene's score, as a share of its penalty.
+        The largest error in a gene's score, as a share of its penalty. For ridge, of all genes together.
     random_state
         Of the folds. None is 0, so a fit is always repeatable.
     n_jobs
@@ -104,6 +95,15 @@ class CoxLasso(_OffsetCox):
         The penalty. Where a given ``alpha`` is too small for a stable fit, the last stable one above it.
     alphas_, cv_deviance_
         The penalties that were tried, and the cross-validated deviance per event of each.
+
+    Examples
+    --------
+    >>> import jointomics as jo
+    >>> cohort = jo.example()["GSE1992"]
+    >>> genes = cohort.expression.iloc[:, :50]
+    >>> model = jo.CoxLasso(l1_ratio=0.5, cv=5).fit(genes, cohort.outcome.structured())
+    >>> model.predict(genes[:3]).shape
+    (3,)
     """
 
     def __init__(
@@ -114,7 +114,7 @@ class CoxLasso(_OffsetCox):
         cv: Any = 10,
         stop_early: bool = True,
         tol: float = 1e-4,
-        random_state: int | None = None,
+        random_state: int | np.random.RandomState | np.random.Generator | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self.alpha = alpha
@@ -125,28 +125,29 @@ class CoxLasso(_OffsetCox):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def _learn(self, problem: Problem, order: Ints) -> Selection:
-        lasso = Lasso(self.l1_ratio, 10 if np.ndim(self.cv) else self.cv, self.tol, self.stop_early)
+    def _learn(self, problem: Problem, given: FitInput) -> Selection:
+        lasso = Lasso(self.l1_ratio, tolerance=self.tol, stop_early=self.stop_early)
         if self.alpha is not None:
             penalties, selections = lasso.path(problem, _penalties([self.alpha]))
             self.alpha_ = float(penalties[-1])
             return selections[-1]
-        if np.ndim(self.cv):
-            fold_of = group_codes(np.asarray(self.cv), None, len(order), "cv")[0][order]
-            tuned = lasso.tune(problem, fold_of != np.unique(fold_of)[:, None])
+        if self.cv is None or isinstance(self.cv, Number):
+            folds: Any = lasso.folds if self.cv is None else self.cv
+            tuned = replace(lasso, folds=folds).fit(problem, np.random.default_rng(seed_of(self.random_state)))
         else:
-            tuned = lasso.fit(problem, np.random.default_rng(self.random_state or 0))
+            tuned = lasso.tune(problem, _training_patients(self.cv, given).take(given.order, axis=1))
         self.alphas_, self.cv_deviance_, self.alpha_ = tuned.settings, tuned.loss, float(tuned.settings[tuned.best])
         return tuned.selection
 
     def path(self, X: Any, y: Any, offset: Any = None, strata: Any = None, *, alphas: Any = None) -> pd.DataFrame:
         """Coefficients as penalties x genes, down to the last stable penalty. ``alphas`` default to glmnet's."""
+        given = FitInput.of(X, y, strata)
         with thread_budget(workers(self.n_jobs)):
-            problem = _problem(X, y, offset, strata)[0]
+            problem = _problem(given, _offset(offset, X, len(given.order)))
             lasso = Lasso(self.l1_ratio, tolerance=self.tol)
             penalties, selections = lasso.path(problem, None if alphas is None else _penalties(alphas))
         rows = np.array([selection.dense(problem.genes.count) for selection in selections])
-        return pd.DataFrame(rows, pd.Index(penalties, name="alpha"), as_frame(X).columns)
+        return pd.DataFrame(rows, pd.Index(penalties, name="alpha"), frame_of(X).columns)
 
 
 class CoxBoosting(_OffsetCox):
@@ -175,6 +176,15 @@ class CoxBoosting(_OffsetCox):
         The steps taken.
     oob_loss_
         From step 0: the negative log likelihood per left-out patient, averaged over the resamples.
+
+    Examples
+    --------
+    >>> import jointomics as jo
+    >>> cohort = jo.example()["GSE1992"]
+    >>> genes = cohort.expression.iloc[:, :50]
+    >>> model = jo.CoxBoosting(n_steps=20).fit(genes, cohort.outcome.structured())
+    >>> model.predict(genes[:3]).shape
+    (3,)
     """
 
     def __init__(
@@ -184,7 +194,7 @@ class CoxBoosting(_OffsetCox):
         learning_rate: float = 0.1,
         resamples: Any = 25,
         max_steps: int = 1000,
-        random_state: int | None = None,
+        random_state: int | np.random.RandomState | np.random.Generator | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self.n_steps = n_steps
@@ -194,8 +204,8 @@ class CoxBoosting(_OffsetCox):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def _learn(self, problem: Problem, order: Ints) -> Selection:
-        boosting = Boosting(self.learning_rate, 25 if np.ndim(self.resamples) else self.resamples, self.max_steps)
+    def _learn(self, problem: Problem, given: FitInput) -> Selection:
+        boosting, order = Boosting(self.learning_rate, max_steps=self.max_steps), given.order
         if self.n_steps is not None:
             self.n_steps_ = whole_number("n_steps", self.n_steps, 0, MOST_STEPS)
             return boosting.after(problem, self.n_steps_)
@@ -205,28 +215,49 @@ class CoxBoosting(_OffsetCox):
                 raise InputError(f"resamples must be whole counts from 0, as resamples x {len(order)} patients.")
             tuned = boosting.tune(problem, counts[:, order].astype(np.int64))
         else:
-            tuned = boosting.fit(problem, np.random.default_rng(self.random_state or 0))
+            generator = np.random.default_rng(seed_of(self.random_state))
+            tuned = replace(boosting, resamples=self.resamples).fit(problem, generator)
         self.n_steps_, self.oob_loss_ = tuned.best, tuned.loss
         return tuned.selection
 
 
-def _problem(X: Any, y: Any, offset: Any, strata: Any) -> tuple[Problem, Ints]:
-    """The checked input, and the rows of ``X`` in the order in which it is held."""
-    frame, ids = as_frame(X, "X"), shared_ids(X)
-    values, patients = numbers(frame, "X").T, len(frame)
-    require_finite(values, frame.columns, "X")
-    in_order = ids is None or ids.is_monotonic_increasing
-    order = np.arange(patients) if in_order else frame.index.argsort(kind="stable")
-    rows = slice(None) if in_order else order
-    codes = np.zeros(patients, np.int64) if strata is None else group_codes(strata, ids, patients, "strata")[0]
-    genes = Genes(lambda block: values[block][:, rows], len(values), codes[order])
-    return Problem(
-        genes, Outcome.from_structured(y, patients, ids)[order], _offset(offset, ids, patients)[order]
-    ), order
+def _problem(given: FitInput, offset: Floats) -> Problem:
+    """With the patients in the order of their ids."""
+    values, order = given.values.T, given.order
+    # A slice spares a copy of each block of genes.
+    patients = slice(None) if (np.diff(order) > 0).all() else order
+    genes = Genes(lambda block: values[block][:, patients], len(values), given.strata[order])
+    return Problem(genes, given.outcome[order], offset[order])
 
 
-def _offset(offset: Any, ids: pd.Index | None, patients: int) -> Floats:
-    return np.zeros(patients) if offset is None else finite_column(offset, ids, patients, "offset")
+def _offset(offset: Any, X: Any, patients: int) -> Floats:
+    if offset is None:
+        return np.zeros(patients)
+    return finite_column(offset, shared_ids(X), patients, "offset")
+
+
+def _training_patients(cv: Any, given: FitInput) -> Bools:
+    """Folds x the rows of ``X``, from a splitter, from pairs of training and test rows, or from each patient's fold."""
+    patients = len(given.order)
+    if hasattr(cv, "split") and not isinstance(cv, str):
+        # A stratified splitter balances events, and a grouped one holds out strata.
+        groups = given.strata if "groups" in get_routing_for_object(cv).consumes("split", ["groups"]) else None
+        cv = cv.split(given.values, given.outcome.event, groups)
+    if not isinstance(cv, Iterable) or isinstance(cv, str):
+        raise InputError(f"cv must be a number of folds, a scikit-learn splitter or each patient's fold, not {cv!r}.")
+    entries = list(cv)
+    if all(np.isscalar(entry) for entry in entries):
+        fold_of = group_codes(np.asarray(entries), None, patients, "cv")[0]
+        return np.asarray(fold_of != np.unique(fold_of)[:, None])
+    trains = np.zeros((len(entries), patients), np.bool_)
+    try:
+        for fold, (training_rows, _) in enumerate(entries):
+            trains[fold, training_rows] = True
+    except (IndexError, TypeError, ValueError) as error:
+        raise InputError(f"cv must list pairs of training and test rows among {patients} patients: {error}.") from error
+    if not trains.any(axis=1).all():
+        raise InputError("A fold of cv has no training patient.")
+    return trains
 
 
 def _penalties(alphas: Any) -> Floats:
