@@ -139,7 +139,7 @@ def test_row_order_units_and_constant_genes_change_nothing(offset_cohort, learne
     rows = np.random.default_rng(0).permutation(len(offset_cohort.y))
     plain = clone(learner).fit(offset_cohort.x, offset_cohort.y, offset_cohort.offset)
     other = clone(learner).fit(
-        1e4 * offset_cohort.x.iloc[rows].assign(flat=0.1), offset_cohort.y[rows], offset_cohort.offset
+        1e4 * offset_cohort.x.iloc[rows].copy().assign(flat=0.1), offset_cohort.y[rows], offset_cohort.offset
     )
     assert_allclose(1e4 * other.coef_, [*plain.coef_, 0], atol=1e-8)
     assert_array_equal(
