@@ -17,13 +17,15 @@ _MISSING_VALUE = -666  # as the Broad Institute's tools write it
 
 
 def read_gct(blocks: Iterator[Block]) -> RawMatrix:
-    first = next(blocks)
+    first = next(blocks, Block(1, ""))
     rows = split_rows(first, "\t")
     opening = list(islice(rows, 3))
     shape = " ".join(opening[1].cells).split() if len(opening) == 3 else []
     if len(shape) not in (2, 4) or not all(size.isdecimal() and len(size) < 19 for size in shape):
         raise InputError("line 2 of a GCT file must give its shape, and line 3 its header. Export it again.")
-    genes, samples, text_columns, text_rows = [*map(int, shape), 1, 0][:4]
+    if len(shape) == 2:  # version 1.2 has the one column Description, and no rows of annotation
+        shape += ["1", "0"]
+    genes, samples, text_columns, text_rows = map(int, shape)
     check_shape(genes + text_rows, samples + text_columns)
     names = opening[2].cells
     body = list(islice(full_rows(rows, names), text_rows + 5))
