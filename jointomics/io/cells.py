@@ -27,7 +27,7 @@ MISSING = frozenset(
 # Among labels, these are categories: "-" beside "+", or "none" beside "tamoxifen".
 MISSING_AMONG_NUMBERS = MISSING | {"-", "\N{EN DASH}", "\N{EM DASH}", "none", "nd"}
 
-_NUMBER = re.compile(r"[+-]?(?:(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:e[+-]?[0-9]+)?|inf|infinity)", re.IGNORECASE)
+_NUMBER = re.compile(r"[+-]?(?:(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d+)?|inf|infinity)", re.IGNORECASE | re.ASCII)
 _LIKE_A_NUMBER = re.compile(r"[+\-\N{MINUS SIGN}]?(?:[.,]?\d[\d.,' \xa0\u202f]*(?:e[+-]?\d+)?%?|inf)", re.IGNORECASE)
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 # Numbers with a thousands separator, by that separator.
@@ -35,13 +35,16 @@ _GROUPED = {
     separator: re.compile(rf"[+-]?[1-9][0-9]{{0,2}}(?:{re.escape(separator)}[0-9]{{3}})+(?:[{decimal}][0-9]+)?")
     for separator, decimal in {",": ".", ".": ",", " ": ".,", "\u202f": ".,", "'": ".", "\u2019": "."}.items()
 }
-_INVISIBLE = dict.fromkeys(map(ord, "\u200b\ufeff")) | {0xA0: " "}
+# Invisible characters, the no-break space, and the full-width signs and digits of East Asian keyboards.
+_PLAIN_CHARACTERS = str.maketrans(
+    "\xa0\uff0b\uff0d\uff0e" + "".join(map(chr, range(0xFF10, 0xFF1A))), " +-.0123456789", "\u200b\ufeff"
+)
 
 
 def clean(cell: str) -> str:
     """Without stray spaces or the apostrophe of ``as_text``, and with accents in one form."""
     if not cell.isascii():
-        cell = unicodedata.normalize("NFC", cell).translate(_INVISIBLE)
+        cell = unicodedata.normalize("NFC", cell).translate(_PLAIN_CHARACTERS)
     cell = cell.strip()
     if cell.startswith("'") and as_text(cell[1:]) == cell:
         return cell[1:]
@@ -190,9 +193,13 @@ class TextTable:
 
 
 def _typed(cells: list[str], marks: Marks) -> Any:
+    """One column. Each distinct cell is interpreted once."""
     codes, distinct = pd.factorize(np.array(cells, dtype=object))
     numbers = marks.numbers([{"true": "1", "false": "0"}.get(cell.lower(), cell) for cell in distinct])
-    if numbers is None or (np.isnan(numbers).all() and any(cell.lower() not in MISSING for cell in distinct)):
-        return np.array([np.nan if cell.lower() in MISSING else cell for cell in distinct], dtype=object)[codes]
-    whole = (np.abs(numbers) < 2**53).all() and (numbers == np.round(numbers)).all()
-    return (numbers.astype(np.int64) if whole else numbers)[codes]
+    labels = np.array([np.nan if cell.lower() in MISSING else cell for cell in distinct], dtype=object)
+    # A column of nothing but "none" and "-" holds labels, though among numbers these would be missing.
+    if numbers is None or (np.isnan(numbers).all() and not pd.isna(labels).all()):
+        return labels[codes]
+    if (np.abs(numbers) < 2**53).all() and (numbers == np.round(numbers)).all():
+        return numbers.astype(np.int64)[codes]
+    return numbers[codes]

@@ -1,5 +1,7 @@
 """Gene sets in the GMT format of MSigDB."""
 
+import functools
+
 from jointomics.errors import InputError
 from jointomics.io.atomic import PathLike
 from jointomics.io.cells import clean
@@ -21,10 +23,11 @@ def read_gmt(path: PathLike) -> dict[str, list[str]]:
     """
     file = user_path(path)
     sets: dict[str, list[str]] = {}
+    unquoted = functools.cache(_unquoted)  # most genes are in many sets
     with reading(file):
         for block in text_blocks(file, TABLE_BYTES):
             for line, text in enumerate(block.text.split("\n"), block.line):
-                name, *cells = map(_unquoted, text.split("\t"))
+                name, *cells = map(unquoted, text.split("\t"))
                 genes = list(dict.fromkeys(filter(None, cells[1:])))
                 if not genes and (name.startswith("#") or not any([name, *cells])):
                     continue

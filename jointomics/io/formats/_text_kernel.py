@@ -76,7 +76,7 @@ def _number(address: int, start: int, decimal_mark: int) -> tuple[int, float]:
         at, exponent = end, at + 1 - end
     if _byte(address, at) == _SMALL_E or _byte(address, at) == _CAPITAL_E:
         sign = _byte(address, at + 1)
-        first = at + 1 + (sign == _MINUS or sign == _PLUS)
+        first = at + 1 + (sign in (_MINUS, _PLUS))
         at, written = _digits(address, first, 0)
         if at == first:
             return start, np.nan

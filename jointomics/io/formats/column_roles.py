@@ -20,7 +20,7 @@ _GENE_IDS = re.compile(
 _ANNOTATION = re.compile(
     r"(gene)?(description|title|type|biotype|length)|chr|chrom|chromosome|start|end|strand|gweight|eff(ective)?length"
 )
-_ROW_COUNTER = re.compile(r"|x|x1|1|v1|unnamed0+1?|index|level0|no|nr|row|rows|rowid|row(name|number)s?|rank")
+_ROW_COUNTER = re.compile(r"|x|x1|1|v1|unnamed0+1?|index|level0|no|nr|row|rows|rowid|row(name|number)s?")
 _HINT_OF_IDS = re.compile(r"id$|probe|spot|number|cluster|reporter")
 _SAMPLE_IDS = re.compile(r"sample|patient")
 _FRACTION = re.compile(r"[+-]?\d*[.,]\d*[1-9]")
@@ -101,8 +101,10 @@ class _Columns:
         found = self._ids_beside_counters(keys.gene)
         if found is not None:
             return found
+        del self.counters[1:]  # the first holds the ids after all, so any other is an ordinary column
         first = self.shown[0]
-        if first not in self.words and self._has_fractions(first) and not self._is_row_names(first):
+        could_be_values = first not in self.words and first not in self.counters and not self._is_row_names(first)
+        if could_be_values and (self._has_fractions(first) or self._named_like_values(first)):
             raise InputError(
                 f"the first column, {self.names[first]!r}, holds values, and no other holds ids. Add a column of gene "
                 "or sample ids."
@@ -113,9 +115,10 @@ class _Columns:
         """The row numbers that R and pandas leave at the left, also after rows were filtered or sorted."""
         counters: list[int] = []
         for column in self.shown:
-            if not _ROW_COUNTER.fullmatch(_bare(self.names[column])) or not is_row_numbers(self.table.cells(column)):
+            name = self.names[column]
+            if not _ROW_COUNTER.fullmatch(_bare(name)) or not is_row_numbers(self.table.cells(column)):
                 break
-            if counters and self.names[column] == "1":  # a numbered sample; readr's name for row numbers is ...1
+            if name.endswith("1") and name[:-1] + "2" in self.names:  # the first of the samples V1, V2 and so on
                 break
             counters.append(column)
         return counters
@@ -158,10 +161,9 @@ class _Columns:
             return False
         if _SAMPLE_IDS.match(_bare(self.names[symbols])):
             return False
-        others = [column for column in self.shown if column != first and self.holds_values(column)]
-        if without_digits(self.names[first]) in {without_digits(self.names[column]) for column in others}:
+        if self._named_like_values(first):
             return False
-        if self._hints_at_ids(first) or any(map(self._has_fractions, others[:SAMPLED_ROWS])):
+        if self._hints_at_ids(first) or any(map(self._has_fractions, self._other_values(first)[:SAMPLED_ROWS])):
             return True
         if symbols != first + 1:
             return False
@@ -171,6 +173,13 @@ class _Columns:
                 f"if it holds the ids, or gene = {self.names[symbols]!r} if it is a sample."
             )
         return find_label(gene, [self.names[first]]) is not None
+
+    def _other_values(self, column: int) -> list[int]:
+        return [other for other in self.shown if other != column and self.holds_values(other)]
+
+    def _named_like_values(self, column: int) -> bool:
+        others = {without_digits(self.names[other]) for other in self._other_values(column)}
+        return without_digits(self.names[column]) in others
 
     def _hints_at_ids(self, column: int) -> bool:
         return bool(_HINT_OF_IDS.search(_bare(self.names[column]))) and not self._has_fractions(column)

@@ -12,7 +12,6 @@ from jointomics.io.files import (
     MATRIX_BYTES,
     TABLE_BYTES,
     damaged,
-    decoded,
     first_bytes,
     is_pattern,
     naming,
@@ -49,7 +48,8 @@ def file_format(path: Path) -> str:
         for kind, magic in _BINARY_SIGNATURES.items():
             if re.match(magic, start):
                 return kind
-        text = decoded(start).lstrip()
+        # The signatures are ASCII, so this finds them in any of the encodings.
+        text = start.decode("ascii", "ignore").replace("\0", "").lstrip()
         if not text:
             raise InputError("the file is empty. Download or export it again.")
         if re.match(_NOT_THE_DATA, text):

@@ -7,7 +7,7 @@ from typing import Any
 from jointomics.errors import InputError, some
 from jointomics.io.cells import cell_text
 from jointomics.io.files import TABLE_CELLS, WHOLE_FILE_BYTES, check_shape, library_errors, optional_library, within
-from jointomics.io.formats.delimited import SAMPLED_ROWS, Row, find_header
+from jointomics.io.formats.delimited import Row, find_header, opening_rows
 from jointomics.io.formats.xlsx_parts import check_archive, check_sheet
 from jointomics.preprocess.labels import find_label
 
@@ -63,7 +63,7 @@ def _fill_merged(rows: list[Row], merged: list[MergedCells]) -> None:
             ranges.append((covered, left, min(right + 1, len(cells_of[top]))))
             for row in covered:
                 cells_of[row][left] = cells_of[top][left]
-    header_line = rows[find_header(rows[:SAMPLED_ROWS])[0]].line
+    header_line = rows[find_header(opening_rows(iter(rows)))[0]].line
     for covered, left, end in ranges:
         for row in covered:
             if row >= header_line:

@@ -32,18 +32,20 @@ _FILE_ENDINGS = re.compile(
 
 
 def implied_header(rows: Sequence[Row]) -> list[str] | None:
-    """Names for the columns of STAR's and HTSeq's tables, which have no header; None for any other table."""
-    first = rows[0].cells if rows else []
+    """Names for the columns of STAR's and HTSeq's tables, which have no header; None if the first row is one."""
+    first = list(rows[0].cells)
+    while not first[-1]:
+        first.pop()
     if len(first) == 4 and first[0] == "N_unmapped":
         return ["", *_TOOL_COLUMNS["STAR"]]
-    if len(first) not in (2, 3) or any(len(row.cells) != len(first) for row in rows):
+    if len(first) not in (2, 3) or any(any(row.cells[len(first) :]) for row in rows):
         return None
-    if not first[0] or names_ids(first[0]) or first[0].casefold() == "name" or not is_number(first[-1]):
+    if not first[0] or names_ids(first[0]) or first[0].casefold() == "name" or is_word(first[-1]):
         return None
     if len(first) == 2:
         return ["", _UNNAMED_SAMPLE]
     # htseq-count --additional-attr puts the symbols between the ids and the counts.
-    if is_word(first[1]) and not any(is_number(row.cells[1]) for row in rows):
+    if is_word(first[1]) and not any(is_number(cell) for row in rows for cell in row.cells[1:2]):
         return ["", "gene_name", _UNNAMED_SAMPLE]
     return None
 

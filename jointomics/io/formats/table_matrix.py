@@ -1,5 +1,6 @@
 """From a plain table to a matrix."""
 
+import re
 from collections.abc import Sequence
 from itertools import chain
 
@@ -15,6 +16,7 @@ from jointomics.io.formats.plain_table import PlainTable
 from jointomics.io.raw_matrix import RawMatrix
 
 _CELLS_AT_ONCE = 1 << 18
+_WHOLE_OR_GROUPED = re.compile(r"\d{0,3}|[1-9]\d{0,2}(\.\d{3})+")
 
 
 def matrix_of_table(table: PlainTable, keys: IdKeys) -> RawMatrix:
@@ -28,10 +30,29 @@ def matrix_of_table(table: PlainTable, keys: IdKeys) -> RawMatrix:
 
 def decimal_marks(table: PlainTable, roles: Roles, semicolons: bool = False) -> Marks:
     """What the first rows of values show of the way that they write numbers."""
-    cells = list(chain(*(table.text[column][:SAMPLED_ROWS] for column in roles.values if column in table.text)))
+    columns = [table.text[column][:SAMPLED_ROWS] for column in roles.values if column in table.text]
+    cells = list(chain(*columns))
     if semicolons or "," in "".join(cells):
         return Marks.seen_in(cells, semicolons)
+    if all(map(_WHOLE_OR_GROUPED.fullmatch, cells)) and _mixes_hundreds_and_points(columns):
+        marks = Marks.seen_in(cells, semicolons)
+        if marks.thousands:
+            return marks
+        example = next(cell for cell in cells if "." in cell)
+        raise InputError(
+            f"{example!r} stands among whole numbers, so its point may separate thousands. Write the numbers without "
+            "thousands separators, or all with decimals."
+        )
     return Marks()
+
+
+def _mixes_hundreds_and_points(columns: list[Sequence[str]]) -> bool:
+    """As 431 and 2.155 do in counts. A clinical variable among logged genes mixes them along one axis only."""
+
+    def mixes(cells: Sequence[str]) -> bool:
+        return any(len(cell) == 3 for cell in cells) and any("." in cell for cell in cells)
+
+    return any(map(mixes, columns)) and (len(columns) == 1 or any(map(mixes, zip(*columns, strict=True))))
 
 
 def values_of(table: PlainTable, roles: Roles, marks: Marks) -> Floats:

@@ -17,13 +17,13 @@ from jointomics.io.files import MATRIX_VALUES, Block, check_shape
 from jointomics.io.formats.block_parser import BlockParser, ParsedRows, repays_the_kernel
 from jointomics.io.formats.column_roles import IdKeys, Roles, count_label_rows, find_roles, names_ids, without_digits
 from jointomics.io.formats.delimited import (
-    SAMPLED_ROWS,
     Row,
     check_ending,
     find_delimiter,
     find_header,
     full_rows,
     opening_lines,
+    opening_rows,
     split_rows,
 )
 from jointomics.io.formats.one_sample import implied_header
@@ -73,11 +73,13 @@ def matrix_of_rows(rows: Iterable[Row], keys: IdKeys) -> RawMatrix:
 
 
 def _below_header(rows: list[Row]) -> PlainTable:
-    names, start = implied_header(rows), 0
-    if names is None:
-        header, names = find_header(rows[:SAMPLED_ROWS] if len(rows) > 1000 else rows)
+    header, names = find_header(opening_rows(iter(rows)))
+    implied = implied_header(rows[header:])
+    if implied is None:
+        _refuse_values_as_header(rows[header].line, names, rows[header + 1].cells)
         start = header + 1
-        _refuse_values_as_header(rows[header].line, names, rows[start].cells)
+    else:
+        names, start = implied, header
     body = list(full_rows(rows[start:], names))
     if not body:
         raise InputError("there are no expression values below the header.")
