@@ -50,8 +50,8 @@ def series(frame, path, characteristics=""):
 def h5ad(frame, path):
     import anndata
 
-    with pd.option_context("future.infer_string", False):
-        anndata.AnnData(pd.DataFrame(frame.to_numpy().T, list(frame.columns), list(frame.index))).write_h5ad(path)
+    obs, var = (pd.DataFrame(index=pd.Index(ids, dtype=object)) for ids in (frame.columns, frame.index))
+    anndata.AnnData(frame.to_numpy().T, obs, var).write_h5ad(path)
 
 
 WRITERS = {
