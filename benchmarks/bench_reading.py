@@ -9,6 +9,7 @@ import pandas as pd
 from harness import Row, best_time, peak_megabytes, run_r
 
 import jointomics as jo
+from jointomics.io.formats.detect import read_raw_matrix
 from jointomics.io.matrix_writer import writer_for
 
 GENES = 20_000
@@ -26,8 +27,10 @@ def loading(folder: Path) -> Iterator[Row]:
     file, frame = folder / "A_expression.tsv", expression(1000)
     writer_for(file.name)(frame, file)
     job = "Load a 20,000 x 1,000 text matrix as a study"
+    theirs = best_time(lambda: pd.read_csv(file, sep="\t", index_col=0), 2)
+    parsing = best_time(lambda: read_raw_matrix(file), 2)
+    yield Row("Parse a 20,000 x 1,000 text matrix", "pandas.read_csv", parsing, theirs, faster=2)
     ours = best_time(lambda: jo.read_study(folder, outcomes=False), 2)
-    theirs = best_time(lambda: pd.read_csv(file, sep="\t", index_col=0), 2, warm_up=False)
     yield Row(job, "pandas.read_csv alone", ours, theirs, faster=1)
     setup = "import jointomics as jo; jo.read_study"
     peak = peak_megabytes(f"{setup}({str(folder)!r}, outcomes=False)") - peak_megabytes(setup)
