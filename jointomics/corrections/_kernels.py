@@ -68,9 +68,9 @@ def fill_scaled(
     for gene in range(len(genes)):
         row = out[gene, first : first + len(columns)]
         _picked(values[genes[gene]], columns, row)
-        own_scale, own_shift = scale[gene], shift[gene]
+        gene_scale, gene_shift = scale[gene], shift[gene]
         for sample in range(len(columns)):
-            row[sample] = (row[sample] - centre[sample]) * factor[sample] * own_scale + own_shift
+            row[sample] = (row[sample] - centre[sample]) * factor[sample] * gene_scale + gene_shift
 
 
 @kernel

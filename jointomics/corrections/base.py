@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from jointomics.corrections.batches import Batches
 from jointomics.corrections.scaled import Scaled
 from jointomics.described import Described
 from jointomics.errors import NotEstimable, count
@@ -43,10 +44,26 @@ class Correction(Described, ABC):
     """The smallest cohort for which it is defined at all."""
     holds_gil = False
     """If so, local workers are processes rather than threads."""
+    compares_batches = False
+    """If so, it leaves a lone batch as it is."""
+    slow = False
+    """If so, ``check`` tries it only when asked."""
+    needs_counts = False
+    """If so, ``correct_together`` takes and returns counts."""
+    takes_missing_values = False
+    """If so, ``correct_together`` gets gaps where the input had them, and not imputed values."""
+    takes_covariates = False
+    """If so, ``correct_together`` protects the covariates of the batches."""
 
     @abstractmethod
     def fit(self, train: View, seed: Seed) -> FittedCorrection:
         """May raise ``NotEstimable``."""
+
+    def correct_together(self, batches: Batches, progress: bool = False) -> pd.DataFrame:
+        """Samples x features, for ``merge``. Cells stay empty where a batch lacks a gene."""
+        view = batches.view()
+        fitted = self.fit(view, Seed(0))
+        return batches.gathered(view, fitted.apply(view), fitted.features(batches.genes))
 
     def for_one_cohort(self) -> "Correction":
         """The simplest correction that treats a lone training cohort as this one does. They share its screen."""
@@ -58,3 +75,13 @@ class Correction(Described, ABC):
                 raise NotEstimable(
                     f"cohort {part.name!r} has {count(len(part), 'sample')}, too few to scale with {self.name}"
                 )
+
+
+def reference_position(reference: str | None, parts: Sequence[Part]) -> int | None:
+    """The number of the reference cohort among the training ones, if there is a reference."""
+    names = [part.name for part in parts]
+    if reference is None:
+        return None
+    if reference not in names:
+        raise NotEstimable(f"the reference cohort {reference!r} is not among the training cohorts")
+    return names.index(reference)

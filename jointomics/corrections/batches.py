@@ -1,51 +1,176 @@
-"""A user's matrix with batch labels, as the public corrections take and return it."""
+"""One whole matrix with batch labels, as ``merge`` and the public corrections take and return it."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from jointomics.arrays import Bools, Floats, Ints, read_only
-from jointomics.corrections.scaled import Moments, Samples
+from jointomics.corrections.scaled import BLOCK_VALUES, Moments, Samples, Scaled, measured_moments
 from jointomics.errors import DataWarning, InputError, count, some
-from jointomics.study.align import as_frame, group_codes, numbers, require_finite, shared_ids
+from jointomics.parallel.threads import in_blocks
+from jointomics.study.align import as_frame, by_id, group_codes, is_anndata, numbers, shared_ids
+from jointomics.study.matrix import Matrix
+from jointomics.study.view import Part, View
+
+CACHED_VALUES = 1 << 16
 
 
 @dataclass(frozen=True, eq=False)
 class Batches:
-    """``values`` is genes x samples in the user's order, and ``columns`` has each batch's samples by label."""
+    """``values`` is genes x samples, with NaN where a value is missing or a batch lacks the gene.
 
-    frame: pd.DataFrame
-    ids: pd.Index | None
+    ``columns`` has the positions of each batch's samples, by label. ``covariates`` are to be protected, and have a
+    row for each sample.
+    """
+
     values: Floats
+    genes: pd.Index
+    samples: pd.Index
     columns: dict[Any, Ints]
+    covariates: pd.DataFrame | None = None
 
     @staticmethod
-    def read(expression: Any, batch: Any) -> "Batches":
+    def read(expression: Any, batch: Any, covariates: Any = None) -> "Batches":
+        """From samples x genes as a user gives them. Without ``batch``, all samples are one batch."""
         frame, ids = as_frame(expression), shared_ids(expression)
+        if is_anndata(expression):
+            ids = frame.index
+            batch, covariates = _from_obs(expression.obs, batch), _from_obs(expression.obs, covariates)
         values = read_only(np.ascontiguousarray(numbers(frame, "expression").T))
-        require_finite(values, frame.columns, "expression")
-        codes, labels = group_codes(np.zeros(len(frame), int) if batch is None else batch, ids, len(frame), "batch")
-        return Batches(frame, ids, values, {label: np.flatnonzero(codes == n) for n, label in enumerate(labels)})
+        infinite = np.isinf(values).any(axis=1)
+        if infinite.any():
+            raise InputError(
+                f"expression has infinite values in {some(frame.columns[infinite])}, as the log of 0 gives. "
+                "Add 1 before the log, or empty those cells."
+            )
+        if batch is None:
+            batch = np.zeros(len(frame), int)
+        codes, labels = group_codes(batch, ids, len(frame), "batch")
+        columns = {label: np.flatnonzero(codes == number) for number, label in enumerate(labels)}
+        if covariates is not None:
+            covariates = pd.DataFrame(by_id(covariates, ids, len(frame), "covariates")).infer_objects()
+        return Batches(values, frame.columns, frame.index, columns, covariates)
 
-    def require_two_samples(self, labels: list[Any]) -> None:
-        if alone := [label for label in labels if len(self.columns[label]) < 2]:
+    @staticmethod
+    def of_view(view: View, *, counts: bool = False) -> "Batches":
+        """A copy of the cohorts side by side: their log values, or their ``counts``."""
+        values = np.empty((len(view.genes), len(view)))
+        columns, first = {}, 0
+        for part in view.parts:
+            matrix = part.counts if counts else part.matrix
+            assert matrix is not None
+            _copy(matrix.values, part, values[:, first : first + len(part)])
+            columns[part.name] = np.arange(first, first + len(part))
+            first += len(part)
+        samples = pd.MultiIndex.from_arrays([view.cohorts, view.samples], names=["cohort", "sample"])
+        return Batches(values, view.genes.rename("gene"), samples, columns)
+
+    @cached_property
+    def complete(self) -> bool:
+        return not np.isnan(self.values.sum())
+
+    @property
+    def sizes(self) -> list[int]:
+        return [len(columns) for columns in self.columns.values()]
+
+    @cached_property
+    def codes(self) -> Ints:
+        """The number of each sample's batch."""
+        codes = np.empty(len(self.samples), np.int64)
+        for number, columns in enumerate(self.columns.values()):
+            codes[columns] = number
+        return codes
+
+    def position(self, reference: Any) -> int | None:
+        """The number of the reference batch, if there is one."""
+        labels = list(self.columns)
+        if reference is None:
+            return None
+        if reference not in labels:
+            raise InputError(f"The reference batch {reference!r} is not one of the batches {some(labels, 20)}.")
+        return labels.index(reference)
+
+    def require_two_samples(self, labels: Sequence[Any]) -> None:
+        alone = [label for label in labels if len(self.columns[label]) < 2]
+        if alone:
             raise InputError(
                 f"Batch {some(alone)} has one sample, so its variance cannot be estimated. Leave it out, "
                 "or join it to a similar batch."
             )
 
     def moments(self, label: Any, values: Floats | None = None) -> Moments:
-        values = self.values if values is None else values
-        return Samples.plain(values, np.arange(len(values)), self.columns[label]).moments()
+        """Of one batch's measured values, or of other ``values`` with the same gaps."""
+        matrix = self.values if values is None else values
+        columns = self.columns[label]
+        if self.complete:
+            return Samples.plain(matrix, np.arange(len(matrix)), columns).moments()
+        return Moments.of_measured(lambda genes: matrix[genes][:, columns], len(matrix), len(columns))
 
-    def result(self, corrected: Floats) -> pd.DataFrame:
-        return pd.DataFrame(corrected.T, index=self.frame.index, columns=self.frame.columns, copy=False)
+    def view(self) -> View:
+        """A part for each batch, which lacks the genes of which it has no value. No other value may be missing."""
+        values = self.values if self.complete else read_only(np.nan_to_num(self.values))
+        matrix = Matrix(read_only(values), self.genes, _sample_ids(self.samples))
+        parts = []
+        for label, columns in self.columns.items():
+            part = Part(str(label), matrix, columns, np.arange(len(self.genes)))
+            parts.append(part.limited_to(~np.isnan(self.values[:, columns[0]])))
+        return View(tuple(parts), self.genes)
 
-    def warn_unchanged(self, genes: Bools) -> None:
+    def gathered(self, view: View, scaled: Scaled, features: pd.Index) -> pd.DataFrame:
+        """The corrected ``view`` in the samples' order. A constant gene that was levelled gets its values back."""
+        place = np.concatenate([part.rows for part in view.parts]).argsort()
+        corrected = np.empty((scaled.genes, scaled.patients))
+
+        def fill(block: slice) -> None:
+            scaled.block(block).take(place, axis=1, out=corrected[block], mode="clip")
+
+        in_blocks(fill, scaled.genes, 1 + CACHED_VALUES // len(place))
+        unchanged = np.zeros(len(self.genes), bool)
+        for part, scaling, has in zip(view.parts, scaled.scalings, scaled.has, strict=True):
+            corrected[np.ix_(~has, part.rows)] = np.nan
+            levelled = has & (scaling.scale == 0)
+            if levelled.any():
+                constant = levelled & (measured_moments(part).squares == 0)
+                corrected[np.ix_(constant, part.rows)] = self.values[np.ix_(constant, part.rows)]
+                unchanged |= constant
+        self.warn_unchanged(unchanged)
+        return pd.DataFrame(corrected.T, self.samples, features, copy=False)
+
+    def result(self, corrected: Any) -> pd.DataFrame:
+        """Samples x genes with their names, from genes x samples."""
+        return pd.DataFrame(corrected.T, index=self.samples, columns=self.genes, copy=False)
+
+    def warn_unchanged(self, genes: Bools, reason: str = "constant within a batch") -> None:
         if genes.any():
-            names = self.frame.columns[genes]
-            message = f"{count(len(names), 'gene')} constant within a batch left unchanged: {some(names)}."
+            names = self.genes[genes]
+            message = f"{count(len(names), 'gene')} {reason} left unchanged: {some(names)}."
             warnings.warn(message, DataWarning, stacklevel=4)
+
+
+def _from_obs(obs: pd.DataFrame, given: Any) -> Any:
+    """Beside an AnnData, a name or a list of names stands for those columns of ``obs``."""
+    names = [given] if isinstance(given, str) else given
+    if not isinstance(names, list) or len(names) == len(obs):
+        return given
+    unknown = [name for name in names if name not in obs.columns]
+    if unknown:
+        raise InputError(f"The AnnData has no column {some(unknown)} in obs, only {some(obs.columns, 20)}.")
+    return obs[given]
+
+
+def _copy(values: Floats, part: Part, out: Floats) -> None:
+    def copy(genes: slice) -> None:
+        rows = values[part.gene_rows[genes]]
+        out[genes] = rows if len(part) == values.shape[1] else rows[:, part.rows]
+
+    in_blocks(copy, len(out), 1 + BLOCK_VALUES // (8 * values.shape[1]))
+    out[~part.has] = np.nan
+
+
+def _sample_ids(samples: pd.Index) -> pd.Index:
+    return samples.get_level_values(-1).rename(None)

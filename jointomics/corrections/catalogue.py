@@ -6,7 +6,10 @@ from typing import Any, Protocol
 from jointomics.corrections.base import Correction
 from jointomics.corrections.centre import Centre
 from jointomics.corrections.combat import CombatJoint, CombatThenMap
+from jointomics.corrections.combat_seq import CombatSeq
+from jointomics.corrections.limma import Limma
 from jointomics.corrections.none import NONE
+from jointomics.corrections.quantile import Quantile
 from jointomics.corrections.rank import Rank
 from jointomics.corrections.transformer import TransformerCorrection
 from jointomics.corrections.zscore import ZSCORE_WITHIN_COHORTS, ZscorePooled
@@ -26,7 +29,16 @@ Methods = NamedOrOwn | Sequence[NamedOrOwn] | Mapping[str, NamedOrOwn]
 """How users choose corrections."""
 
 CORRECTIONS: dict[str, Correction] = by_name(
-    ZSCORE_WITHIN_COHORTS, ZscorePooled(), CombatThenMap(), CombatJoint(), Rank(), Centre(), NONE
+    ZSCORE_WITHIN_COHORTS,
+    ZscorePooled(),
+    CombatThenMap(),
+    CombatJoint(),
+    CombatSeq(),
+    Limma(),
+    Quantile(),
+    Rank(),
+    Centre(),
+    NONE,
 )
 
 WITHOUT_TEST_SIDE = {name: method for name, method in CORRECTIONS.items() if not method.uses_test_expression}

@@ -1,27 +1,22 @@
-"""ComBat as a scikit-learn style estimator."""
+"""ComBat as a scikit-learn transformer."""
 
-from typing import Any, Self
+from typing import Any
 
 import pandas as pd
-from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_is_fitted
 
 from jointomics.corrections.base import Correction
+from jointomics.corrections.batch_transformer import BatchTransformer
 from jointomics.corrections.batches import Batches
 from jointomics.corrections.combat import CombatThenMap
 from jointomics.corrections.combat_model import CombatModel
 from jointomics.corrections.empirical_bayes import Priors
-from jointomics.corrections.transformer import TransformerCorrection
-from jointomics.errors import InputError, some
-from jointomics.study.align import as_frame
 
 
-class ComBat(BaseEstimator):
+class ComBat(BatchTransformer):
     """Empirical Bayes batch correction (Johnson, Li and Rabinovic 2007), equal to R's ``sva::ComBat``.
 
-    Matrices are samples x genes. ``batch`` has a label for each sample, and ``covariates`` a column for
-    each effect to protect; text and categorical columns become indicators. Series and DataFrames are
-    joined by sample id.
+    It takes samples x genes on a log scale. Missing values stay missing, and each gene is estimated from the values
+    that it has.
 
     Parameters
     ----------
@@ -32,53 +27,50 @@ class ComBat(BaseEstimator):
     parametric
         Normal and inverse-gamma priors. Otherwise the priors are the other genes' estimates, and time
         grows with the square of the number of genes.
+    n_jobs
+        Threads; all cores by default.
 
     Attributes
     ----------
-    batches_
-        The labels seen in ``fit``.
+    batches_, genes_
+        The labels and the genes seen in ``fit``.
     constant_genes_
-        Genes that are constant within a batch, and so are returned unchanged.
+        Genes that are returned unchanged: those constant within a batch, or with too few values.
+
+    Examples
+    --------
+    >>> import jointomics as jo
+    >>> import numpy as np
+    >>> batch = np.repeat(["old", "new"], 20)
+    >>> values = np.random.default_rng(0).normal(size=(40, 100)) + 3 * (batch == "new")[:, None]
+    >>> corrected = jo.ComBat().fit_transform(values, batch=batch)
+    >>> corrected.groupby(batch).mean().mean(axis=1).round(1).to_dict()
+    {'new': 1.5, 'old': 1.5}
     """
 
-    def __init__(self, *, reference: Any = None, mean_only: bool = False, parametric: bool = True) -> None:
+    def __init__(
+        self, *, reference: Any = None, mean_only: bool = False, parametric: bool = True, n_jobs: int | None = None
+    ) -> None:
         self.reference = reference
         self.mean_only = mean_only
         self.parametric = parametric
+        self.n_jobs = n_jobs
 
     def as_correction(self) -> Correction:
         """The form in which analyses run it."""
-        if self.reference is not None:
-            return TransformerCorrection(self)
-        correction = CombatThenMap(bool(self.parametric), bool(self.mean_only)).renamed("ComBat")
+        reference = None if self.reference is None else str(self.reference)
+        correction = CombatThenMap(bool(self.parametric), bool(self.mean_only), reference).renamed("ComBat")
         vars(correction)["sentence"] = f"{self!r} over the training cohorts, onto which each test cohort was mapped"
         return correction
 
-    def _fit(self, batches: Batches, covariates: Any) -> CombatModel:
-        self.model_ = CombatModel(batches, covariates, self.reference, Priors(self.parametric, self.mean_only))
-        self.batches_ = list(batches.columns)
-        self.constant_genes_ = self.model_.genes[~self.model_.adjusted]
-        return self.model_
+    def _learn(self, batches: Batches) -> None:
+        self.model_ = CombatModel(batches, self.reference, Priors(self.parametric, self.mean_only))
+        self.constant_genes_ = batches.genes[~self.model_.genes]
 
-    def fit(self, expression: Any, y: None = None, *, batch: Any, covariates: Any = None) -> Self:
-        """Learn each batch's correction."""
-        self._fit(Batches.read(expression, batch), covariates)
-        return self
+    def _correct(self, batches: Batches) -> pd.DataFrame:
+        return self.model_.correct(batches)
 
-    def fit_transform(self, expression: Any, y: None = None, *, batch: Any, covariates: Any = None) -> pd.DataFrame:
-        """Learn the correction, and return the corrected matrix."""
-        batches = Batches.read(expression, batch)
-        return self._fit(batches, covariates).correct(batches, covariates)
-
-    def transform(self, expression: Any, *, batch: Any, covariates: Any = None) -> pd.DataFrame:
-        """Correct samples of fitted batches as learned, and map each unseen batch onto the fitted data.
-
-        Where there is a reference batch, that is what an unseen batch is mapped onto. The fit never changes.
-        """
-        check_is_fitted(self)
-        frame, genes = as_frame(expression), self.model_.genes
-        if frame.columns.equals(genes):
-            return self.model_.correct(Batches.read(expression, batch), covariates)
-        if len(differing := genes.symmetric_difference(frame.columns)) or len(genes) != frame.shape[1]:
-            raise InputError(f"The genes differ from those of the fit in {some(differing)}. Fit on the shared genes.")
-        return self.model_.correct(Batches.read(frame[genes], batch), covariates)[frame.columns]
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags

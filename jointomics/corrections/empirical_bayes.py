@@ -35,34 +35,79 @@ def varying_in_all(batches: Sequence[Moments]) -> Bools:
     return np.asarray(np.all([(batch.squares > 0) | (batch.n <= 1) for batch in batches], axis=0))
 
 
-def adjust_together(batches: Sequence[Moments], genes: Bools, priors: Priors) -> list[Adjustment]:
-    """Towards the grand mean and the pooled variance, which divides by the number of all samples."""
-    pooled = Moments.pool(batches)
-    target = Moments(pooled.n, pooled.mean, np.sum([batch.squares for batch in batches], axis=0))
+def adjust_all(
+    batches: Sequence[Moments], sizes: Sequence[int], genes: Bools, priors: Priors, reference: int | None = None
+) -> list[Adjustment]:
+    """Towards the batch at the position ``reference``, or else towards the grand mean and the pooled variance."""
+    target = _target(batches, sizes, reference)
     # A gene that one batch alone has shows no batch effect. It stays as it is, and out of that batch's priors.
     alone = genes & (np.count_nonzero([batch.n for batch in batches], axis=0) == 1)
-    adjustments = [adjust_onto(batch, target, genes & ~alone, priors) for batch in batches]
-    for adjustment in adjustments:
-        adjustment.scale[alone] = 1.0
-        adjustment.shift[alone] = 0.0
+    adjustments = []
+    for number, batch in enumerate(batches):
+        if number == reference or len(batches) == 1:
+            adjustment = Adjustment(np.zeros(len(genes)), target.mean.copy(), np.zeros(len(genes), bool))
+            as_measured = genes
+        else:
+            adjustment = adjust_onto(batch, target, genes & ~alone, priors)
+            as_measured = alone
+        adjustment.scale[as_measured] = 1.0
+        adjustment.shift[as_measured] = 0.0
+        adjustments.append(adjustment)
     return adjustments
+
+
+def _target(batches: Sequence[Moments], sizes: Sequence[int], reference: int | None) -> Moments:
+    """Its variance is ``squares / n``, where the squares are those within batches."""
+    pooled = Moments.pool(batches)
+    target = Moments(pooled.n, pooled.mean, np.sum([batch.squares for batch in batches], axis=0))
+    if reference is not None:
+        target = _where_it_varies(batches[reference], target)
+    n = np.array([batch.n for batch in batches])
+    weights = np.array(sizes)[:, None] * (n > 0)
+    if (n == weights).all():
+        return target
+    # Once a value is missing, sva divides by n - 1, and still weighs each batch by all its samples.
+    mean = (weights * [batch.mean for batch in batches]).sum(axis=0) / np.maximum(weights.sum(axis=0), 1)
+    if reference is not None:
+        mean = np.where(batches[reference].n > 0, batches[reference].mean, mean)
+    return Moments(np.maximum(target.n - 1, 0), mean, target.squares)
+
+
+def target_after(corrected: Sequence[Moments], reference: int | None) -> Moments:
+    """What a new batch is mapped onto: the reference batch, or else all the corrected batches."""
+    pooled = Moments.pool(corrected)
+    return pooled if reference is None else _where_it_varies(corrected[reference], pooled)
+
+
+def _where_it_varies(reference: Moments, others: Moments) -> Moments:
+    """A gene that the reference lacks is estimated from the batches that have it."""
+    varies = reference.squares > 0
+    return Moments(
+        np.where(varies, reference.n, others.n),
+        np.where(varies, reference.mean, others.mean),
+        np.where(varies, reference.squares, others.squares),
+    )
 
 
 def adjust_onto(batch: Moments, target: Moments, genes: Bools, priors: Priors) -> Adjustment:
     """Towards the mean and variance of ``target``, for the marked genes."""
     genes = genes & (target.squares > 0) & (batch.n > 0)
-    if np.count_nonzero(genes) < 2:
-        raise NotEstimable("ComBat's priors need several genes that vary within every batch")
     n = batch.n[genes]
+    # A gene with one value in the batch has no variance there. It takes the prior's, and does not shape it.
+    has_variance = (n > 1) | priors.mean_only
+    if np.count_nonzero(has_variance) < 2:
+        raise NotEstimable("ComBat's priors need several genes that vary within every batch")
     centre, spread = target.mean[genes], np.sqrt(target.squares[genes] / target.n[genes])
     location, squares = (batch.mean[genes] - centre) / spread, batch.squares[genes] / spread**2
-    variance = np.ones(len(location)) if priors.mean_only else squares / (n - 1)
+    variance = np.ones(len(location))
+    if not priors.mean_only:
+        variance[has_variance] = squares[has_variance] / (n[has_variance] - 1)
     if not priors.parametric:
-        location, variance = _nonparametric(location, variance, squares, n)
+        location, variance = _nonparametric(location, variance, squares, n, has_variance)
     elif priors.mean_only:
         location = _posterior_location(location, variance, 1)  # sva counts the batch as one sample here
     else:
-        location, variance = _parametric(location, variance, squares, n)
+        location, variance = _parametric(location, variance, squares, n, has_variance)
     scale, shift = np.zeros(len(genes)), target.mean.copy()
     scale[genes] = 1.0 / np.sqrt(variance)
     shift[genes] -= (centre + location * spread) * scale[genes]
@@ -74,9 +119,11 @@ def _posterior_location(observed: Floats, variance: Floats, n: Ints | int) -> Fl
     return np.asarray((precision * observed + variance * observed.mean()) / (precision + variance))
 
 
-def _parametric(observed: Floats, observed_variance: Floats, squares: Floats, n: Ints) -> tuple[Floats, Floats]:
+def _parametric(
+    observed: Floats, observed_variance: Floats, squares: Floats, n: Ints, has_variance: Bools
+) -> tuple[Floats, Floats]:
     """Normal and inverse-gamma priors by the method of moments, written to stay finite when all genes agree."""
-    mean, spread = observed_variance.mean(), observed_variance.var(ddof=1)
+    mean, spread = observed_variance[has_variance].mean(), observed_variance[has_variance].var(ddof=1)
     location, variance = observed, observed_variance
     for _ in range(MAX_ITERATIONS):
         new_location = _posterior_location(observed, variance, n)
@@ -91,15 +138,19 @@ def _parametric(observed: Floats, observed_variance: Floats, squares: Floats, n:
     return location, variance
 
 
-def _nonparametric(location: Floats, variance: Floats, squares: Floats, n: Ints) -> tuple[Floats, Floats]:
+def _nonparametric(
+    location: Floats, variance: Floats, squares: Floats, n: Ints, has_variance: Bools
+) -> tuple[Floats, Floats]:
     """Average the other genes' estimates by their likelihood, in logs so that large batches cannot underflow."""
     data = np.column_stack([squares + n * location**2, n * location, n])
     models = np.vstack([-0.5 / variance, location / variance, -0.5 * (location**2 / variance + np.log(variance))])
     estimates = np.column_stack([location, variance, np.ones(len(location))])
+    without_variance = np.flatnonzero(~has_variance)
 
     def average(genes: slice) -> Floats:
         likelihood = data[genes] @ models
         np.fill_diagonal(likelihood[:, genes], -np.inf)
+        likelihood[:, without_variance] = -np.inf
         likelihood -= likelihood.max(axis=1, keepdims=True)
         np.maximum(likelihood, -700.0, out=likelihood)  # exp is slow where it underflows
         return np.asarray(np.exp(likelihood, out=likelihood) @ estimates)

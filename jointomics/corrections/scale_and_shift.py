@@ -49,6 +49,16 @@ class FittedScalings(FittedCorrection):
     scalings: Mapping[str, Scaling]
     lacking: Mapping[str, Ints]
 
+    def __post_init__(self) -> None:
+        lengths = {len(scaling.scale) for scaling in self.scalings.values()}
+        if self.target is not None:
+            lengths.add(len(self.target.mean))
+        if len(lengths) > 1 or self.scalings.keys() != self.lacking.keys():
+            raise ValueError("its cohorts' scalings do not fit one another")
+        for name, positions in self.lacking.items():
+            if ((positions < 0) | (positions >= len(self.scalings[name].scale))).any():
+                raise ValueError("a cohort lacks a gene that it does not list")
+
     def knowing(self, parts: Sequence[Part], scalings: Sequence[Scaling]) -> "FittedScalings":
         known = {part.name: scaling for part, scaling in zip(parts, scalings, strict=True)}
         lacking = {part.name: np.flatnonzero(~part.has) for part in parts}

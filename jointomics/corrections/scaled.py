@@ -5,17 +5,19 @@ vectors are kept; blocks of the corrected matrix are computed when they are need
 """
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Any, Protocol
 
 import numpy as np
+import pandas as pd
 
-from jointomics.arrays import Bools, Floats, Ints
+from jointomics.arrays import Bools, Floats, Ints, read_only
 from jointomics.corrections import _kernels
 from jointomics.parallel.threads import in_blocks
 from jointomics.records import storable
+from jointomics.study.matrix import Matrix
 from jointomics.study.view import LACKING, Part
 
 BLOCK_VALUES = 1 << 21
@@ -30,6 +32,10 @@ class Moments:
     mean: Floats
     squares: Floats
 
+    def __post_init__(self) -> None:
+        if self.mean.ndim != 1 or not self.n.shape == self.mean.shape == self.squares.shape:
+            raise ValueError("its means and variances differ in length")
+
     @property
     def variance(self) -> Floats:
         return self.squares / np.maximum(self.n - 1, 1)
@@ -43,7 +49,26 @@ class Moments:
         first = groups[0].mean  # summing differences from it keeps a constant gene exactly constant
         mean = first + np.sum([group.n * (group.mean - first) for group in groups], axis=0) / np.maximum(n, 1)
         squares = np.sum([group.squares + group.n * (group.mean - mean) ** 2 for group in groups], axis=0)
-        return Moments(n, mean, np.where(squares <= n * (1e-13 * mean) ** 2, 0.0, squares))
+        return Moments(n, mean, _without_rounding_error(squares, n, mean))
+
+    @staticmethod
+    def of_measured(block: Callable[[slice], Floats], genes: int, samples: int) -> "Moments":
+        """Leaving out NaN. ``block`` gives a slice of the genes x samples."""
+
+        def of_block(rows: slice) -> Floats:
+            values = block(rows)
+            n = np.count_nonzero(~np.isnan(values), axis=1)
+            mean = np.nansum(values, axis=1) / np.maximum(n, 1)
+            squares = np.nansum((values - mean[:, None]) ** 2, axis=1)
+            return np.array([n, mean, _without_rounding_error(squares, n, mean)])
+
+        n, mean, squares = np.hstack(in_blocks(of_block, genes, 1 + BLOCK_VALUES // (16 * samples)))
+        return Moments(n.astype(np.int64), mean, squares)
+
+
+def _without_rounding_error(squares: Floats, n: Ints, mean: Floats) -> Floats:
+    """Exactly 0 for a constant gene."""
+    return np.where(squares <= n * (1e-13 * mean) ** 2, 0.0, squares)
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,6 +128,10 @@ class Scaling:
     shift: Floats
     per_sample: SampleStep = AS_MEASURED
 
+    def __post_init__(self) -> None:
+        if self.scale.ndim != 1 or self.scale.shape != self.shift.shape:
+            raise ValueError("its scales and shifts differ in length")
+
     @staticmethod
     def unchanged(part: Part) -> "Scaling":
         return Scaling(np.ones(len(part.gene_rows)), np.zeros(len(part.gene_rows)))
@@ -122,10 +151,12 @@ class Scaled:
     """
 
     def __init__(self, parts: Sequence[Part], scalings: Sequence[Scaling]) -> None:
+        if any(len(scaling.scale) != len(part.gene_rows) for part, scaling in zip(parts, scalings, strict=True)):
+            raise ValueError("the correction was learned on other genes")  # the kernels would read out of bounds
         self.parts = parts
         self.has = np.array([part.has for part in parts])
         self.scalings = [_constant_where_lacking(*pair, 0.0) for pair in zip(scalings, self.has, strict=True)]
-        self._samples = [scaling.per_sample(part) for part, scaling in zip(parts, scalings, strict=True)]
+        self.samples = [scaling.per_sample(part) for part, scaling in zip(parts, scalings, strict=True)]
         self.genes = len(scalings[0].scale)
         self.patients = sum(map(len, parts))
 
@@ -144,26 +175,34 @@ class Scaled:
         other = copy.copy(self)
         other.parts = list(compress(self.parts, kept))
         other.scalings = list(compress(self.scalings, kept))
-        other._samples = list(compress(self._samples, kept))
+        other.samples = list(compress(self.samples, kept))
         other.has = self.has[kept]
         other.patients = sum(map(len, other.parts))
         return other
 
     def means(self) -> Floats:
         """Each gene's mean among the patients who have it."""
-        pairs = zip(self._samples, self.scalings, strict=True)
+        pairs = zip(self.samples, self.scalings, strict=True)
         return Moments.pool([samples.moments().mapped(scaling.scale, scaling.shift) for samples, scaling in pairs]).mean
 
     def block(self, genes: Any = slice(None), out: Floats | None = None) -> Floats:
         """Genes x patients for a slice or an array of gene positions."""
-        out = np.empty((len(self._samples[0].genes[genes]), self.patients)) if out is None else out
+        out = np.empty((len(self.samples[0].genes[genes]), self.patients)) if out is None else out
         first = 0
-        for own, scaling in zip(self._samples, self.scalings, strict=True):
+        for samples, scaling in zip(self.samples, self.scalings, strict=True):
             scale, shift = scaling.scale[genes], scaling.shift[genes]
             _kernels.fill_scaled(
-                own.values, own.genes[genes], own.columns, own.centre, own.factor, scale, shift, out, first
+                samples.values,
+                samples.genes[genes],
+                samples.columns,
+                samples.centre,
+                samples.factor,
+                scale,
+                shift,
+                out,
+                first,
             )
-            first += len(own.columns)
+            first += len(samples.columns)
         return out
 
     def matrix(self) -> Floats:
@@ -175,12 +214,20 @@ class Scaled:
     def scores(self, genes: Ints, weights: Floats) -> Floats:
         """Sums of weight times corrected value: signatures x patients, from two arrays of signatures x size."""
         scores = []
-        for own, scaling in zip(self._samples, self.scalings, strict=True):
+        for samples, scaling in zip(self.samples, self.scalings, strict=True):
             slopes = weights * scaling.scale[genes]
-            sums = _kernels.weighted_sums(own.values, own.genes[genes], own.columns, slopes)
+            sums = _kernels.weighted_sums(samples.values, samples.genes[genes], samples.columns, slopes)
             intercepts = (weights * scaling.shift[genes]).sum(axis=1, keepdims=True)
-            scores.append((sums - slopes.sum(axis=1, keepdims=True) * own.centre) * own.factor + intercepts)
+            scores.append((sums - slopes.sum(axis=1, keepdims=True) * samples.centre) * samples.factor + intercepts)
         return np.hstack(scores)
+
+
+def with_values(part: Part, values: Floats, features: pd.Index, has: Bools) -> Part:
+    """The part with corrected values, features x its patients, for a method that is no scale and shift."""
+    values[~has] = 0.0
+    matrix = Matrix(read_only(np.ascontiguousarray(values)), features, part.samples)
+    whole = replace(part, matrix=matrix, rows=np.arange(len(part)), gene_rows=np.arange(len(features)), counts=None)
+    return whole.limited_to(has)
 
 
 def _constant_where_lacking(scaling: Scaling, has: Bools, value: Floats | float) -> Scaling:

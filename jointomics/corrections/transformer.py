@@ -2,20 +2,19 @@
 
 import inspect
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from jointomics.arrays import Floats, read_only
+from jointomics.arrays import Floats
 from jointomics.corrections.base import Correction, FittedCorrection
-from jointomics.corrections.scaled import Scaled
+from jointomics.corrections.scaled import Scaled, with_values
 from jointomics.errors import InputError, NotEstimable, some
 from jointomics.estimators import fresh_copy, is_estimator, one_line
 from jointomics.parallel.seeds import Seed
 from jointomics.study.align import by_id, numbers
-from jointomics.study.matrix import Matrix
 from jointomics.study.view import Part, View
 
 
@@ -77,15 +76,14 @@ class _FittedTransformer(FittedCorrection):
         expression, batch = _as_frame([part], self.genes, self.means)
         for step in self.steps:
             expression = _transformed(self.name, step, expression, batch)
-        if len(absent := self.outputs.difference(expression.columns)):
+        absent = self.outputs.difference(expression.columns)
+        if len(absent):
             raise InputError(f"The method {self.name} gave {some(absent)} in training, but not for {part.name!r}.")
-        values = np.ascontiguousarray(numbers(expression[self.outputs], f"The result of {self.name}").T)
-        outputs = np.arange(len(self.outputs))
+        values = np.array(numbers(expression[self.outputs], f"The result of {self.name}").T, order="C")
         has = self.outputs.isin(self.genes[part.has]) | ~self.outputs.isin(self.genes)
         if not np.isfinite(values[has]).all():
             raise NotEstimable(f"{self.name} gave missing or infinite values in cohort {part.name!r}")
-        matrix = Matrix(read_only(np.where(has[:, None], values, 0.0)), self.outputs, part.samples)
-        return replace(part, matrix=matrix, rows=np.arange(len(part)), gene_rows=outputs, counts=None).limited_to(has)
+        return with_values(part, values, self.outputs, has)
 
 
 def _as_frame(parts: Sequence[Part], genes: pd.Index, means: Floats) -> tuple[pd.DataFrame, pd.Series]:
@@ -101,7 +99,11 @@ def _steps(transformer: Any) -> list[Any]:
     """A pipeline is taken apart, so that each step that wants ``batch`` gets it."""
     if not hasattr(transformer, "steps"):
         return [transformer]
-    return [inner for _, step in transformer.steps if step not in (None, "passthrough") for inner in _steps(step)]
+    steps = []
+    for _, step in transformer.steps:
+        if step not in (None, "passthrough"):
+            steps += _steps(step)
+    return steps
 
 
 def _call(name: str, method: Any, expression: pd.DataFrame, batch: pd.Series) -> Any:
@@ -121,7 +123,8 @@ def _transformed(name: str, step: Any, expression: pd.DataFrame, batch: pd.Serie
     result = by_id(result, expression.index, len(expression), f"The result of {name}")
     if not isinstance(result, pd.DataFrame):
         result = pd.DataFrame(result, expression.index, _output_names(step, expression.columns, result.shape[1]))
-    result = result.rename(columns=str) if result.columns.inferred_type != "string" else result
+    if result.columns.inferred_type != "string":
+        result = result.rename(columns=str)
     if result.columns.has_duplicates:
         raise InputError(f"The method {name} repeats the features {some(result.columns[result.columns.duplicated()])}.")
     return result

@@ -1,5 +1,8 @@
 """What every correction must do, ours and those from outside the package alike."""
 
+import json
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -17,6 +20,7 @@ from jointomics.corrections.scaled import Samples, Scaling
 from jointomics.engine.gene_weights import JOINT_METHODS, weigh_genes
 from jointomics.parallel.seeds import Seed
 from jointomics.records import from_record, to_record
+from jointomics.study.matrix import Matrix
 
 
 class NormalScores(BaseEstimator):
@@ -55,8 +59,15 @@ METHODS = {
     "own pca": PCA(8, svd_solver="randomized"),
     "own pipeline": make_pipeline(jo.ComBat(), PCA(8)),
     "shift": jo.ComBat(mean_only=True),
+    "counts": jo.ComBatSeq(),
 }
 OPTIONS = {"genes": 5, "nulls": 0, "bootstrap": 0, "design": ["pairwise", "leave-one-out"]}
+
+
+def counted(name, counts, clinical=None):
+    cohort = jo.Cohort(name, np.log2(counts.div(counts.sum(axis=1), axis=0) * 1e6 + 1), clinical)
+    cohort.counts = Matrix.from_frame(counts)
+    return cohort
 
 
 def study_with_gaps():
@@ -65,7 +76,7 @@ def study_with_gaps():
     for name in "ABC":
         cohort = small_cohort(name)
         counts = (2**cohort.expression).round()
-        cohorts.append(jo.Cohort(name, np.log2(counts.iloc[:, : 20 if name == "C" else None] + 1), cohort.clinical))
+        cohorts.append(counted(name, counts.iloc[:, : 20 if name == "C" else None], cohort.clinical))
     return jo.Study(cohorts)
 
 
@@ -96,7 +107,7 @@ def test_no_method_sees_test_outcomes(together):
     assert_frame_equal(scores(shuffled, METHODS).query("test == 'B'"), together.query("test == 'B'"), check_exact=True)
 
 
-@pytest.mark.parametrize("name", ["zscore1", "combat", "meta", "rank", "centre", "none"])
+@pytest.mark.parametrize("name", [name for name in JOINT_METHODS if name not in ("zscore2", "combat-joint")])
 def test_a_cohort_adds_no_evidence_on_a_gene_that_it_lacks(name):
     study = study_with_gaps()
     train = study.view(shared_genes="most")
@@ -118,6 +129,26 @@ def test_a_stored_correction_gets_its_whole_state_back(name):
     restored = from_record(to_record(fitted))
     for view in (train, test):
         np.testing.assert_array_equal(restored.apply(view).matrix(), fitted.apply(view).matrix())
+
+
+@pytest.mark.parametrize("name", [name for name, method in JOINT_METHODS.items() if not method.uses_test_expression])
+def test_a_stored_correction_holds_no_patient_s_values(name):
+    rng = np.random.default_rng(0)
+    counts = {cohort: pd.DataFrame(rng.permutation(10**5)[:360].reshape(12, 30) + 1) for cohort in "AB"}
+    study = jo.Study([counted(cohort, table.add_prefix("g")) for cohort, table in counts.items()])
+    record = json.dumps(to_record(Merged(JOINT_METHODS[name], study.view()).fitted))
+    stored = np.array(re.findall(r"-?\d+\.\d{6,}", record), float)
+    measured = np.concatenate([cohort.matrix.values.ravel() for cohort in study])
+    assert not np.isclose(stored[:, None], measured, rtol=1e-11, atol=0).any()
+
+
+@pytest.mark.parametrize("name", [name for name, method in JOINT_METHODS.items() if not method.uses_test_expression])
+def test_a_patient_of_a_known_cohort_is_corrected_alone_as_among_the_others(name):
+    study = study_with_gaps()
+    train, test = study.sides(study.everyone("AC"), study.everyone("B"), "most")
+    fitted = Merged(JOINT_METHODS[name], train).fitted
+    alone = fitted.including(test).apply(test.subset(np.arange(len(test)) == 7)).matrix()
+    np.testing.assert_allclose(alone[0], fitted.apply(test).matrix()[7], rtol=1e-12)
 
 
 def test_a_transformer_gives_what_it_gives_by_hand():

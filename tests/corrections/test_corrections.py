@@ -82,14 +82,14 @@ def test_priors_stay_finite_on_standardised_and_on_large_batches():
             {"covariates": (BATCH == "A").map({True: "pos", False: "neg"}).rename("er")},
             "'er' cannot be told from the batch",
         ),
-        ({"expression": X[["g01"]]}, "priors need several"),
-        ({"expression": X.mask(X > 12)}, "missing or infinite"),
+        ({"X": X[["g01"]]}, "priors need several"),
+        ({"X": X.mask(X > 12, -np.inf)}, "infinite values"),
         ({"batch": BATCH.where(BATCH != "A")}, "batch is missing"),
     ],
 )
 def test_combat_refuses(arguments, message):
     with pytest.raises(jo.InputError, match=message):
-        jo.ComBat().fit_transform(**{"expression": X, "batch": BATCH} | arguments)
+        jo.ComBat().fit_transform(**{"X": X, "batch": BATCH} | arguments)
 
 
 def test_z_scores_and_ranks_follow_their_definitions():

@@ -13,7 +13,7 @@ from jointomics.engine.risk_judge import RiskJudge, scores_table
 from jointomics.engine.signature_method import SignatureMethod
 from jointomics.study.outcome import Outcome
 
-METHODS = list(JOINT_METHODS)
+METHODS = [name for name, method in JOINT_METHODS.items() if not method.needs_counts]
 DESIGNS = ["leave-one-out", "leave-two-out", "pairwise", "cv"]
 
 

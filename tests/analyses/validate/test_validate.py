@@ -66,7 +66,7 @@ def test_a_constant_gene_enters_no_signature_and_equal_genes_rank_by_name():
     study = jo.Study(
         jo.Cohort(c.name, c.expression.assign(flat=0.3, a_copy=c.expression.g000), c.clinical) for c in small_study()
     )
-    result = jo.validate(study, methods=list(JOINT_METHODS.keys() - {"rank"}), genes=100, **QUICK)
+    result = jo.validate(study, methods=list(JOINT_METHODS.keys() - {"rank", "combat-seq"}), genes=100, **QUICK)
     assert "flat" not in set(result.signatures.gene)
     assert result.metrics.note.str.contains("1 gene without a finite estimate").all()
     ranked = result.signatures.gene.tolist()

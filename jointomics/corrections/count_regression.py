@@ -1,0 +1,125 @@
+"""Negative binomial regression of many genes, with dispersions estimated as edgeR does for sva."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from jointomics.arrays import Floats, Ints
+from jointomics.corrections import _count_model_kernels as kernels
+from jointomics.errors import NotEstimable
+from jointomics.parallel.threads import in_blocks
+
+BLOCK_VALUES = 1 << 15
+FEWEST_READS = 5
+"""A gene with fewer in a batch says nothing on dispersion, and takes the batch's common one."""
+DISPERSION_RANGE = (1e-6, 4.0)
+GRID_STEP = 1.2
+GRID = GRID_STEP * np.arange(-5, 6)
+"""The log2 of the multiples of the common dispersion at which each gene's likelihood is computed."""
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """Some samples of a matrix of counts, sorted into cells of the same batch and covariates for the kernels."""
+
+    counts: Floats
+    columns: Ints
+    library: Floats
+    starts: Ints
+    batch: Ints
+    design: Floats
+
+    @staticmethod
+    def of(counts: Floats, library: Floats, batch: Ints, design: Floats, columns: Ints) -> "Cells":
+        """``library``, ``batch`` and ``design`` describe all samples, of which ``columns`` are used."""
+        rows = np.column_stack([batch, design])[columns]
+        cells, cell_of_sample, sizes = np.unique(rows, axis=0, return_inverse=True, return_counts=True)
+        columns = columns[np.argsort(cell_of_sample.ravel(), kind="stable")]
+        starts = np.append(0, sizes.cumsum())
+        return Cells(counts, columns, library[columns], starts, cells[:, 0].astype(np.int64), cells[:, 1:].copy())
+
+    def rows(self, genes: Ints) -> Floats:
+        return np.rint(self.counts[np.ix_(genes, self.columns)])
+
+    def fit(self, genes: Ints, dispersions: Floats, known_effects: Floats | None = None) -> tuple[Floats, Floats]:
+        """Levels as genes x batches, like ``dispersions``, and the effects of the covariates."""
+        fixed = known_effects is not None
+        effects = np.zeros((len(genes), self.design.shape[1])) if known_effects is None else known_effects.copy()
+        cells = (self.library, self.starts, self.batch, self.design)
+        return kernels.fit_genes(self.rows(genes), *cells, dispersions, effects, fixed), effects
+
+    def likelihoods(self, genes: Ints, dispersions: Floats) -> Floats:
+        return kernels.adjusted_likelihoods(self.rows(genes), self.library, self.starts, self.design, dispersions)
+
+
+class BatchDispersions:
+    """Of one batch. ``reads`` has each gene's total in it, and 0 for a gene that takes no part.
+
+    A batch that is too small to fit the covariates, or in which one does not vary, has one dispersion for all genes.
+    """
+
+    def __init__(self, counts: Floats, library: Floats, design: Floats, columns: Ints, reads: Floats) -> None:
+        within = design[columns] - design[columns].mean(axis=0)
+        self._by_gene = len(columns) > design.shape[1] + 1
+        if design.shape[1] and np.linalg.matrix_rank(within, tol=1e-7) < design.shape[1]:
+            self._by_gene = False
+        if not self._by_gene:
+            design = design[:, :0]
+        self._cells = Cells.of(counts, library, np.zeros(len(library), np.int64), design, columns)
+        self._reads = reads
+        self._common = self._common_dispersion(np.flatnonzero(reads >= FEWEST_READS))
+
+    def _common_dispersion(self, genes: Ints) -> float:
+        from scipy.optimize import minimize_scalar
+
+        if not len(genes):
+            raise NotEstimable(f"no gene has {FEWEST_READS} reads in one of the batches")
+
+        def loss(fourth_root: float) -> float:
+            def of_block(block: slice) -> float:
+                return float(self._cells.likelihoods(genes[block], np.array([fourth_root**4])).sum())
+
+            return -sum(in_blocks(of_block, len(genes), 1 + BLOCK_VALUES // len(self._cells.columns)))
+
+        bounds = np.array(DISPERSION_RANGE) ** 0.25
+        best = minimize_scalar(loss, bounds=bounds, method="bounded", options={"xatol": 1e-4}).x
+        return round(float(best), 4) ** 4  # the further digits depend on the order of the sums
+
+    def of_genes(self, genes: Ints) -> Floats:
+        """NaN for a gene without reads."""
+        dispersions = np.where(self._reads[genes] > 0, self._common, np.nan)
+        informative = self._reads[genes] >= FEWEST_READS
+        if self._by_gene:
+            likelihoods = self._cells.likelihoods(genes[informative], self._common * 2**GRID)
+            dispersions[informative] *= 2 ** (GRID[0] + GRID_STEP * _highest_place(likelihoods))
+        return dispersions
+
+
+def _curvature_matrix(points: int) -> Floats:
+    """From values at 0, 1, ... to the second derivatives of Forsythe, Malcolm and Moler's cubic spline.
+
+    At each end, its third derivative is that of the cubic through the four nearest points. scipy lacks this kind.
+    """
+    identity = np.eye(points)
+    left = 4 * identity + np.eye(points, k=1) + np.eye(points, k=-1)
+    left[[0, -1]] = np.diff(identity, axis=0)[[0, -1]]
+    third = np.diff(identity, 3, axis=0)
+    return np.asarray(np.linalg.solve(left, np.vstack([third[0], 6 * np.diff(identity, 2, axis=0), third[-1]])))
+
+
+def _highest_place(values: Floats) -> Floats:
+    """For each row, where its spline peaks beside its highest point, counting from 0."""
+    rows, top = np.arange(len(values)), values.argmax(axis=1)
+    values = values - values[rows, top, None]
+    curvature = values @ _curvature_matrix(values.shape[1]).T
+    place, height = top.astype(np.float64), np.zeros(len(values))
+    for start in (np.maximum(top - 1, 0), np.minimum(top, values.shape[1] - 2)):
+        left, right = curvature[rows, start], curvature[rows, start + 1]
+        linear = values[rows, start + 1] - values[rows, start] - (2 * left + right) / 6
+        square, cube = left / 2, (right - left) / 6
+        with np.errstate(invalid="ignore", divide="ignore"):
+            peak = linear / (np.sqrt(square**2 - 3 * cube * linear) - square)
+            peak_height = values[rows, start] + peak * (linear + peak * (square + peak * cube))
+        higher = (peak > 0) & (peak < 1) & (peak_height > height)
+        place[higher], height[higher] = (start + peak)[higher], peak_height[higher]
+    return np.asarray(place)

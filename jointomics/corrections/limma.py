@@ -1,0 +1,67 @@
+"""The linear model of limma's ``removeBatchEffect``: a shift for each gene and batch."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from jointomics.arrays import Floats
+from jointomics.corrections.base import Correction, reference_position
+from jointomics.corrections.batches import Batches
+from jointomics.corrections.empirical_bayes import Adjustment
+from jointomics.corrections.none import NONE
+from jointomics.corrections.protected import ProtectedEffects, adjusted
+from jointomics.corrections.scale_and_shift import ScaleAndShift
+from jointomics.corrections.scaled import Moments, Scaling, measured_moments
+from jointomics.records import storable
+from jointomics.study.view import Part
+
+
+@storable("limma")
+@dataclass(frozen=True, eq=False)
+class Limma(ScaleAndShift):
+    """Each batch's mean moves to that of the ``reference``, or else to the unweighted mean of the batches' means."""
+
+    reference: str | None = None
+
+    name = "limma"
+    help = "each gene's batch means levelled, as by removeBatchEffect"
+    sentence = "levelling each gene's means between cohorts by the linear model of limma's removeBatchEffect"
+    colour = "#332288"
+    compares_batches = True
+    takes_missing_values = True
+    takes_covariates = True
+
+    def learn(self, parts: Sequence[Part]) -> list[Scaling]:
+        return self.learn_new(parts, self.target(parts, []))
+
+    def target(self, parts: Sequence[Part], scalings: Sequence[Scaling]) -> Moments:
+        batches = [measured_moments(part) for part in parts]
+        pooled = Moments.pool(batches)
+        return Moments(pooled.n, _level(batches, reference_position(self.reference, parts)), pooled.squares)
+
+    def learn_new(self, parts: Sequence[Part], target: Moments | None) -> list[Scaling]:
+        assert target is not None
+        return [Scaling(np.ones(len(target.mean)), target.mean - measured_moments(part).mean) for part in parts]
+
+    def correct_together(self, batches: Batches, progress: bool = False) -> pd.DataFrame:
+        reference = batches.position(self.reference)
+        protected = ProtectedEffects(batches)
+        rest = protected.removed(batches)
+        moments = [batches.moments(label, rest) for label in batches.columns]
+        level = _level(moments, reference)
+        shifts = [Adjustment(np.ones(len(level)), level - batch.mean, ~protected.confounded) for batch in moments]
+        return adjusted(batches, rest, shifts)
+
+    def for_one_cohort(self) -> Correction:
+        return NONE
+
+
+def _level(batches: Sequence[Moments], reference: int | None) -> Floats:
+    """Among the batches that have the gene."""
+    batches_with_gene = np.count_nonzero([batch.n for batch in batches], axis=0)
+    level = np.sum([batch.mean for batch in batches], axis=0) / np.maximum(batches_with_gene, 1)
+    if reference is not None:
+        level = np.where(batches[reference].n > 0, batches[reference].mean, level)
+    return np.asarray(level)
