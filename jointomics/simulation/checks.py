@@ -12,7 +12,9 @@ def number_in(option: str, value: Any, least: float = -math.inf, below: float = 
     if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
         raise InputError(f"{option} must be a finite number, not {value!r}.")
     if not least <= float(value) < below:
-        limits = f"at least {least:g}" + (f" and below {below:g}" if below < math.inf else "")
+        limits = f"at least {least:g}"
+        if below < math.inf:
+            limits += f" and below {below:g}"
         raise InputError(f"{option} must be {limits}, not {value!r}.")
     return float(value)
 

@@ -4,17 +4,24 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from jointomics.arrays import Floats
+from jointomics.arrays import Floats, read_only
 from jointomics.errors import InputError, whole_number
 from jointomics.parallel.seeds import Seed
 from jointomics.simulation.checks import number_in, one_or_more
+from jointomics.study.matrix import Matrix
 
 
 class GeneEffects:
     """``genes`` are the ascending positions of the true genes. Half of ``coef`` is negative."""
 
     def __init__(
-        self, genes: int, true_genes: int, effect: float | Sequence[float], heterogeneity: float, seed: Seed
+        self,
+        genes: int,
+        true_genes: int,
+        effect: float | Sequence[float],
+        heterogeneity: float,
+        confounding: float,
+        seed: Seed,
     ) -> None:
         total = whole_number("true_genes", true_genes, 0)
         if total > genes:
@@ -23,6 +30,7 @@ class GeneEffects:
         if len(sizes) > 2 or sizes[0] > sizes[-1]:
             raise InputError(f"effect must be one size, or the smallest and then the largest, not {effect!r}.")
         self.heterogeneity = number_in("heterogeneity", heterogeneity, 0)
+        self._confounding = number_in("confounding", confounding, 0, 100)
         rng = seed.child("truth").generator()
         chosen = rng.choice(genes, total, replace=False)
         coef = rng.uniform(sizes[0], sizes[-1], total) * np.where(np.arange(total) % 2, -1, 1) + 0.0
@@ -33,6 +41,16 @@ class GeneEffects:
         if not self.heterogeneity:
             return self.coef
         return seed.child("effects").generator().normal(self.coef, self.heterogeneity)
+
+    def confounded(self, matrix: Matrix, gene_risk: Floats, seed: Seed) -> tuple[Matrix, Floats]:
+        """Move the whole cohort's risk, and its true genes by the least that explains this."""
+        if not self._confounding:
+            return matrix, gene_risk
+        offset = seed.child("confounding").generator().normal(0, self._confounding)
+        coef, values = self.in_cohort(seed), matrix.values.copy()
+        if coef.any():
+            values[self.genes] += (offset * coef / (coef @ coef))[:, None]
+        return Matrix(read_only(values), matrix.genes, matrix.samples), gene_risk + offset
 
 
 class ClinicalEffects:

@@ -25,16 +25,17 @@ DEFAULTS = {
 def expand(grid: Grid) -> list[dict[str, Any]]:
     """Every combination of the values in lists. Each setting gets every option that any of the grids names."""
     grids = [grid] if isinstance(grid, Mapping) else list(grid)
-    if not all(isinstance(own, Mapping) for own in grids):
+    if not all(isinstance(part, Mapping) for part in grids):
         raise InputError("grid must be a dict of the options of simulate, or a list of such dicts.")
-    names = list(dict.fromkeys(name for own in grids for name in own))
-    if unknown := [name for name in names if name not in DEFAULTS]:
+    names = list(dict.fromkeys(name for part in grids for name in part))
+    unknown = [name for name in names if name not in DEFAULTS]
+    if unknown:
         raise InputError(f"The grid cannot vary {some(unknown)}. Choose from: {', '.join(DEFAULTS)}.")
-    choices = [[_alternatives(own.get(name, DEFAULTS[name])) for name in names] for own in grids]
-    total = sum(math.prod(map(len, own)) for own in choices)
+    choices = [[_alternatives(part.get(name, DEFAULTS[name])) for name in names] for part in grids]
+    total = sum(math.prod(map(len, options)) for options in choices)
     if not 0 < total <= MOST_SETTINGS:
         raise InputError(f"The grid has {total:,} settings, but needs from 1 to {MOST_SETTINGS:,}.")
-    return [dict(zip(names, values, strict=True)) for own in choices for values in product(*own)]
+    return [dict(zip(names, values, strict=True)) for options in choices for values in product(*options)]
 
 
 def _alternatives(value: Any) -> list[Any]:
@@ -57,7 +58,8 @@ def label(value: Any) -> Any:
 def identity(setting: Mapping[str, Any]) -> dict[str, Any]:
     """Equal for settings that draw the same studies, and fit for JSON."""
     whole = {**DEFAULTS, **setting}
-    if (study := whole["expression"]) is not None:
+    study = whole["expression"]
+    if study is not None:
         names = [np.frombuffer("\n".join([c.name, *c.genes, *c.samples]).encode(), np.uint8) for c in study]
         whole["expression"] = fingerprint(*names, *(cohort.matrix.values for cohort in study)).hex()
     return whole

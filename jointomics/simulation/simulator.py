@@ -7,13 +7,14 @@ import pandas as pd
 
 from jointomics.errors import InputError, whole_number
 from jointomics.io.atomic import PathLike
+from jointomics.io.in_memory import Cohort, Study
 from jointomics.parallel.seeds import Seed
 from jointomics.simulation.effects import ClinicalEffects, GeneEffects
 from jointomics.simulation.expression import Expression, NormalExpression, RealExpression
 from jointomics.simulation.follow_up import SCALES, SHAPES, FollowUp
-from jointomics.simulation.measurement import Platforms
-from jointomics.study.cohort import Cohort
-from jointomics.study.study import Study
+from jointomics.simulation.measurement import COUNTS, LOG, Platforms
+from jointomics.study.cohort import Reading
+from jointomics.study.study import StudyData
 
 SAMPLES, GENES = 100, 1000
 
@@ -33,11 +34,15 @@ def simulate(
     censoring: float | None = None,
     batch_shift: float = 0.0,
     batch_scale: float = 0.0,
+    distortion: float = 0.0,
+    confounding: float = 0.0,
+    platform: str | Sequence[str] = LOG,
+    dispersion: float = 0.05,
     missing_genes: float = 0.0,
     covariates: int = 0,
     covariate_correlation: float = 0.5,
     covariate_effect: float = 0.3,
-    expression: Study | PathLike | None = None,
+    expression: StudyData | PathLike | None = None,
     seed: int = 0,
     replicate: int = 0,
 ) -> Study:
@@ -61,6 +66,15 @@ def simulate(
         the cohort's smallest survival time to 0.9 of its largest.
     batch_shift, batch_scale
         In each cohort, each gene is measured times exp(N(0, batch_scale²)), plus N(0, batch_shift²).
+    distortion
+        Before that, the gene x is bent into (exp(kx) - 1) / k with k from N(0, distortion²), which keeps its order
+        but gives it a floor or a ceiling.
+    confounding
+        The SD of the cohorts' mean risk, as a log hazard ratio. The true genes differ between cohorts to match, so
+        that batch and biology are confounded.
+    platform, dispersion
+        ``log`` or ``counts``, or several that the cohorts take in turn. Counts are negative binomial with this
+        dispersion, and the gene as measured above is the log2 of their mean over the gene's typical one.
     missing_genes
         The share of genes that each cohort lacks. A true gene that is not measured still acts.
     covariates, covariate_correlation, covariate_effect
@@ -76,6 +90,13 @@ def simulate(
     Study
         In years. ``truth`` has ``gene`` and ``coef`` for the true genes, and under heterogeneity ``coef_COHORT``.
         Each clinical table has ``time``, ``event``, the covariates, and the linear predictor as ``true_risk``.
+
+    Examples
+    --------
+    >>> import jointomics as jo
+    >>> study = jo.simulate(samples=(50, 80), genes=200, true_genes=2, platform=("counts", "log"))
+    >>> [(len(cohort), cohort.reading.scale) for cohort in study], len(study.truth)
+    ([(50, 'counts'), (80, 'log')], 2)
     """
     root = Seed(whole_number("seed", seed, 0, 2**63 - 1))
     root = root.child("simulate", whole_number("replicate", replicate, 0, 2**63 - 1))
@@ -89,37 +110,56 @@ def simulate(
             "genes": genes != GENES,
             "correlation": correlation != 0,
             "block_size": block_size is not None,
+            "distortion": distortion != 0,
+            "confounding": confounding != 0,
+            "platform": platform != LOG,
         }
         source = _borrowed(expression, [option for option, given in changed.items() if given])
-    effects = GeneEffects(len(source.genes), true_genes, effect, heterogeneity, root)
+    effects = GeneEffects(len(source.genes), true_genes, effect, heterogeneity, confounding, root)
     clinical = ClinicalEffects(covariates, covariate_correlation, covariate_effect)
-    follow_up, platforms = FollowUp(shape, scale, censoring), Platforms(batch_shift, batch_scale, missing_genes)
+    follow_up = FollowUp(shape, scale, censoring)
+    platforms = Platforms(
+        platform=platform,
+        batch_shift=batch_shift,
+        batch_scale=batch_scale,
+        distortion=distortion,
+        dispersion=dispersion,
+        missing_genes=missing_genes,
+        seed=root,
+    )
 
     truth = {"gene": source.genes.to_numpy()[effects.genes], "coef": effects.coef}
     drawn = []
     for number, name in enumerate(source.names):
-        own = root.child("cohort", name)
-        matrix, coef = source.draw(number, own), effects.in_cohort(own)
+        cohort_seed = root.child("cohort", name)
+        matrix, coef = source.draw(number, cohort_seed), effects.in_cohort(cohort_seed)
         gene_risk = (coef[:, None] * source.per_sd(matrix, effects.genes)).sum(axis=0)
-        chart = clinical.draw(gene_risk, own)
+        matrix, gene_risk = effects.confounded(matrix, gene_risk, cohort_seed)
+        chart = clinical.draw(gene_risk, cohort_seed)
         risk = gene_risk + clinical.effect * chart.sum(axis=0)
-        outcome = follow_up.draw(number, risk, own)
+        outcome = follow_up.draw(number, risk, cohort_seed)
         columns = {"time": outcome.time, "event": outcome.event.astype(np.int64), "true_risk": risk}
         table = pd.DataFrame(columns | dict(zip(clinical.names, chart, strict=True)), matrix.samples, copy=False)
         note = "Simulated outcomes: Weibull shape {:g}, scale {:g}.".format(*follow_up.baseline(number))
-        drawn.append(Cohort(name, platforms.measure(matrix, own), table, patient=source.patients(number), note=note))
+        measured, counts = platforms.measure(number, matrix, cohort_seed)
+        reading = Reading(LOG if counts is None else COUNTS)
+        cohort = Cohort.of_checked(name, measured, table, patient=source.patients(number), note=note, reading=reading)
+        cohort.counts = counts
+        drawn.append(cohort)
         if effects.heterogeneity:
             truth[f"coef_{name}"] = coef
-    study = Study(drawn, time_unit="years", covariates=clinical.names, truth=pd.DataFrame(truth), inputs=source.inputs)
+    study = Study.of_checked(
+        drawn, time_unit="years", covariates=clinical.names, truth=pd.DataFrame(truth), inputs=source.inputs
+    )
     if missing_genes:
         _require_shared_genes(study, missing_genes)
     return study
 
 
-def _borrowed(source: Study | PathLike, conflicting: list[str]) -> RealExpression:
+def _borrowed(source: StudyData | PathLike, conflicting: list[str]) -> RealExpression:
     if conflicting:
         raise InputError(f"expression fixes the cohorts and their genes, so leave out {', '.join(conflicting)}.")
-    if isinstance(source, Study):
+    if isinstance(source, StudyData):
         return RealExpression(source)
     from jointomics.io.study_file import read_study
 

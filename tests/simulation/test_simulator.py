@@ -143,3 +143,31 @@ def test_memory_is_that_of_the_values():
 def test_an_impossible_setting_is_named(options):
     with pytest.raises(jo.InputError, match=rf"\b{next(iter(options))}\b"):
         jo.simulate(**options)
+
+
+def test_counts_are_negative_binomial_around_the_genes():
+    options = {"samples": (3000, 50), "genes": 300}
+    plain, study = jo.simulate(**options), jo.simulate(**options, platform=("counts", "log"), dispersion=0.2)
+    assert study["cohort2"].counts is None
+    pd.testing.assert_frame_equal(study["cohort1"].clinical, plain["cohort1"].clinical)
+    counts = study["cohort1"].counts.frame()
+    pd.testing.assert_frame_equal(
+        study["cohort1"].expression, np.log2(counts.div(counts.sum(axis=1), axis=0) * 1e6 + 1)
+    )
+    ratios = (counts / 2 ** plain["cohort1"].expression).loc[:, counts.mean() > 500]
+    ratios /= ratios.mean()
+    assert ratios.div(ratios.mean(axis=1), axis=0).var().mean() == pytest.approx(0.2, abs=0.015)
+
+
+def test_a_distortion_bends_genes_but_keeps_their_order():
+    plain, bent = (jo.simulate(cohorts=1, genes=50, distortion=size)["cohort1"].expression for size in (0, 1))
+    pd.testing.assert_frame_equal(bent.rank(), plain.rank())
+    assert bent.skew().abs().mean() > 1 > 3 * plain.skew().abs().mean()
+
+
+def test_confounding_moves_each_cohort_s_risk_through_its_true_genes():
+    study = jo.simulate(cohorts=200, samples=50, genes=8, confounding=2)
+    coef = study.truth.set_index("gene")["coef"]
+    for cohort in study:
+        np.testing.assert_allclose(cohort.expression[coef.index] @ coef, cohort.clinical["true_risk"], atol=1e-9)
+    assert np.std([cohort.clinical["true_risk"].mean() for cohort in study]) == pytest.approx(2, abs=0.25)

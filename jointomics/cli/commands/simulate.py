@@ -32,6 +32,12 @@ def simulate(
     ] = None,
     batch_shift: Annotated[float, Option(help="The SD of each gene's shift in each cohort.")] = 0.0,
     batch_scale: Annotated[float, Option(help="The SD of the log of each gene's scale in each cohort.")] = 0.0,
+    distortion: Annotated[float, Option(help="The SD of each gene's bend in each cohort: a floor or ceiling.")] = 0.0,
+    confounding: Annotated[float, Option(help="The SD of the cohorts' mean risk, which their genes reflect.")] = 0.0,
+    platform: Annotated[
+        list[str] | None, Option(help="log or counts. Repeat it, and cohorts take turns.", show_default="log")
+    ] = None,
+    dispersion: Annotated[float, Option(help="Of the negative binomial counts.")] = 0.05,
     missing_genes: Annotated[float, Option(help="The share of genes that each cohort lacks.")] = 0.0,
     covariates: Annotated[int, Option(help="Clinical covariates that share signal with the genes.")] = 0,
     covariate_correlation: Annotated[float, Option(help="Of each covariate with the genes' risk.")] = 0.5,
@@ -49,7 +55,7 @@ def simulate(
 
     terminal.silence(quiet)
     check_folder(out)
-    repeatable = {"samples": samples, "effect": effect, "shape": shape, "scale": scale}
+    repeatable = {"samples": samples, "effect": effect, "shape": shape, "scale": scale, "platform": platform}
     study = jo.simulate(
         cohorts=cohorts,
         genes=genes,
@@ -60,6 +66,9 @@ def simulate(
         censoring=censoring,
         batch_shift=batch_shift,
         batch_scale=batch_scale,
+        distortion=distortion,
+        confounding=confounding,
+        dispersion=dispersion,
         missing_genes=missing_genes,
         covariates=covariates,
         covariate_correlation=covariate_correlation,

@@ -1,10 +1,15 @@
+import shutil
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
+from distributed import Client
 from helpers import ROOT, small_study
+from sklearn.decomposition import PCA
+from sksurv.linear_model import CoxPHSurvivalAnalysis
 
 import jointomics as jo
 from jointomics.analyses.simulate import analysis as runner
@@ -63,6 +68,51 @@ def test_it_refuses_to_resume_from_other_settings(tmp_path, change):
         jo.simulation_study(**options | change)
 
 
+def test_a_checkpoint_of_the_first_release_resumes_under_its_own_rule_for_genes(tmp_path, monkeypatch):
+    """Version 0.1.0 wrote the two stored files, from this call with three replicates."""
+    grid = {"genes": 30, "samples": (40, 50, 60), "batch_shift": 1.0, "missing_genes": [0.0, 0.2]}
+    options = {"methods": ["zscore1", "combat", "meta"], "nulls": 9, "jobs": 1}
+    stored = ROOT / "tests" / "stored"
+    released = pd.read_csv(stored / "checkpoint_0.1.0_replicates.tsv", sep="\t")
+    checkpoint = shutil.copy(stored / "checkpoint_0.1.0.sqlite", tmp_path)
+    afresh = jo.simulation_study(grid, replicates=4, shared_genes="all", **options).replicates
+    pd.testing.assert_frame_equal(afresh.query("replicate < 3").reset_index(drop=True), released, check_dtype=False)
+
+    measure, calls = Procedure.measure, []
+    monkeypatch.setattr(Procedure, "measure", lambda *arguments: calls.append(arguments[2]) or measure(*arguments))
+    resumed = jo.simulation_study(grid, replicates=4, checkpoint=checkpoint, **options).replicates
+    assert calls == [3, 3]
+    pd.testing.assert_frame_equal(resumed, afresh)
+    with pytest.raises(jo.InputError, match="differs in 'shared_genes'"):
+        jo.simulation_study(grid, shared_genes="most", checkpoint=checkpoint, **options)
+
+
+def own_parts(components=5):
+    def spread(score, time, event):
+        return float(np.corrcoef(score, time)[0, 1])
+
+    return {
+        "methods": {"pca": PCA(components), "shift": jo.ComBat(mean_only=True), "raw": "none"},
+        "learner": {"mine": CoxPHSurvivalAnalysis(alpha=1), "plain": "signature"},
+        "metrics": {"correlation_with_time": spread},
+    }
+
+
+def test_own_methods_learners_and_metrics_are_those_of_validate(tmp_path):
+    setting, checkpoint = {"genes": 20, "samples": (40, 50), "missing_genes": 0.1}, tmp_path / "run"
+    result = jo.simulation_study(setting, replicates=1, signature_size=3, checkpoint=checkpoint, jobs=1, **own_parts())
+    study, models = jo.simulate(**setting), ["method", "learner"]
+    direct = jo.validate(study, genes=3, nulls=0, bootstrap=0, jobs=1, **own_parts())
+    found, time = result.replicates.set_index(models).sort_index(), pd.concat(cohort.time for cohort in study)
+    np.testing.assert_allclose(found["c_index"], direct.metrics.groupby(models)["c_index"].mean())
+    by_split = direct.scores.set_index("sample").groupby([*models, "test"])["score"].corr(time)
+    np.testing.assert_allclose(found["correlation_with_time"], by_split.groupby(models).mean())
+    again = jo.simulation_study(setting, replicates=1, signature_size=3, checkpoint=checkpoint, **own_parts())
+    pd.testing.assert_frame_equal(again.summary, result.summary)
+    with pytest.raises(jo.InputError, match="differs in 'methods'"):
+        jo.simulation_study(setting, replicates=1, signature_size=3, checkpoint=checkpoint, **own_parts(4))
+
+
 def test_other_expression_under_the_same_names_is_another_setting(tmp_path):
     options = {"replicates": 1, "checkpoint": tmp_path / "run", **QUICK}
     for _ in range(2):
@@ -78,10 +128,14 @@ def test_another_kind_of_file_is_no_checkpoint(tmp_path):
     assert (tmp_path / "notes").read_text() == "mine"
 
 
-def test_processes_give_the_same_numbers(monkeypatch):
+def test_processes_and_dask_give_the_same_numbers(monkeypatch):
     monkeypatch.setattr(runner, "TASKS_WORTH_PROCESSES", 1)
-    one, two = (jo.simulation_study(GRID, replicates=6, methods="meta", nulls=9, jobs=jobs) for jobs in (1, 2))
-    pd.testing.assert_frame_equal(one.replicates, two.replicates, check_exact=True)
+    monkeypatch.setattr(runner, "REPLICATES_A_TASK", 1)
+    run = partial(jo.simulation_study, GRID, replicates=1, nulls=9, **own_parts())
+    one = run(jobs=1)
+    pd.testing.assert_frame_equal(run(jobs=2).replicates, one.replicates, check_exact=True)
+    with Client(processes=False, n_workers=1, dashboard_address=None) as client:
+        pd.testing.assert_frame_equal(run(client=client).replicates, one.replicates, check_exact=True)
 
 
 def test_what_cannot_be_estimated_is_counted():
