@@ -12,6 +12,7 @@ from jointomics.analyses.variance.plots import (
     traces,
     variance_shares,
 )
+from jointomics.report.batch_plots import batch_components, batch_variance
 from jointomics.report.pca_plot import pca
 from jointomics.report.survival_plot import survival_curves
 
@@ -20,6 +21,8 @@ __all__ = [
     "added_value_gain",
     "auc_by_year",
     "auc_over_time",
+    "batch_components",
+    "batch_variance",
     "calibration",
     "chosen_features",
     "classifier_curves",

@@ -1,95 +1,111 @@
 """What was read, dropped and suspected, before any model is fitted."""
 
-from dataclasses import dataclass
-from itertools import combinations
-from pathlib import Path
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from jointomics.arrays import Floats
-from jointomics.corrections.catalogue import WITHOUT_TEST_SIDE
+from jointomics.analyses.check import ACCOUNT
+from jointomics.analyses.check.genes import gene_tables
+from jointomics.corrections.base import Correction
+from jointomics.corrections.catalogue import WITHOUT_TEST_SIDE, Methods, corrections_of
+from jointomics.corrections.evidence import Evidence, LogValues, variance_shares
+from jointomics.corrections.groupings import batch_grouping
 from jointomics.corrections.merged import Merged
-from jointomics.corrections.scaled import BLOCK_VALUES, Scaled
+from jointomics.corrections.none import NONE
+from jointomics.corrections.whole_study import protected_columns, telling_view
+from jointomics.described import as_list
 from jointomics.engine.plan import StudySource, as_study
-from jointomics.errors import NotEstimable, count, some
-from jointomics.io.atomic import PathLike, check_file, replacing_files
-from jointomics.io.files import user_path
-from jointomics.io.result_tables import write_table
-from jointomics.parallel.threads import in_blocks, thread_budget, workers
+from jointomics.engine.result import Result
+from jointomics.errors import InputError, NotEstimable
+from jointomics.parallel.threads import thread_budget, workers
+from jointomics.preprocess.clinical_columns import with_columns
 from jointomics.preprocess.duplicates import Pair, identify_patients
-from jointomics.preprocess.profile_matches import FEWEST_GENES, FEWEST_SAMPLES, can_be_matched
-from jointomics.report.formatting import plain_table
 from jointomics.study.cohort import Cohort
 from jointomics.study.outcome import Outcome
 from jointomics.study.study import Study
 from jointomics.study.view import View
 from jointomics.survival.curves import kaplan_meier
 
-ROWS_SHOWN = 30
 
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Check:
-    """The tables of ``check``, and ``notes`` on everything that was dropped, changed or suspected."""
-
-    study: Study
-    cohorts: pd.DataFrame
-    gene_overlap: pd.DataFrame
-    cohort_variance: pd.DataFrame
-    duplicates: pd.DataFrame
-    notes: list[str]
-
-    def save(self, folder: PathLike) -> Path:
-        """Write each table as NAME.tsv. Either all are written or none."""
-        target = user_path(folder)
-        with replacing_files(target) as scratch:
-            for name in ("cohorts", "gene_overlap", "cohort_variance", "duplicates"):
-                write_table(getattr(self, name), scratch / check_file(target / f"{name}.tsv", self.study.inputs).name)
-        return target
+class Check(Result):
+    """The result of ``check``. Its ``notes`` name everything that was dropped, changed or suspected."""
 
     def __repr__(self) -> str:
-        unit = f" (follow-up in {self.study.time_unit})" if self.study.time_unit else ""
-        sections = [_section(f"Cohorts{unit}", self.cohorts, len(self.cohorts))]
-        if len(self.study) > 1:
-            shared = count(len(self.study.shared_genes()), "gene")
-            sections.append(_section(f"Gene overlap: {shared} in all cohorts", self.gene_overlap))
-            sections.append(_section("Share of variance due to cohort", self.cohort_variance))
-        sections.append(_section("Duplicate patients", self.duplicates))
-        return "\n\n".join([*sections, "\n".join(["Notes", *self.notes]) if self.notes else "Nothing was dropped."])
+        notes = "\n".join(["Notes", *self.notes]) if self.notes else "Nothing was dropped."
+        return f"{super().__repr__()}\n\n{notes}"
 
 
-def _section(title: str, table: pd.DataFrame, rows: int = ROWS_SHOWN) -> str:
-    if table.empty:
-        return f"{title}: none found"
-    shown = table.drop(columns="note") if "note" in table and not table["note"].any() else table
-    more = f"\nand {count(len(table) - rows, 'more row')}" if len(table) > rows else ""
-    return f"{title}\n{plain_table(shown.head(rows))}{more}"
+def check(
+    study: StudySource,
+    *,
+    evidence: bool = False,
+    methods: Methods | None = None,
+    protect: str | Sequence[str] | None = None,
+    endpoint: str | None = None,
+    jobs: int | None = None,
+) -> Check:
+    """Describe a study as the analyses will see it. Outcomes are used where there are any.
 
-
-def check(study: StudySource, *, endpoint: str | None = None, jobs: int | None = None) -> Check:
-    """Describe a study, or the one at a path, as the analyses will see it. Outcomes are used where there are any.
+    Parameters
+    ----------
+    study
+        A study, or the path of one.
+    evidence
+        Also run every correction that suits the study, and measure what each does to the batch and to each clinical
+        column. ``methods`` and ``protect`` imply this.
+    methods
+        The corrections to judge: names, scikit-learn transformers, or a mapping that names them.
+    protect
+        Clinical columns whose effects are kept by the methods that can, as in ``merge``.
+    endpoint
+        One of the study file's ``endpoints``.
+    jobs
+        Threads; all cores by default.
 
     Returns
     -------
     Check
-        With the DataFrames ``cohorts``, ``gene_overlap``, ``cohort_variance`` and ``duplicates``, and ``notes``.
+        With ``notes``, and the DataFrames ``cohorts``, ``gene_overlap``, ``split_genes``, ``cohort_variance`` and
+        ``duplicates``. Two cohorts or more add ``confounding`` and ``batch_table``, and their evidence adds
+        ``evidence``, ``components`` and ``sample_groups``.
+
+    Examples
+    --------
+    >>> import jointomics as jo
+    >>> study = jo.simulate(cohorts=3, samples=40, genes=100, batch_shift=1)
+    >>> found = jo.check(study, methods="limma")
+    >>> found.evidence.query("column == 'cohort'").set_index("method")["share"].round(1).to_dict()
+    {'none': 0.4, 'limma': 0.0}
     """
+    corrections = corrections_of(methods, WITHOUT_TEST_SIDE)
     with thread_budget(workers(jobs)):
         study = as_study(study, endpoint, outcomes=None)
-        variance, duplicates = _cohort_variance(study.view()), identify_patients(study)
-    cohorts = study.table().join(pd.DataFrame(map(_description, study)))
-    overlap = pd.DataFrame(
-        [(a.name, b.name, int(a.genes.isin(b.genes).sum())) for a, b in combinations(study, 2)],
-        columns=["cohort", "other_cohort", "genes"],
-    )
+        protected = with_columns(study, as_list(protect)).covariates
+        if (corrections or protected) and len(study) == 1:
+            raise InputError("Corrections need two batches or more. Name the batch column with the key split_by.")
+        if protected:
+            protected_columns(study, protected)  # refuses missing values before the work
+        if not corrections and (evidence or protected) and len(study) > 1:
+            has_counts = all(cohort.counts is not None for cohort in study)
+            corrections = [method for method in WITHOUT_TEST_SIDE.values() if has_counts or not method.needs_counts]
+        duplicates = identify_patients(study)
+        tables = {
+            "cohorts": study.table().join(pd.DataFrame(map(_description, study))),
+            **gene_tables(study),
+            "cohort_variance": pd.DataFrame(columns=["method", "share", "note"]),
+            "duplicates": pd.DataFrame(duplicates.pairs, columns=Pair._fields),
+        }
+        names = [method.name for method in corrections]
+        settings: dict[str, object] = {"endpoint": endpoint, "methods": names, "protect": protected}
+        if len(study) > 1:
+            view = telling_view(study)
+            judge = Evidence(study, view, protected)
+            tables["cohort_variance"] = _cohort_variance(study, view)
+            tables |= judge.tables(corrections, {}) if corrections else judge.confounding
+            settings["genes"] = len(view.genes)
     notes = [*study.all_notes(), *duplicates.notes]
-    if small := [cohort.name for cohort in study if not can_be_matched(cohort)]:
-        notes.append(
-            f"Duplicates were not sought by profile in {some(small)}: that needs {FEWEST_GENES} genes and "
-            f"{FEWEST_SAMPLES} samples."
-        )
-    return Check(study, cohorts, overlap, variance, pd.DataFrame(duplicates.pairs, columns=Pair._fields), notes)
+    return Check(ACCOUNT, study, tables, settings, notes, inputs=study.inputs, corrections=corrections)
 
 
 def _description(cohort: Cohort) -> dict[str, object]:
@@ -108,28 +124,15 @@ def _median_follow_up(outcome: Outcome) -> float:
     return float(np.mean([*reached, *passed])) if len(reached) else np.nan
 
 
-def _cohort_variance(view: View) -> pd.DataFrame:
-    rows = []
-    for method in dict.fromkeys(["none", *WITHOUT_TEST_SIDE]) if len(view.parts) > 1 else ():
+def _cohort_variance(study: Study, view: View) -> pd.DataFrame:
+    """Under each quick method. No corrected matrix is stored for this, so it costs little on any study."""
+    batch, rows = batch_grouping(study), []
+    quick: list[Correction] = [method for method in WITHOUT_TEST_SIDE.values() if not method.slow]
+    for method in dict.fromkeys([NONE, *quick]):
         try:
-            scaled = Merged(WITHOUT_TEST_SIDE[method], view).train
-            rows.append((method, _share_between_cohorts(scaled), ""))
+            corrected = Merged(method, view).train
+            [(share, _)] = variance_shares(LogValues(corrected.block, corrected.genes), [batch])
+            rows.append((method.name, share, ""))
         except NotEstimable as reason:
-            rows.append((method, np.nan, str(reason)))
+            rows.append((method.name, np.nan, str(reason)))
     return pd.DataFrame(rows, columns=["method", "share", "note"])
-
-
-def _share_between_cohorts(scaled: Scaled) -> float:
-    """The sum of squares between cohorts over the total, each added up over genes."""
-    sizes = np.array([len(part) for part in scaled.parts])
-
-    def squares(genes: slice) -> Floats:
-        values = scaled.block(genes)
-        values -= values.mean(axis=1, keepdims=True)
-        sums = np.add.reduceat(values, sizes.cumsum() - sizes, axis=1)
-        return np.array([(sums**2 / sizes).sum(), np.vdot(values, values)])
-
-    between, total = np.sum(in_blocks(squares, scaled.genes, 1 + BLOCK_VALUES // (8 * scaled.patients)), axis=0)
-    if not total > 0:
-        raise NotEstimable("no gene varies")
-    return float(between / total)

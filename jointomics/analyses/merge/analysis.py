@@ -1,106 +1,188 @@
 """Batch correction alone: several cohorts in, one matrix out."""
 
+import dataclasses
 import warnings
 from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
 
-from jointomics.corrections.batches import Batches
-from jointomics.corrections.catalogue import WITHOUT_TEST_SIDE
-from jointomics.corrections.combat_model import CombatModel
-from jointomics.corrections.empirical_bayes import Priors
-from jointomics.corrections.scaled import Scaled
-from jointomics.corrections.standardise import correct_batches
+from jointomics.analyses.merge import ACCOUNT
+from jointomics.analyses.merge.confounding import AtStake
+from jointomics.corrections.base import Correction
+from jointomics.corrections.catalogue import WITHOUT_TEST_SIDE, Methods, corrections_of
+from jointomics.corrections.evidence import Evidence, LogValues
+from jointomics.corrections.whole_study import batches_for, clinical_table
 from jointomics.described import as_list
-from jointomics.engine.plan import StudySource, as_study, known_names
-from jointomics.errors import DataWarning, InputError, count, some
+from jointomics.engine.plan import StudySource, as_study
+from jointomics.engine.result import Result
+from jointomics.errors import DataWarning, InputError, NotEstimable, choose, count, some
+from jointomics.io.atomic import PathLike, check_file
+from jointomics.io.matrix_writer import check_matrix_file, write_matrix
 from jointomics.parallel.threads import thread_budget, workers
 from jointomics.preprocess.clinical_columns import with_columns
 from jointomics.preprocess.duplicates import identify_patients
 from jointomics.preprocess.labels import find_label
+from jointomics.study.gene_rows import ALL, GENE_RULES
 from jointomics.study.study import Study
-
-COMBAT = "combat"
+from jointomics.study.view import View
 
 
 def merge(
     study: StudySource,
     *,
-    method: str = COMBAT,
+    method: Methods = "combat",
     reference: str | None = None,
     protect: str | Sequence[str] | None = None,
     mean_only: bool = False,
     parametric: bool = True,
+    shared_genes: str = ALL,
+    impute: bool = False,
+    out: PathLike | None = None,
+    report: PathLike | None = None,
     jobs: int | None = None,
+    progress: bool = True,
 ) -> pd.DataFrame:
-    """Correct the cohorts together, on the genes that they share. No outcome is needed.
+    """Correct the cohorts together. No outcome is needed.
 
     Parameters
     ----------
     study
         A study, or the path of one. Each cohort is a batch.
     method
-        ``combat``, ``zscore1``, ``zscore2``, ``rank`` or ``centre``.
-    reference, mean_only, parametric
-        As in ``ComBat``.
+        ``combat``, ``combat-seq``, ``limma``, ``quantile``, ``zscore1``, ``zscore2``, ``rank``, ``centre`` or
+        ``none``; a scikit-learn transformer; or a mapping that names one of these.
+    reference
+        A cohort that stays as it is, and onto which the others are mapped. For the first four methods.
     protect
-        Clinical columns whose effects ComBat keeps.
+        Clinical columns whose effects the first three methods keep.
+    mean_only, parametric
+        As in ``ComBat``.
+    shared_genes
+        ``all`` keeps the genes that every cohort has. ``most`` keeps those that cohorts with half of the samples
+        have, and leaves a cohort's cells empty where it lacks one.
+    impute
+        Give ``combat`` and ``limma`` imputed values. By default a missing value stays missing with them.
+    out
+        Also write the matrix to this file, with the clinical columns, as ``write_matrix`` does.
+    report
+        Also write a page of evidence to this file. ``check`` gives the same evidence as tables.
     jobs
         Threads; all cores by default.
+    progress
+        Show a bar on a terminal during long work.
 
     Returns
     -------
     DataFrame
-        Samples x genes, indexed by ``cohort`` and ``sample``. ``attrs["notes"]`` says what was left out or
-        left unchanged.
+        Samples x genes, indexed by ``cohort`` and ``sample``: whole counts from ``combat-seq``, and otherwise values
+        on a log scale. ``attrs["notes"]`` says what was left out or left unchanged, and which clinical columns are
+        confounded with the batch. Each of these is also a ``DataWarning``.
+
+    Examples
+    --------
+    >>> import jointomics as jo
+    >>> study = jo.simulate(cohorts=3, samples=20, genes=50, batch_shift=2)
+    >>> merged = jo.merge(study, method="limma")
+    >>> merged.shape, merged.groupby("cohort").mean().std().max().round(9).item()
+    ((60, 50), 0.0)
     """
-    [method] = known_names("method", [method], WITHOUT_TEST_SIDE)
-    given = {"reference": reference is not None, "protect": as_list(protect), "mean_only": mean_only}
-    if method != COMBAT and (stray := [name for name, on in (given | {"parametric": not parametric}).items() if on]):
-        raise InputError(f"Only combat has the option {some(stray)}. Leave it out, or use that method.")
+    rule = choose("shared_genes", shared_genes, GENE_RULES)
+    correction = _one_correction(method, as_list(protect))
+    correction = _with_options(correction, mean_only=mean_only or None, parametric=None if parametric else False)
+    _check_destinations(out, report, [] if isinstance(study, Study) else [study])
     with thread_budget(workers(jobs)):
         study = with_columns(as_study(study, outcomes=False), as_list(protect))
+        _check_destinations(out, report, list(study.inputs))
         if reference is not None:
-            reference = find_label(str(reference), study.names) or reference
-        if method == COMBAT and len(study) == 1:
+            reference = find_label(str(reference), study.names) or str(reference)
+            correction = _with_options(correction, reference=reference)
+        if len(study) == 1 and (correction.compares_batches or report is not None):
             raise InputError(
-                f"ComBat needs two batches or more, and the study has only the cohort {study.names[0]!r}. Add "
-                "another, or name its batch column with the study file's key split_by."
+                f"{correction.name if correction.compares_batches else 'The report'} needs two batches or more, and "
+                f"the study has only the cohort {study.names[0]!r}. Add another, or name its batch column with the "
+                "study file's key split_by."
             )
-        expression, covariates = _side_by_side(study)
+        view, protected = study.view(shared_genes=rule), study.covariates
         notes = [*study.all_notes(), *identify_patients(study).notes]
-        changes, inputs = _unshared_genes(study), list(study.inputs)
-        del study  # frees the cohorts' matrices, unless the caller holds them
-        batch = expression.index.get_level_values("cohort").to_numpy()
-        with warnings.catch_warnings(record=True, action="always", category=DataWarning) as caught:
-            batches = Batches.read(expression, batch)
-            if method == COMBAT:
-                model = CombatModel(batches, covariates, reference, Priors(parametric, mean_only))
-                merged = model.correct(batches, covariates)
-            else:
-                merged = correct_batches(batches, WITHOUT_TEST_SIDE[method])
-    changes += [str(warning.message) for warning in caught]
-    for note in changes:
+        inputs, clinical = dict(study.inputs), clinical_table(study)
+        changes, at_stake = _genes_left_out(study, view), AtStake(study, view, protected)
+        try:
+            batches = batches_for(correction, study, view, protected, impute=impute)
+            reported = None if report is None else (study, view)
+            del study, view  # frees the cohorts' matrices, unless the caller or the report needs them
+            with warnings.catch_warnings(record=True, action="always", category=DataWarning) as caught:
+                merged = correction.correct_together(batches, progress)
+        except NotEstimable as reason:
+            raise InputError(f"Cannot correct the matrix: {reason}.") from reason
+        changes += [str(warning.message) for warning in caught]
+        if not batches.complete:
+            empty = count(int(merged.isna().to_numpy().sum()), "cell")
+            notes.append(f"The matrix has {empty} empty, where a value was missing or a cohort lacks the gene.")
+        del batches
+        corrected = LogValues.of_merged(merged, correction)
+        confounded = at_stake.notes(correction.name, corrected)
+        if reported is not None and report is not None:
+            settings = {"protect": protected, "reference": getattr(correction, "reference", None), "shared_genes": rule}
+            _evidence(*reported, correction, corrected, settings, [*notes, *changes]).report(report)
+    if out is not None:
+        write_matrix(merged, out, clinical=clinical, inputs=inputs)
+    for note in (*changes, *confounded):
         warnings.warn(note, DataWarning, stacklevel=2)
-    merged.attrs = {"notes": [*notes, *changes], "inputs": inputs}
+    merged.attrs = {"notes": [*notes, *changes, *confounded], "inputs": list(inputs)}
     return merged
 
 
-def _side_by_side(study: Study) -> tuple[pd.DataFrame, pd.DataFrame | None]:
-    view = study.view()
-    values = Scaled.uncorrected(view.parts).matrix()
-    index = pd.MultiIndex.from_arrays([view.cohorts, view.samples], names=["cohort", "sample"])
-    for name in study.covariates:
-        if gaps := [f"{c.name} {s}" for c in study for s in c.samples[c.clinical.reindex(columns=[name])[name].isna()]]:
-            raise InputError(
-                f"The covariate {name!r} is missing for {count(len(gaps), 'sample')} ({some(gaps)}), so it cannot "
-                "be protected. Fill it in, leave those samples out, or do not protect it."
-            )
-    covariates = view.covariates.set_axis(index) if study.covariates else None
-    return pd.DataFrame(values, index, view.genes.rename("gene"), copy=False), covariates
+def _one_correction(method: Methods, protect: Sequence[str]) -> Correction:
+    corrections = corrections_of(method, WITHOUT_TEST_SIDE)
+    if len(corrections) != 1:
+        raise InputError(f"merge takes one method, not {len(corrections)}. To compare methods, give them to check.")
+    if protect and not corrections[0].takes_covariates:
+        able = [name for name, other in WITHOUT_TEST_SIDE.items() if other.takes_covariates]
+        raise _no_such_option(corrections[0], "protect", able)
+    return corrections[0]
 
 
-def _unshared_genes(study: Study) -> list[str]:
-    shared = study.shared_genes()
-    others = sorted({gene for c in study if len(c.genes) > len(shared) for gene in c.genes[~c.genes.isin(shared)]})
+def _with_options(correction: Correction, **options: Any) -> Correction:
+    """A correction's options are its fields. Those given as None stay as they are."""
+    for option, value in options.items():
+        if value is not None:
+            if option not in _options(correction):
+                able = [name for name, other in WITHOUT_TEST_SIDE.items() if option in _options(other)]
+                raise _no_such_option(correction, option, able)
+            changed: Correction = dataclasses.replace(correction, **{option: value})  # type: ignore[type-var]
+            correction = changed.renamed(correction.name)
+    return correction
+
+
+def _options(correction: Any) -> list[str]:
+    return [field.name for field in dataclasses.fields(correction)] if dataclasses.is_dataclass(correction) else []
+
+
+def _no_such_option(correction: Correction, option: str, able: Sequence[str]) -> InputError:
+    return InputError(f"{correction.name} has no option {option!r}. Leave it out, or use one of: {', '.join(able)}.")
+
+
+def _check_destinations(out: PathLike | None, report: PathLike | None, inputs: Sequence[PathLike]) -> None:
+    if out is not None:
+        check_matrix_file(out, inputs, with_clinical=True)
+    if report is not None:
+        page = check_file(report, inputs)
+        if page.suffix.lower() not in (".html", ".htm"):
+            raise InputError(f"The report is a web page, so its name must end with .html, unlike {page.name!r}.")
+
+
+def _genes_left_out(study: Study, view: View) -> list[str]:
+    wider = [cohort for cohort, part in zip(study, view.parts, strict=True) if len(cohort.genes) > part.has.sum()]
+    others = sorted({gene for cohort in wider for gene in cohort.genes[view.genes.get_indexer(cohort.genes) < 0]})
     return [f"{count(len(others), 'gene')} that some cohort lacks left out: {some(others)}."] if others else []
+
+
+def _evidence(
+    study: Study, view: View, correction: Correction, corrected: LogValues, settings: dict[str, Any], notes: list[str]
+) -> Result:
+    """The chosen method, beside the quick ones."""
+    quick = [other for other in WITHOUT_TEST_SIDE.values() if not other.slow and other.name != correction.name]
+    corrections = [correction, *quick]
+    tables = Evidence(study, view, settings["protect"]).tables(corrections, {correction.name: corrected})
+    return Result(ACCOUNT, study, tables, settings, notes, inputs=study.inputs, corrections=corrections)

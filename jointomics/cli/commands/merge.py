@@ -15,22 +15,34 @@ def merge(
     out: Annotated[Path, Option(metavar="FILE", help="The matrix: .tsv, .csv, either with .gz, .parquet or .h5ad.")],
     method: Annotated[str, Option(help="{corrections without a test side}.")] = "combat",
     reference: Annotated[
-        str | None, Option(metavar="COHORT", help="ComBat: leave this cohort as it is, and map the others onto it.")
+        str | None, Option(metavar="COHORT", help="Leave this cohort as it is, and map the others onto it.")
     ] = None,
     protect: Annotated[
-        list[str] | None, Option(metavar="COLUMN", help="ComBat: keep the effect of this clinical column. Repeatable.")
+        list[str] | None, Option(metavar="COLUMN", help="Keep the effect of this clinical column. Repeatable.")
     ] = None,
     mean_only: Annotated[bool, Option("--mean-only", help="ComBat: correct locations but not scales.")] = False,
     non_parametric: Annotated[bool, Option("--non-parametric", help="ComBat: use non-parametric priors.")] = False,
+    shared_genes: Annotated[
+        str,
+        Option(
+            metavar="RULE",
+            help="all: keep a gene if every cohort has it. most: if cohorts with half of the samples have it; "
+            "the cells of the others stay empty.",
+        ),
+    ] = "all",
+    impute: Annotated[
+        bool, Option("--impute", help="ComBat and limma: impute missing values first, instead of leaving them empty.")
+    ] = False,
+    report: Annotated[
+        Path | None, Option(metavar="FILE", help="Also write a page on what the correction did to batch and biology.")
+    ] = None,
     jobs: Jobs = None,
     quiet: Quiet = False,
 ) -> None:
-    """Correct batch effects, and write one matrix. No outcome is needed."""
-    from jointomics.io.atomic import check_file
-    from jointomics.io.matrix_writer import write_matrix, writer_for
+    """Correct batch effects, and write one matrix with its clinical columns. No outcome is needed."""
+    from jointomics.io.matrix_writer import clinical_file
 
     terminal.silence(quiet)
-    writer_for(check_file(out, [study]))
     with warnings.catch_warnings(action="ignore", category=jo.DataWarning):  # they are among the notes
         merged = jo.merge(
             study,
@@ -39,10 +51,19 @@ def merge(
             protect=protect,
             mean_only=mean_only,
             parametric=not non_parametric,
+            shared_genes=shared_genes,
+            impute=impute,
+            out=out,
+            report=report,
             jobs=jobs,
+            progress=not quiet,
         )
     terminal.say_notes(merged.attrs["notes"])
-    write_matrix(merged, check_file(out, merged.attrs["inputs"]))
     if not merged.index.get_level_values("sample").is_unique:
         terminal.say_notes(["Sample ids repeat across cohorts, so each is written as COHORT:SAMPLE."])
-    terminal.say(f"{count(merged.shape[1], 'gene')} of {count(len(merged), 'sample')} are in {out}.")
+    terminal.say(
+        f"{count(merged.shape[1], 'gene')} of {count(len(merged), 'sample')} are in {out}, and their cohorts and "
+        f"clinical columns in {clinical_file(out) or 'its obs'}."
+    )
+    if report is not None:
+        terminal.say(f"Open {report}.")

@@ -1,7 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import cli, small_cohort, small_study
+from helpers import cli, shared_data, small_cohort, small_study
+from sklearn.decomposition import PCA
+from sklearn.neighbors import NearestNeighbors
 
 import jointomics as jo
 
@@ -71,3 +73,56 @@ def test_the_command_shows_and_writes_what_was_read(tmp_path):
     assert written["events"].isna().tolist() == [True, False]
     with pytest.raises(jo.InputError, match="one of the inputs"):
         jo.check(tmp_path).save(tmp_path)
+
+
+def test_a_narrow_cohort_neither_stops_it_nor_narrows_it():
+    a, b, c = small_study("ABC")
+    narrow = {"D": c.expression.iloc[:, :3], "E": c.expression.iloc[:, 3:7]}
+    found = jo.check(jo.Study([a, b, c, *(jo.Cohort(name, x + 1) for name, x in narrow.items())]), evidence=True)
+    assert found.split_genes.to_numpy().tolist() == [["A", 30, 0], ["B", 30, 0], ["C", 30, 0], ["D", 3, 0], ["E", 4, 0]]
+    assert found.settings["genes"] == 30
+    assert found.cohort_variance["share"].notna().all()
+    assert found.evidence.query("column == 'cohort'")["share"].notna().all()
+
+
+def test_the_evidence_follows_its_definitions():
+    study = small_study("AB", genes=12)
+    study["B"].clinical.loc["B-003":"B-020", "age"] = np.nan
+    found = jo.check(study, methods={"levelled": "limma"})
+    x = jo.merge(study, method="limma")
+    clinical = pd.concat({cohort.name: cohort.clinical for cohort in study}).set_axis(x.index)
+    rows = found.evidence.query("method == 'levelled'").set_index("column")
+    assert list(rows.index) == ["cohort", "age", "er", "type"]
+    assert rows.loc["type", "share"] == pytest.approx(
+        x.groupby(clinical.type).transform("mean").var().sum() / x.var().sum()
+    )
+    known = x[clinical.age.notna()]
+    explained = known.corrwith(clinical.age) ** 2 * known.var()
+    assert rows.loc["age", "share"] == pytest.approx(explained.sum() / known.var().sum())
+    assert rows.loc["type", "chance"] == 2 / 159
+
+    nearest = NearestNeighbors(n_neighbors=10).fit(x).kneighbors(return_distance=False)
+    in_b = np.arange(160) >= 80
+    assert rows.loc["cohort", "mixing"] == pytest.approx((in_b[nearest] != in_b[:, None]).mean() / (80 / 159))
+    plane = found.components.query("method == 'levelled'")[["pc1", "pc2"]]
+    np.testing.assert_allclose(plane.abs(), np.abs(PCA(2).fit_transform(x)), atol=1e-9)
+    counts = found.batch_table.query("column == 'type'").pivot(index="cohort", columns="group", values="n")
+    np.testing.assert_array_equal(counts, pd.crosstab(x.index.get_level_values("cohort"), clinical.type.to_numpy()))
+
+
+def test_the_finding_says_which_methods_removed_the_batch(tmp_path):
+    study = jo.simulate(cohorts=3, samples=30, genes=100, batch_shift=1, platform="counts", covariates=1)
+    assert "evidence" not in jo.check(study).tables
+    found = jo.check(study, evidence=True)
+    removed, left = found.finding[1].split("removed it")
+    assert all(name in removed for name in ("combat,", "combat-seq", "limma", "quantile"))
+    assert "zscore2" in left
+    reopened = jo.read_result(found.save(tmp_path, report=False))
+    assert reopened.finding == found.finding
+    assert len(jo.plots.batch_components(reopened, column="clinical1").lines) == 3
+
+
+def test_on_bladder_combat_costs_a_quarter_of_the_cancer_probes():
+    found = jo.check(shared_data("batches/bladder.toml"), methods="combat", jobs=1)
+    assert found.evidence.query("column == 'condition'")["genes"].tolist() == [15_193, 11_060]
+    assert found.confounding.query("confounded")["column"].tolist() == ["outcome", "condition"]

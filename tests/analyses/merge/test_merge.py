@@ -1,10 +1,16 @@
+import html
+
 import anndata
 import numpy as np
 import pandas as pd
 import pytest
 from helpers import cli, small_study
+from scipy import stats
+from sklearn.decomposition import PCA
+from sklearn.preprocessing import StandardScaler
 
 import jointomics as jo
+from jointomics.corrections.catalogue import WITHOUT_TEST_SIDE
 from jointomics.io import matrix_writer
 from jointomics.io.matrix_writer import write_matrix
 
@@ -48,7 +54,7 @@ def test_constant_and_unshared_genes_are_named(method):
             jo.Study([jo.Cohort("A", a.assign(k=1.0, extra=a["g000"])), jo.Cohort("B", b.assign(k=2.0))]), method=method
         )
     assert merged.pop("k").tolist() == [1.0] * 80 + [2.0] * 80
-    assert [note.split(": ")[-1] for note in merged.attrs["notes"]] == ["'extra'.", "'k'."]
+    assert [note.split(": ")[-1] for note in merged.attrs["notes"][-2:]] == ["'extra'.", "'k'."]
     np.testing.assert_allclose(merged, jo.merge(small_study("AB"), method=method), atol=1e-12)
 
 
@@ -114,3 +120,127 @@ def test_an_unknown_suffix_is_refused(tmp_path):
     with pytest.raises(jo.InputError, match=r"\.parquet"):
         write_matrix(pd.DataFrame([[1.0]]), tmp_path / "m.xlsx")
     assert not list(tmp_path.iterdir())
+
+
+def unbalanced_study(share=0.9, genes=200):
+    """A fifth of the genes are 2 higher in tumours, which are this share of cohort A and the rest of B."""
+    rng, cohorts = np.random.default_rng(0), []
+    for name, tumours in (("A", round(30 * share)), ("B", round(30 * (1 - share)))):
+        ids, tumour = [f"{name}{n:02}" for n in range(30)], np.arange(30) < tumours
+        values = rng.normal(size=(30, genes)) + rng.normal(8, 0.1, genes)
+        values[:, : genes // 5] += 2 * tumour[:, None]
+        clinical = pd.DataFrame({"kind": np.where(tumour, "basal", "luminal"), "age": np.arange(30) * 7 % 30}, ids)
+        cohorts.append(jo.Cohort(name, pd.DataFrame(values, ids).add_prefix("g"), clinical))
+    return jo.Study(cohorts)
+
+
+def test_a_confounded_column_is_named_with_what_happens_to_it():
+    with pytest.warns(jo.DataWarning, match="'kind' is confounded with the batch, which explains 64%") as caught:
+        merged = jo.merge(unbalanced_study())
+    kind = stacked(unbalanced_study(), "clinical")["kind"]
+    before, after = (
+        (stats.false_discovery_control(stats.f_oneway(*(rows for _, rows in x.groupby(kind))).pvalue) <= 0.05).sum()
+        for x in (stacked(unbalanced_study()), merged)
+    )
+    assert before > after
+    assert f"from {before} to {after}." in str(caught[0].message)
+    assert "'basal' is 27 of 30 in batch 'A', and 3 of 30" in merged.attrs["notes"][-1]
+    with pytest.warns(jo.DataWarning, match="Keep the batch in the downstream model"):
+        jo.merge(unbalanced_study(), protect="kind")
+    with pytest.warns(jo.DataWarning, match="The batch determines 'kind'"):
+        jo.merge(unbalanced_study(1.0))
+    assert not any("confounded" in note for note in jo.merge(unbalanced_study(0.5)).attrs["notes"])
+
+
+@pytest.mark.filterwarnings("ignore::jointomics.DataWarning")
+@pytest.mark.parametrize("method", [*WITHOUT_TEST_SIDE, {"mine": StandardScaler()}], ids=str)
+def test_most_leaves_empty_cells_where_a_cohort_lacks_a_gene(method):
+    study = jo.simulate(cohorts=3, samples=20, genes=40, missing_genes=0.15, platform="counts")
+    merged, measured = jo.merge(study, method=method, shared_genes="most"), stacked(study)
+    measured = measured.loc[:, measured.notna().mean() > 0.5].sort_index(axis=1)
+    pd.testing.assert_frame_equal(merged.isna(), measured.isna(), check_names=False)
+    assert merged.isna().any(axis=None)
+    assert jo.merge(study, method=method).notna().all(axis=None)
+
+
+def test_combat_estimates_a_gene_from_the_batches_that_have_it():
+    study = jo.simulate(cohorts=3, samples=40, genes=100, missing_genes=0.15, batch_shift=3)
+    with pytest.warns(jo.DataWarning, match="that some cohort lacks"):
+        merged = jo.merge(study, shared_genes="most")
+    assert merged.groupby("cohort").mean().std().max() < 0.1
+    np.testing.assert_allclose(merged.mean(), stacked(study)[merged.columns].mean(), atol=0.05)
+
+
+def test_objects_are_methods():
+    study = small_study()
+    x = stacked(study)
+    pd.testing.assert_frame_equal(jo.merge(study, method=jo.ComBat(reference="B")), jo.merge(study, reference="B"))
+    expected = PCA(3).fit_transform(x)
+    np.testing.assert_allclose(jo.merge(study, method={"mine": PCA(3)}), expected, atol=1e-9)
+    with pytest.raises(jo.InputError, match="one method"):
+        jo.merge(study, method=["combat", "limma"])
+    with pytest.raises(jo.InputError, match="use one of: combat, combat-seq, limma"):
+        jo.merge(study, method=PCA(3), protect="age")
+    with pytest.raises(jo.InputError, match='scale = "counts"'):
+        jo.merge(study, method="combat-seq")
+
+
+@pytest.mark.parametrize("suffix", ["tsv", "parquet", "h5ad"])
+def test_counts_stay_whole_and_the_clinical_columns_travel(tmp_path, suffix):
+    study = jo.simulate(cohorts=2, samples=15, genes=30, platform="counts", covariates=1, batch_shift=0.5)
+    for cohort in study:
+        cohort.clinical["grade/stage"] = ["=high", None, "low"] * 5
+    path = tmp_path / f"merged.{suffix}"
+    for _ in range(2):  # a rerun replaces both files
+        merged = jo.merge(study, method="combat-seq", protect="clinical1", out=path)
+    counts, clinical = pd.concat([cohort.counts.frame() for cohort in study]), stacked(study, "clinical")
+    expected = jo.ComBatSeq().fit_transform(counts, batch=batch_of(merged), covariates=clinical.clinical1.to_numpy())
+    if suffix == "h5ad":
+        data = anndata.read_h5ad(path)
+        written, samples = data.to_df(), data.obs
+    else:
+        written = (pd.read_parquet(path) if suffix == "parquet" else pd.read_csv(path, sep="\t")).set_index("gene").T
+        samples = pd.read_csv(tmp_path / "merged.samples.tsv", sep="\t", index_col="sample")
+    pd.testing.assert_frame_equal(written, expected, check_names=False)
+    assert list(samples.index) == list(written.index)
+    assert list(samples["cohort"]) == list(batch_of(merged))
+    np.testing.assert_allclose(samples["clinical1"], clinical["clinical1"])
+    assert samples.iloc[:, -1].isna().sum() == 10
+
+
+def test_a_user_s_table_of_samples_is_not_replaced(tmp_path):
+    (tmp_path / "merged.samples.tsv").write_text("sample\tcohort\nmine\tA\n")
+    with pytest.raises(jo.InputError, match="would overwrite"):
+        jo.merge(small_study(), out=tmp_path / "merged.tsv")
+    assert [path.name for path in tmp_path.iterdir()] == ["merged.samples.tsv"]
+
+
+def test_infinities_are_not_written_as_missing(tmp_path):
+    write_matrix(pd.DataFrame({"g": [-np.inf, np.nan, 1.5, np.inf]}, list("abcd")), tmp_path / "m.csv")
+    assert (tmp_path / "m.csv").read_text() == "gene,a,b,c,d\ng,-Inf,,1.5,Inf\n"
+
+
+@pytest.mark.parametrize("suffix", ["tsv", "parquet", "h5ad"])
+def test_a_full_disk_is_a_message(tmp_path, suffix):
+    resource = pytest.importorskip("resource")
+    limits, matrix = resource.getrlimit(resource.RLIMIT_FSIZE), stacked(small_study())
+    resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, limits[1]))
+    try:
+        with pytest.raises(jo.InputError, match="free some space"):
+            write_matrix(matrix, tmp_path / f"m.{suffix}")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.filterwarnings("ignore::jointomics.DataWarning")
+def test_the_report_gives_the_finding_of_check(tmp_path):
+    study = unbalanced_study()
+    jo.merge(study, method="quantile", report=tmp_path / "merged.html")
+    page = html.unescape((tmp_path / "merged.html").read_text())
+    evidence = jo.check(study, methods="quantile").evidence.set_index(["method", "column"])
+    assert "The merged matrix is that of quantile" in page
+    assert f"quantile ({evidence.loc[('quantile', 'kind'), 'genes']})" in page
+    assert "Principal components, coloured by kind" in page
+    with pytest.raises(jo.InputError, match=r"\.html"):
+        jo.merge(study, out=tmp_path / "m.tsv", report=tmp_path / "m.tsv")

@@ -1,0 +1,5 @@
+"""The body of the report of ``check``."""
+
+from jointomics.report.batch_sections import evidence_sections as sections
+
+__all__ = ["sections"]

@@ -1,0 +1,178 @@
+"""Whether a correction removed the batch, and what it did to the biology."""
+
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import fdtrc
+
+from jointomics.arrays import Floats, Ints
+from jointomics.corrections.base import Correction
+from jointomics.corrections.groupings import Grouping, batch_grouping, clinical_groupings, confounding_tables
+from jointomics.corrections.none import NONE
+from jointomics.corrections.scaled import BLOCK_VALUES, Scaled
+from jointomics.corrections.whole_study import batches_for
+from jointomics.errors import DataWarning, InputError, NotEstimable
+from jointomics.parallel.threads import in_blocks
+from jointomics.study.study import Study
+from jointomics.study.view import View
+
+FDR = 0.05
+MOST_PATIENTS = 600
+MOST_GENES = 2000
+COMPONENTS = 20
+NEIGHBOURS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class LogValues:
+    """A corrected matrix on a log scale, which need not exist as a whole."""
+
+    block: Callable[[Any], Floats]
+    """A fresh genes x samples array, for a slice or the positions of genes."""
+    genes: int
+
+    @staticmethod
+    def of_scaled(scaled: Scaled) -> "LogValues":
+        filled = scaled if scaled.has.all() else scaled.filled(scaled.means())
+        return LogValues(filled.block, scaled.genes)
+
+    @staticmethod
+    def of_merged(merged: pd.DataFrame, correction: Correction) -> "LogValues":
+        values = merged.to_numpy().T
+        if not correction.needs_counts:
+            return LogValues(lambda genes: values[genes].copy(), len(values))
+        per_million = 1e6 / sum(np.fmax(row, 0) for row in values)
+        return LogValues(lambda genes: np.log2(values[genes] * per_million + 1), len(values))
+
+    def centred(self, genes: Any) -> Floats:
+        """An empty cell counts as its gene's mean."""
+        values = self.block(genes)
+        means = values.mean(axis=1, keepdims=True)
+        if np.isnan(means).any():
+            measured = np.count_nonzero(~np.isnan(values), axis=1, keepdims=True)
+            values -= np.nansum(values, axis=1, keepdims=True) / np.maximum(measured, 1)
+            return np.nan_to_num(values, copy=False)
+        values -= means
+        return values
+
+
+def variance_shares(values: LogValues, groupings: Sequence[Grouping]) -> list[tuple[float, int]]:
+    """For each grouping: its share of the variance, and the number of genes that an F test associates with it.
+
+    The share is the sum of squares that it explains over the total one, each added up over genes.
+    """
+    known = np.column_stack([grouping.known for grouping in groupings]).astype(np.float64)
+    basis = np.hstack([grouping.basis for grouping in groupings])
+    freedom = np.array([grouping.basis.shape[1] for grouping in groupings])
+    grouping_of_column = np.repeat(np.eye(len(groupings)), freedom, axis=0)
+    n = known.sum(axis=0)
+
+    def squares(genes: slice) -> Floats:
+        block = values.centred(genes)
+        explained, sums = (block @ basis) ** 2 @ grouping_of_column, block @ known
+        return np.array([explained, np.square(block, out=block) @ known - sums**2 / n])
+
+    explained, total = np.hstack(in_blocks(squares, values.genes, 1 + BLOCK_VALUES // (16 * len(known))))
+    varies = total > 1e-20 * n
+    if not varies.any():
+        raise NotEstimable("no gene varies")
+    with np.errstate(divide="ignore", invalid="ignore"):
+        residual_freedom = n - 1 - freedom
+        p = fdtrc(
+            freedom, residual_freedom, explained / freedom / (np.maximum(total - explained, 0) / residual_freedom)
+        )
+        shares = explained.sum(axis=0) / total.sum(axis=0)
+    return [(float(shares[k]), _discoveries(p[varies[:, k], k])) for k in range(len(groupings))]
+
+
+def _discoveries(p: Floats) -> int:
+    """By Benjamini and Hochberg."""
+    ranks = np.arange(1, len(p) + 1)
+    return int(ranks[np.sort(p) <= FDR * ranks / len(p)].max(initial=0))
+
+
+def thinned(total: int, most: int) -> Ints:
+    """At most so many positions, evenly spaced."""
+    return np.arange(0, total, -(-total // most))
+
+
+def principal_components(values: Floats) -> tuple[Floats, Floats]:
+    """From genes x samples: the samples' leading components, and each one's share of the variance."""
+    values = values - values.mean(axis=1, keepdims=True)
+    variances, vectors = np.linalg.eigh(values.T @ values)
+    leading, vectors = np.abs(variances[::-1][:COMPONENTS]), vectors[:, ::-1][:, :COMPONENTS]
+    return vectors * np.sqrt(leading), leading / (variances.sum() or 1.0)
+
+
+def mixing(points: Floats, codes: Ints) -> float:
+    """The share of each sample's nearest neighbours that are of another group, over the share that chance gives.
+
+    It is 0 where the groups lie apart, and about 1 where they mix freely. A code of -1 is no group.
+    """
+    points, codes = points[codes >= 0], codes[codes >= 0]
+    n, sizes = len(codes), np.bincount(codes)
+    if np.count_nonzero(sizes) < 2 or sizes.max() < 2:
+        return np.nan
+    # With more neighbours than a group has members, even groups that lie apart would seem to mix.
+    neighbours = int(np.clip(np.median(sizes[codes]) // 2, 1, NEIGHBOURS))
+    distances = (points**2).sum(axis=1) - 2 * points @ points.T  # less a constant in each row
+    np.fill_diagonal(distances, np.inf)
+    nearest = np.argpartition(distances, neighbours - 1, axis=1)[:, :neighbours]
+    by_chance = (n - sizes[codes]).mean() / (n - 1)
+    return float((codes[nearest] != codes[:, None]).mean() / by_chance)
+
+
+class Evidence:
+    """Judges corrections of one study. ``view`` has all its samples, and ``protect`` names clinical columns."""
+
+    def __init__(self, study: Study, view: View, protect: Sequence[str] = ()) -> None:
+        self._study, self._view, self._protect = study, view, protect
+        self.columns = clinical_groupings(study, protect)
+        batch = batch_grouping(study)
+        self.confounding = confounding_tables(batch, self.columns)
+        # What a protected column explains is meant to stay, so it is not held against the batch.
+        self._groupings = [batch.beyond([column for column in self.columns if column.name in protect]), *self.columns]
+        self._shown = thinned(len(view), MOST_PATIENTS)
+
+    def tables(self, corrections: Sequence[Correction], done: Mapping[str, LogValues]) -> dict[str, pd.DataFrame]:
+        """Before any correction, and after each. Those that are ``done`` already are not run again."""
+        rows: list[dict[str, Any]] = []
+        components = []
+        samples = {"cohort": self._view.cohorts[self._shown], "sample": self._view.samples[self._shown]}
+        for correction in {method.name: method for method in (NONE, *corrections)}.values():
+            try:
+                values = done.get(correction.name) or self._corrected(correction)
+                shares = variance_shares(values, self._groupings)
+            except (NotEstimable, InputError) as reason:  # such as a batch of one sample
+                rows.append(
+                    {"method": correction.name, "column": self._groupings[0].name, "note": str(reason).rstrip(".")}
+                )
+                continue
+            points, explained = principal_components(values.centred(thinned(values.genes, MOST_GENES))[:, self._shown])
+            for grouping, (share, genes) in zip(self._groupings, shares, strict=True):
+                mixed = mixing(points, grouping.groups.codes[self._shown].astype(np.int64))
+                note = "too few samples to judge the mixing" if np.isnan(mixed) else ""
+                measures = {"share": share, "chance": grouping.chance, "genes": genes, "mixing": mixed, "note": note}
+                rows.append({"method": correction.name, "column": grouping.name, **measures})
+            plane = {"pc1": points[:, 0], "pc2": points[:, 1], "pc1_share": explained[0], "pc2_share": explained[1]}
+            components.append(pd.DataFrame({"method": correction.name, **samples, **plane}))
+            del values  # before the next matrix is made
+        evidence = pd.DataFrame(rows, columns=["method", "column", "share", "chance", "genes", "mixing", "note"])
+        groups = {column.name: np.asarray(column.groups[self._shown]) for column in self.columns}
+        return {
+            **self.confounding,
+            "evidence": evidence.astype({"genes": "Int64"}),
+            "components": pd.concat(components, ignore_index=True) if components else pd.DataFrame(columns=["method"]),
+            "sample_groups": pd.DataFrame({**samples, **groups}),
+        }
+
+    def _corrected(self, correction: Correction) -> LogValues:
+        if correction is NONE:
+            return LogValues.of_scaled(Scaled.uncorrected(self._view.parts))
+        batches = batches_for(correction, self._study, self._view, self._protect)
+        with warnings.catch_warnings(action="ignore", category=DataWarning):  # merge names the genes left unchanged
+            return LogValues.of_merged(correction.correct_together(batches), correction)

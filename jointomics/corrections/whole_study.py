@@ -1,0 +1,63 @@
+"""A whole study corrected at once, as ``merge`` writes it and ``check`` judges it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from jointomics.corrections.base import Correction
+from jointomics.corrections.batches import Batches
+from jointomics.corrections.combat_seq import counts_of
+from jointomics.errors import InputError, count, some
+from jointomics.study.gene_rows import MOST
+from jointomics.study.study import Study
+from jointomics.study.view import View
+
+
+def batches_for(
+    correction: Correction, study: Study, view: View, protect: Sequence[str] = (), *, impute: bool = False
+) -> Batches:
+    """What the correction takes of a view of all the study's samples. May raise ``NotEstimable``."""
+    batches = counts_of(view) if correction.needs_counts else Batches.of_view(view)
+    if correction.takes_missing_values and not impute:
+        for part in view.parts:
+            imputed = study[part.name].imputed
+            if imputed is not None:
+                genes, samples = np.nonzero(imputed[part.gene_rows])
+                batches.values[genes, batches.columns[part.name][samples]] = np.nan
+    if not protect or not correction.takes_covariates:
+        return batches
+    return replace(batches, covariates=protected_columns(study, protect))
+
+
+def protected_columns(study: Study, names: Sequence[str]) -> pd.DataFrame:
+    table = study.with_covariates(names).view(shared_genes=MOST).covariates.infer_objects()
+    samples = np.array([f"{cohort.name} {sample}" for cohort in study for sample in cohort.samples])
+    for name in names:
+        gaps = samples[table[name].isna()]
+        if len(gaps):
+            raise InputError(
+                f"The covariate {name!r} is missing for {count(len(gaps), 'sample')} ({some(gaps)}), so it cannot "
+                "be protected. Fill it in, leave those samples out, or do not protect it."
+            )
+    return table
+
+
+def clinical_table(study: Study) -> pd.DataFrame:
+    """Every clinical column of any cohort, indexed like the merged matrix."""
+    tables = {cohort.name: cohort.clinical.dropna(axis=1, how="all") for cohort in study}
+    table = pd.concat(tables, names=["cohort", "sample"]).rename(columns=str)
+    for level in table.index.names:
+        if level in table.columns and list(map(str, table[level])) == list(table.index.get_level_values(level)):
+            del table[level]  # it only repeats the index
+    return table.rename(columns={name: f"clinical_{name}" for name in table.index.names})
+
+
+def telling_view(study: Study) -> View:
+    """Everyone, on the genes of all cohorts; or on those of most, if that keeps over twice as many."""
+    most = study.view(shared_genes=MOST)
+    in_all = np.all([part.has for part in most.parts], axis=0)
+    if in_all.all() or 2 * in_all.sum() < len(in_all):
+        return most
+    return study.view()

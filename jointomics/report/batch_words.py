@@ -1,0 +1,184 @@
+"""What ``merge`` and ``check`` say of a correction's evidence. Like every ``text`` module, it draws nothing."""
+
+from collections.abc import Mapping, Sequence
+
+import pandas as pd
+
+from jointomics.corrections.evidence import FDR, MOST_GENES, MOST_PATIENTS, NEIGHBOURS
+from jointomics.corrections.groupings import BATCH
+from jointomics.corrections.none import NONE
+from jointomics.errors import count
+from jointomics.report.formatting import EMPTY, listing, number
+
+Tables = Mapping[str, pd.DataFrame]
+
+MOST_COLUMNS_TOLD = 4
+SHARE_MARGIN = 0.01
+WELL_MIXED = 0.7
+NOTABLE_CHANGE = 0.1
+DETERMINED = 0.999
+
+KEEP_THE_BATCH = (
+    "Keep the batch in the downstream model: after an unbalanced column is protected, tests that ignore the batch "
+    "find far too many genes (Nygaard, Rødland and Hovig 2016)."
+)
+
+METHODS = (
+    "A column's share of variance is the sum of squares that it explains over the total, each added up over genes. "
+    f"Genes are associated with it by an F test at a false discovery rate of {FDR:.0%}. Mixing is the share of a "
+    f"sample's nearest neighbours (up to {NEIGHBOURS}, in the leading principal components) that are of another "
+    "group, over the share that chance gives: 0 where the groups lie apart, and about 1 where they mix freely. "
+    f"Components use up to {MOST_PATIENTS} samples and {MOST_GENES:,} genes, evenly spaced."
+)
+
+
+def percent(share: float) -> str:
+    if pd.isna(share):
+        return EMPTY
+    return f"{share:.0%}" if share >= 0.095 else f"{share:.1%}"
+
+
+def confounded_columns(tables: Tables) -> list[str]:
+    """The most confounded first."""
+    table = tables["confounding"]
+    return list(table.loc[table["confounded"], "column"])
+
+
+def confounding_sentence(tables: Tables, column: str) -> str:
+    """Names the batch that is most unlike the others."""
+    share = tables["confounding"].set_index("column").loc[column, "share"]
+    if share >= DETERMINED:
+        return f"The batch determines {column!r}, so no correction can remove one and keep the other."
+    counts = cross_table(tables, column).set_index(BATCH)
+    counts = counts[counts.sum(axis=1) > 0]
+    expected = pd.DataFrame(
+        {group: counts.sum(axis=1) * n / counts.to_numpy().sum() for group, n in counts.sum().items()}
+    )
+    cohort, group = ((counts - expected) / expected**0.5).stack().idxmax()
+    inside, outside = counts.loc[cohort], counts.drop(index=cohort).sum()
+    return (
+        f"{column!r} is confounded with the batch, which explains {percent(share)} of it: {group!r} is "
+        f"{inside[group]:,} of {inside.sum():,} in batch {cohort!r}, and {outside[group]:,} of {outside.sum():,} in "
+        "the others."
+    )
+
+
+def cross_table(tables: Tables, column: str) -> pd.DataFrame:
+    """A row for each batch, and a column for each group."""
+    rows = tables["batch_table"][tables["batch_table"]["column"] == column]
+    wide = rows.pivot_table("n", "cohort", "group", "sum", sort=False)
+    return wide.rename(columns={BATCH: f"{BATCH} "}).rename_axis(columns=None).reset_index()
+
+
+def change_sentence(method: str, before: tuple[float, int], after: tuple[float, int]) -> str:
+    """Each pair is a column's share of variance, and its number of associated genes."""
+    return (
+        f"{method} takes its share of variance from {percent(before[0])} to {percent(after[0])}, and the genes "
+        f"associated with it from {before[1]:,} to {after[1]:,}."
+    )
+
+
+def advice(tables: Tables, column: str, protected: Sequence[str]) -> str:
+    if column in protected:
+        return f"It is protected. {KEEP_THE_BATCH}"
+    if tables["confounding"].set_index("column").loc[column, "share"] >= DETERMINED:
+        return ""
+    return (
+        "Levelling the batches removes part of its effect. To keep that, protect the column (--protect), and then "
+        "keep the batch in the downstream model."
+    )
+
+
+def columns_to_tell(tables: Tables, protected: Sequence[str]) -> list[str]:
+    """Protected and confounded columns first, then those with the most associated genes."""
+    evidence = tables["evidence"]
+    by_genes = evidence[evidence["column"] != BATCH].groupby("column", sort=False)["genes"].max()
+    ranked = [*protected, *confounded_columns(tables), *by_genes.sort_values(ascending=False, kind="stable").index]
+    return [name for name in dict.fromkeys(ranked) if name in by_genes.index][:MOST_COLUMNS_TOLD]
+
+
+def finding(tables: Tables, protected: Sequence[str]) -> list[str]:
+    """Which methods removed the batch, and what each did to the clinical columns."""
+    confounded = confounded_columns(tables)
+    if "evidence" not in tables:
+        return [confounding_sentence(tables, column) for column in confounded[:MOST_COLUMNS_TOLD]] + more(confounded)
+    sentences = _on_the_batch(_rows(tables, BATCH), protected)
+    told = columns_to_tell(tables, protected)
+    for column in told:
+        words = [_on_a_column(column, _rows(tables, column))]
+        if column in confounded:
+            words = [confounding_sentence(tables, column), *words, advice(tables, column, protected)]
+        sentences.append(" ".join(filter(None, words)))
+    if tables["confounding"].empty:
+        sentences.append("No clinical column tells the samples apart, so nothing shows whether the biology survived.")
+    return sentences + more(confounded)
+
+
+def more(confounded: Sequence[str]) -> list[str]:
+    rest = confounded[MOST_COLUMNS_TOLD:]
+    return [f"Also confounded with the batch: {listing(map(repr, rest))}."] if rest else []
+
+
+def _rows(tables: Tables, column: str) -> pd.DataFrame:
+    return tables["evidence"][tables["evidence"]["column"] == column].set_index("method")
+
+
+def _on_the_batch(rows: pd.DataFrame, protected: Sequence[str]) -> list[str]:
+    failed = rows[rows["share"].isna()]
+    sentences = [f"{method} could not be judged: {note}." for method, note in failed["note"].items()]
+    if NONE.name in failed.index:
+        return sentences
+    before, after = rows.loc[NONE.name], rows.drop(index=[NONE.name, *failed.index])
+    beyond = f" beyond {listing(map(repr, protected))}" if protected else ""
+    opening = (
+        f"Before correction the batch explains {percent(before['share'])} of the variance{beyond}, where chance gives "
+        f"{percent(before['chance'])}."
+    )
+    levelled = after["share"] <= after["chance"] + SHARE_MARGIN
+    apart = after["mixing"] < WELL_MIXED
+    verdicts = []
+    if before["share"] <= before["chance"] + SHARE_MARGIN and not before["mixing"] < WELL_MIXED:
+        verdicts.append("The batches mix already, so there is little to correct.")
+    elif (levelled & ~apart).any():
+        verdicts.append(f"{listing(after.index[levelled & ~apart])} removed it.")
+    if (levelled & apart).any():
+        named = [f"{method} ({number(value)})" for method, value in after.loc[levelled & apart, "mixing"].items()]
+        verdicts.append(
+            f"After {listing(named)} the batches' means agree, but their samples still lie near their own batch: "
+            "that mixing would be about 1 if they did not."
+        )
+    if not levelled.all():
+        named = [f"{method} ({percent(share)})" for method, share in after.loc[~levelled, "share"].items()]
+        verdicts.append(f"{listing(named)} left more than chance.")
+    return [" ".join([opening, *verdicts]), *sentences]
+
+
+def _on_a_column(column: str, rows: pd.DataFrame) -> str:
+    if NONE.name not in rows.index:
+        return ""
+    before, after = int(rows.loc[NONE.name, "genes"]), rows["genes"].drop(index=NONE.name).astype(int)
+    if not before and not after.any():
+        return f"No gene is associated with {column!r}, before or after correction."
+    margin = max(NOTABLE_CHANGE * before, 5)  # a handful of genes come and go by chance
+    kinds = {
+        "fewer": after < before - margin,
+        "about as many": (after - before).abs() <= margin,
+        "more": after > before + margin,
+    }
+    clauses = []
+    for word, methods in kinds.items():
+        if methods.any():
+            clauses.append(f"{word} after {listing(f'{name} ({genes:,})' for name, genes in after[methods].items())}")
+    opening = f"Before correction {column!r} is associated with {count(before, 'gene')}"
+    return f"{opening}; with {'; with '.join(clauses)}." if clauses else f"{opening}."
+
+
+def overview(tables: Tables, protected: Sequence[str]) -> dict[str, pd.DataFrame]:
+    """A row for each method."""
+    batch = _rows(tables, BATCH)
+    table = pd.DataFrame({"batch: variance": batch["share"].map(percent), "batch: mixing": batch["mixing"].map(number)})
+    for column in columns_to_tell(tables, protected)[:2]:
+        rows = _rows(tables, column)
+        table[f"{column}: variance "] = rows["share"].map(percent)
+        table[f"{column}: genes"] = rows["genes"].astype(int).map("{:,}".format)
+    return {"The batch and the biology, before (none) and after each method": table.reset_index()}
