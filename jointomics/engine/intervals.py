@@ -21,11 +21,15 @@ class Resamples:
         self.draws, self._seed = draws, seed
         self._counts: dict[str, Ints] = {}
 
+    def of_cohort(self, name: str, patients: int) -> Ints:
+        """Draws x all its patients."""
+        if name not in self._counts:
+            generator = self._seed.child("bootstrap", name).generator()
+            self._counts[name] = bootstrap_counts(patients, self.draws, generator)
+        return self._counts[name]
+
     def of_part(self, part: Part) -> Ints:
-        if part.name not in self._counts:
-            generator = self._seed.child("bootstrap", part.name).generator()
-            self._counts[part.name] = bootstrap_counts(len(part.matrix.samples), self.draws, generator)
-        return self._counts[part.name][:, part.rows]
+        return self.of_cohort(part.name, len(part.matrix.samples))[:, part.rows]
 
     def of(self, test: View) -> Ints:
         """Draws x patients."""

@@ -13,10 +13,12 @@ Subject = TypeVar("Subject")
 
 @dataclass(frozen=True)
 class Metric(Generic[Subject]):
-    """``compute`` returns one number for each column, or raises ``NotEstimable``."""
+    """``compute`` returns one value for each column, or raises ``NotEstimable``."""
 
     columns: Sequence[str]
-    compute: Callable[[Subject], Iterable[float]]
+    compute: Callable[[Subject], Iterable[Any]]
+    timed: bool = False
+    """Whether it has a value for each horizon."""
 
 
 def empty_row(metrics: Iterable[Metric[Any]]) -> dict[str, Any]:

@@ -1,83 +1,71 @@
-"""A risk score beside the outcomes that judge it, with the work that its metrics share."""
+"""A prediction beside the outcomes that judge it, with the work that its metrics share."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
 
 import numpy as np
 
 from jointomics.arrays import Floats, Ints
+from jointomics.engine.complete_cases import CompleteCases
 from jointomics.engine.loop import Trial
+from jointomics.engine.measures import AUC, Measure
 from jointomics.engine.protocol import Prediction
 from jointomics.errors import NotEstimable
 from jointomics.survival.evaluation import Evaluation, HazardRatio
 
 POOLED_NOTE = "pooled: patients are compared across cohorts"
+NOT_CALIBRATED = "the model is not calibrated"
+
+Answer = TypeVar("Answer")
 
 
 def comparison_strata(trial: Trial, pooled: bool) -> Ints:
     """Patients are compared only within these groups."""
-    return trial.test.strata * (not pooled)
+    if pooled:
+        return np.zeros(len(trial.test), np.int64)
+    return trial.test.strata
 
 
 @dataclass(frozen=True, eq=False)
 class Scored:
-    """``counts`` are the bootstrap resamples of the test patients."""
+    """At one ``horizon`` of the split's ``horizons``. ``resampled`` holds the bootstrap resamples of ``test``."""
 
     prediction: Prediction
     trial: Trial
     test: Evaluation
+    resampled: Evaluation
+    horizons: tuple[float, ...]
     horizon: float
-    counts: Ints
+    _answers: dict[Hashable, Any] = field(default_factory=dict)
+
+    def at(self, horizon: float) -> "Scored":
+        """The same at another horizon. The two share whatever either has worked out."""
+        return replace(self, horizon=horizon)
+
+    def _once(self, key: Hashable, work: Callable[[], Answer]) -> Answer:
+        if key not in self._answers:
+            self._answers[key] = work()
+        answer: Answer = self._answers[key]
+        return answer
+
+    @property
+    def score(self) -> Floats:
+        return self.prediction.risk
+
+    @property
+    def log_hazard(self) -> Floats:
+        if self.prediction.log_hazard is None:
+            raise NotEstimable(NOT_CALIBRATED)
+        return self.prediction.log_hazard
 
     @property
     def risk(self) -> Floats:
-        return self.prediction.risk
-
-    @cached_property
-    def resampled(self) -> Evaluation:
-        return Evaluation(self.test.outcome, self.test.strata, self.counts)
-
-    @cached_property
-    def auc(self) -> float:
-        return float(self.test.auc(self.risk, self.horizon)[0])
-
-    @cached_property
-    def c_index(self) -> float:
-        return float(self.test.c_index(self.risk)[0])
-
-    @cached_property
-    def c_index_draws(self) -> Floats:
-        return self.resampled.c_index(self.risk)
-
-    @property
-    def by_cohort(self) -> list["Scored"]:
-        """The score in each test cohort alone."""
-        if len(self.trial.test.parts) == 1:
-            return [self]
-        members = (self.trial.test.strata == number for number in range(len(self.trial.test.parts)))
-        return [
-            Scored(
-                Prediction(risk=self.risk[own]),
-                self.trial,
-                Evaluation(self.test.outcome[own]),
-                self.horizon,
-                self.counts[:, own],
-            )
-            for own in members
-        ]
-
-    @cached_property
-    def null_aucs(self) -> Floats:
-        nulls = self.prediction.null_risks
-        return np.empty(0) if nulls is None else self.test.auc(nulls, self.horizon)
-
-    @cached_property
-    def per_sd(self) -> HazardRatio:
-        return self.test.hazard_ratio(self.test.standardised(self.risk))
-
-    @cached_property
-    def slope(self) -> HazardRatio:
-        return self.test.hazard_ratio(self.risk)
+        """Each patient's predicted chance of the event by the horizon."""
+        incidence = self.prediction.incidence
+        if incidence is None:
+            raise NotEstimable(NOT_CALIBRATED)
+        return self._once(("risk", self.horizon), lambda: incidence(np.array([self.horizon]))[:, 0])
 
     @property
     def high_risk(self) -> Floats:
@@ -85,3 +73,39 @@ class Scored:
         if groups is None or groups.all() or not groups.any():
             raise NotEstimable("the cut leaves one risk group empty")
         return groups.astype(np.float64)
+
+    def value(self, measure: Measure) -> float:
+        def work() -> float:
+            return float(measure.compute(self.test, getattr(self, measure.reads), self.horizon)[0])
+
+        return self._once((measure, self.horizon), work)
+
+    def draws(self, measure: Measure) -> Floats:
+        return measure.compute(self.resampled, getattr(self, measure.reads), self.horizon)
+
+    @property
+    def null_aucs(self) -> Floats:
+        nulls = self.prediction.null_risks
+        if nulls is None:
+            return np.empty(0)
+        return self._once(("nulls", self.horizon), lambda: self.test.auc(nulls, self.horizon))
+
+    @property
+    def rival_auc(self) -> float:
+        """The AUC that is set against the random signatures: of the model's genes, weighted as theirs are."""
+        rival = self.prediction.null_rival
+        if rival is None:
+            return self.value(AUC)
+        return self._once(("rival", self.horizon), lambda: float(self.test.auc(rival, self.horizon)[0]))
+
+    @property
+    def per_sd(self) -> HazardRatio:
+        return self._once("per_sd", lambda: self.test.hazard_ratio(self.test.standardised(self.score)))
+
+    @property
+    def complete_cases(self) -> CompleteCases:
+        if self.prediction.covariates:
+            raise NotEstimable("the model holds the covariates itself")
+        test = self.trial.test
+        cohorts = [part.cohort_covariates for part in test.parts]
+        return self._once("complete_cases", lambda: CompleteCases.of(test.covariates, cohorts))

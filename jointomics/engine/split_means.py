@@ -55,6 +55,12 @@ class Estimate:
     widening: float = 1.0
     deviations: Floats | None = None
 
+    def __sub__(self, other: "Estimate") -> "Estimate":
+        """The paired difference of two estimates from the same resamples."""
+        deviations = _difference(self.deviations, other.deviations)
+        assert deviations is not None
+        return Estimate(self.value - other.value, _spread(deviations), widening=self.widening, deviations=deviations)
+
     def _half_width(self) -> float:
         if np.isnan(self.se):
             raise NotEstimable("too few splits, events or survivors to judge its spread")
@@ -124,17 +130,20 @@ class BySplit:
             # A resample that leaves one split without an answer is averaged over the others.
             answered = np.isfinite(self.deviations[known])
             deviations = stretch * ratio(shares @ np.where(answered, self.deviations[known], 0.0), shares @ answered)
-            try:
-                se = standard_error(deviations)
-            except NotEstimable:
-                se = np.nan
-            return Estimate(value, se, widening=widening, deviations=deviations)
+            return Estimate(value, _spread(deviations), widening=widening, deviations=deviations)
         if self.influence is not None:
             return Estimate(value, float(stretch * np.linalg.norm(shares @ self.influence[known])), widening=widening)
         variance = np.nan
         if len(values) > 1:
             variance = values.var(ddof=1) * (1 / len(values) + self.overlap)
         return Estimate(value, float(stretch * np.sqrt(variance)), len(values) - 1, widening)
+
+
+def _spread(deviations: Floats) -> float:
+    try:
+        return standard_error(deviations)
+    except NotEstimable:
+        return np.nan
 
 
 def _difference(first: Floats | None, second: Floats | None) -> Floats | None:

@@ -58,7 +58,7 @@ class Evaluation:
     def __init__(
         self, outcome: Outcome, strata: Ints | None = None, counts: Ints | None = None, fewest: int = 1
     ) -> None:
-        self.outcome = outcome
+        self.outcome, self.counts = outcome, counts
         self.strata = np.zeros(len(outcome), np.int64) if strata is None else strata
         self.members = [np.flatnonzero(self.strata == stratum) for stratum in np.unique(self.strata)]
         self.follow_ups = [

@@ -11,7 +11,7 @@ import numpy as np
 
 from jointomics.arrays import Bools, Floats, Ints, Table
 from jointomics.study.outcome import Outcome
-from jointomics.survival.evaluation import Z_95
+from jointomics.survival.curves import cumulative_incidence, risk_interval
 from jointomics.survival.follow_up import FollowUp, ratio
 
 MOST_GROUPS = 5
@@ -55,13 +55,6 @@ def observed_risks(outcome: Outcome, members: Bools, horizon: float) -> Points:
     return Points(np.where(known, np.minimum(incidence[:, -1], 1.0), np.nan), influence)
 
 
-def risk_interval(risk: Floats, se: Floats) -> tuple[Floats, Floats]:
-    """The 95% interval of an observed risk, on the log-log scale. It is NaN where the risk is 0 or 1."""
-    spared = np.where((risk > 0) & (risk < 1 - 1e-12), 1 - risk, np.nan)
-    stretch = np.exp(Z_95 * se / (spared * -np.log(spared)))
-    return 1 - spared ** (1 / stretch), 1 - spared**stretch
-
-
 def group_count(patients: float) -> int:
     """How many groups a calibration curve of this many patients can bear."""
     return int(np.clip(patients // LEAST_GROUP_SIZE, 1, MOST_GROUPS))
@@ -98,7 +91,7 @@ def calibration_table(outcome: Outcome, risk: Floats, horizon: float) -> Table:
 
 
 def net_benefit(outcome: Outcome, risk: Floats, horizon: float, thresholds: Floats = THRESHOLDS) -> Points:
-    """Of treating those whose risk reaches each threshold, as in dcurves. A risk of 1 for everyone is treat-all.
+    """Of treating those whose risk reaches each threshold, as in dcurves.
 
     It is the share of patients who are treated and have the event, less the share who are treated and do not, times
     the odds of the threshold.
@@ -109,3 +102,8 @@ def net_benefit(outcome: Outcome, risk: Floats, horizon: float, thresholds: Floa
     of_share = (treated - share[:, None]) / len(risk)
     influence = gain[:, None] * of_share + (share / (1 - thresholds))[:, None] * observed.influence
     return Points(share * gain, influence)
+
+
+def treat_all(outcome: Outcome, horizon: float, thresholds: Floats = THRESHOLDS) -> Floats:
+    """The net benefit of treating everyone, whom follow-up must take to the horizon. Treating nobody has 0."""
+    return (cumulative_incidence(outcome).at(horizon) - thresholds) / (1 - thresholds)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from jointomics.analyses.validate.by_cohort import aucs_over_time, time_grid
+from jointomics.analyses.validate.over_time import aucs_over_time, time_grid
 from jointomics.analyses.validate.selection import cohort_scores, models_of, outcome_of, rows_of
 from jointomics.engine.result import Result
 from jointomics.engine.splits import CV
@@ -113,7 +113,7 @@ def kaplan_meier(
 def nulls(result: Result, cohort: str, *, design: str | None = None, ax: Axes | None = None) -> Axes:
     """Histograms of the AUCs of random signatures, with a triangle at each model's own AUC."""
     ax, split = style.axes(ax), cohort_scores(result, cohort, design).iloc[0]
-    draws, metrics = (rows_of(result, table, design) for table in ("nulls", "metrics"))
+    draws, metrics = (rows_of(result, table, design, first_horizon=True) for table in ("nulls", "metrics"))
     title = "All folds"
     if split.design != CV:
         draws, metrics = (t[(t.train == split.train) & (t.test == split.test)] for t in (draws, metrics))
@@ -122,7 +122,7 @@ def nulls(result: Result, cohort: str, *, design: str | None = None, ax: Axes | 
     tallest = 1
     for model, own, look in _each_model(draws, result, design):
         heights = np.histogram(own.auc, edges)[0]
-        observed = metrics.auc[metrics.model == model].median()
+        observed = metrics.null_rival_auc[metrics.model == model].median()
         ax.stairs(heights, edges, label=style.literal(model, 36), lw=1.1, **look)
         ax.axvline(observed, ymax=0.72, lw=0.9, marker="v", markevery=[1], ms=5, **look)
         tallest = max(tallest, heights.max())

@@ -12,6 +12,7 @@ from jointomics.analyses.validate.selection import (
     held_out_cohorts,
     main_design,
     models_of,
+    rows_if_any,
     rows_of,
 )
 from jointomics.analyses.validate.text import MOST_ROWS
@@ -58,7 +59,7 @@ def _merging(findings: Result) -> Iterator[Section]:
 
 
 def _across_cohorts(findings: Result) -> Iterator[Section]:
-    if "cohort_metrics" not in findings.tables or findings.cohort_metrics.empty:
+    if rows_if_any(findings, "cohort_metrics").empty:
         return
     models = models_of(findings)
     height = study_plots.forest_height(len(held_out_cohorts(findings)), len(models))
@@ -66,6 +67,7 @@ def _across_cohorts(findings: Result) -> Iterator[Section]:
     panels = [
         Panel(partial(study_plots.forest, findings, metric=metric), f"Forest plot of {metric}", width, height)
         for metric in rows_of(findings, "cohort_metrics").metric.unique()
+        if metric in ("c_index", "hr_sd", "auc_ipcw")
     ]
     text = [
         f"The design is {main_design(findings)}. Each cohort counts once. The pooled interval allows for differences "
@@ -107,8 +109,9 @@ def _cells(rows: pd.DataFrame, digits: int) -> list[str]:
 
 
 def _details(findings: Result) -> Section:
-    rows = rows_of(findings, "metrics").head(MOST_ROWS)
-    table = rows[["model", *["train"] * (main_design(findings) == "pairwise"), "test"]].copy()
+    rows = rows_of(findings, "metrics", first_horizon=True).head(MOST_ROWS)
+    sides = ["train", "test"] if main_design(findings) == "pairwise" else ["test"]
+    table = rows[["model", *sides]].copy()
     columns = {
         "auc": "AUC",
         "hr_sd": "HR per SD",
@@ -197,7 +200,9 @@ def _overlap(findings: Result) -> Iterator[Section]:
 def _remarks(findings: Result) -> Iterator[Section]:
     notes = findings.metrics.assign(note=findings.metrics.note.str.split("; ")).explode("note")
     notes = (
-        notes[notes.note != ""].groupby("note", sort=False).method.agg([lambda own: ", ".join(own.unique()), "size"])
+        notes[notes.note != ""]
+        .groupby("note", sort=False)
+        .method.agg([lambda names: ", ".join(names.unique()), "size"])
     )
     if len(notes):
         table = notes.set_axis(["methods", "rows"], axis=1).reset_index().head(MOST_ROWS)

@@ -24,7 +24,7 @@ def forest(result: Result, *, metric: str = "c_index", design: str | None = None
     )
     cohorts, models = held_out_cohorts(result, design), models_of(result, design)
     ax = style.axes(ax, height=forest_height(len(cohorts), len(models)))
-    rows, pooled = (rows_of(result, table, design) for table in ("cohort_metrics", "summary"))
+    rows, pooled = (rows_of(result, table, design, first_horizon=True) for table in ("cohort_metrics", "summary"))
     rows = rows[rows.metric == metric].assign(place=lambda own: own.cohort.map(cohorts.index))
     if len(cohorts) > 1:
         pooled = pooled[(pooled.metric == metric) & pooled.versus.isna()].assign(place=len(cohorts))
@@ -61,7 +61,7 @@ def _ratio_axis(ax: Axes, rows: pd.DataFrame) -> None:
 
 def heat_map(result: Result, *, model: str | None = None, metric: str = "auc", ax: Axes | None = None) -> Axes:
     """Training cohort against test cohort in the design pairwise, for one model: by default the first."""
-    rows = rows_of(result, "metrics", "pairwise")
+    rows = rows_of(result, "metrics", "pairwise", first_horizon=True)
     model = model or rows.model.iloc[0]
     if model not in set(rows.model):
         raise InputError(f"There is no model {model!r}, only {some(rows.model.unique(), 12)}.")

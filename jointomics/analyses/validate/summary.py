@@ -1,194 +1,201 @@
-"""summary.tsv: each model pooled over its test cohorts, and paired differences between models.
+"""summary.tsv and cohort_metrics.tsv: each model pooled over its test cohorts, and differences between models.
 
-A cohort counts once: where several splits test it, their estimates are averaged first, and so are their
-bootstrap deviations, which come from the same resamples of its patients.
+A model's row answers two questions. ``estimate`` is about cohorts in general, by Hartung-Knapp, and ``these_estimate``
+is about the cohorts that were tested. A difference is always about those.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass
-from functools import partial
-from itertools import combinations, product
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy.special import expit, logit
 
-from jointomics.analyses.validate.by_cohort import MEASURES
-from jointomics.arrays import Floats
-from jointomics.engine.clinical_cox import CLINICAL
-from jointomics.engine.intervals import split_inflation, standard_error
+from jointomics.analyses.validate.by_cohort import (
+    CohortEstimate,
+    CohortEstimates,
+    Quantity,
+    mean_over_cohorts,
+    widening_of,
+)
+from jointomics.analyses.validate.pairs import ModelPair
+from jointomics.analyses.validate.tested_models import TestedModel
+from jointomics.engine.measures import Measure
 from jointomics.engine.metric import joined
+from jointomics.engine.multiplicity import adjusted_p
+from jointomics.engine.split_means import Estimate
 from jointomics.engine.splits import CV
-from jointomics.engine.tables import stack
 from jointomics.errors import NotEstimable
-from jointomics.learners.catalogue import WEIGHTED_SUM
-from jointomics.meta_analysis.hartung_knapp import PooledEffect, normal_effect, pool_with_hartung_knapp
-from jointomics.study.study import Study
-from jointomics.survival.curves import at_risk
-from jointomics.survival.follow_up import ratio
+from jointomics.meta_analysis.hartung_knapp import pool_with_hartung_knapp
 
-MODEL_COLUMNS = ("method", "learner", "signature", "size")
-SPLIT_COLUMNS = ("train", "test", "repeat", "fold")
-MOST_SIGNATURES_COMPARED = 20
 CONDITIONAL = "conditional on the fitted signatures"
-NOTHING = PooledEffect(np.nan, np.nan, np.nan, np.nan)
+GENERAL = ("estimate", "low", "high", "p", "tau2", "i2", "prediction_low", "prediction_high")
+THESE = ("these_estimate", "these_low", "these_high", "these_p")
+NO_SPREAD = "resampling shows no spread"
 
 Row = dict[str, Any]
-
-
-def model_name(labels: Row) -> str:
-    """Such as "combat" or "combat, forest, 50 genes"."""
-    known = {name: labels[name] for name in MODEL_COLUMNS if not pd.isna(labels.get(name))}
-    return ", ".join(f"{value} genes" if name == "size" else str(value) for name, value in known.items())
+Measured = Mapping[TestedModel, Mapping[Quantity, CohortEstimates]]
 
 
 @dataclass(frozen=True, eq=False)
-class _Estimate:
-    cohort: str
-    value: float
-    se: float
+class SummaryRow:
+    """``cells`` are saved. P-values are adjusted within a ``family``, from each row's ``z`` and ``mean``."""
+
+    model: TestedModel
+    cells: Row
+    family: tuple[Quantity, str]
+    mean: Estimate | None
+    z: float
 
 
-@dataclass(frozen=True, eq=False)
-class _Model:
-    """``results[measure][cohort][split]`` is the estimate followed by its deviations."""
-
-    labels: Row
-    results: dict[str, dict[str, dict[Any, Floats]]]
-
-
-def summarise(
-    by_cohort: pd.DataFrame, study: Study, horizon: float, fixed: Collection[str] = ()
-) -> dict[str, pd.DataFrame]:
-    """The tables ``summary`` and ``cohort_metrics``. ``fixed`` names the signatures whose weights were given."""
-    summary: list[Row] = []
-    cohorts: list[Row] = []
-    for design, rows in by_cohort.groupby("design", sort=False):
-        models = _models(rows)
-        inflation = partial(_inflation, design, rows.test.nunique(), fixed)
-        for model, measure in product(models, MEASURES):
-            estimates, start = _averaged(model.results[measure]), {"design": design, **model.labels}
-            within = inflation(measure, model) if design == CV else 1.0
-            cohorts += [start | _cohort_row(own, measure, within, study, horizon) for own in estimates]
-            effect, used = _pooled(estimates, measure, inflation(measure, model))
-            left_out = [name for name in model.results[measure] if name not in {own.cohort for own in used}]
-            notes = [f"not estimable in {name}" for name in left_out]
-            summary.append(start | {"versus": None} | _summary_row(effect, used, measure, study, horizon, notes))
-        for (first, second), measure in product(_comparisons(models), MEASURES):
-            used = _averaged(_paired(first.results[measure], second.results[measure]))
-            effect = asdict(_difference(used, study, inflation(measure, first, second)))
-            row = _summary_row(effect, used, measure, study, horizon, ["paired difference in these cohorts"])
-            row["metric"] = "log_hr_sd" if measure == "hr_sd" else measure
-            summary.append({"design": design, **first.labels, "versus": model_name(second.labels), **row})
-    return {"summary": stack(summary), "cohort_metrics": stack(cohorts)}
-
-
-def _inflation(design: str, test_sets: int, fixed: Collection[str], measure: str, *models: _Model) -> float:
-    """Given weights learn nothing from any patient. Hazard ratios vary more still in small folds."""
-    given = (
-        m.labels.get("signature") in fixed and m.labels.get("learner", WEIGHTED_SUM) == WEIGHTED_SUM for m in models
-    )
-    if all(given):
-        return 1.0
-    return 3.5 if design == CV and measure == "hr_sd" else split_inflation(design, test_sets)
-
-
-def _models(rows: pd.DataFrame) -> list[_Model]:
-    models: dict[str, _Model] = {}
-    for row in rows.to_dict("records"):
-        labels = {name: row[name] for name in MODEL_COLUMNS if not pd.isna(row.get(name))}
-        model = models.setdefault(model_name(labels), _Model(labels, {measure: {} for measure in MEASURES}))
-        split = tuple(str(row.get(name)) for name in SPLIT_COLUMNS)
-        for measure in MEASURES:
-            by_split = model.results[measure].setdefault(row["cohort"], {})
-            if np.isfinite(row[measure]):
-                by_split[split] = np.append(row[measure], row[f"{measure}_deviations"])
-    return list(models.values())
-
-
-def _averaged(results: dict[str, dict[Any, Floats]]) -> list[_Estimate]:
-    estimates = []
-    for cohort, by_split in results.items():
-        if by_split:
-            values = np.array(list(by_split.values()))
-            mean = ratio(np.nansum(values, axis=0), np.isfinite(values).sum(axis=0))
-            with suppress(NotEstimable):
-                estimates.append(_Estimate(cohort, mean[0], standard_error(mean[1:])))
-    return estimates
-
-
-def _paired(first: dict[str, dict[Any, Floats]], second: dict[str, dict[Any, Floats]]) -> dict[str, dict[Any, Floats]]:
-    return {
-        cohort: {split: values - second[cohort][split] for split, values in own.items() if split in second[cohort]}
-        for cohort, own in first.items()
-        if cohort in second
-    }
-
-
-def _pooled(estimates: list[_Estimate], measure: str, inflation: float) -> tuple[Row, list[_Estimate]]:
-    """Probabilities are pooled as logits and the hazard ratio as its log; the answer is transformed back."""
-    is_ratio = measure == "hr_sd"
-    used = [own for own in estimates if own.se > 0 and (is_ratio or 0 < own.value < 1)]
-    if not used:
-        return asdict(NOTHING), used
-    value, se = np.array([(own.value, own.se) for own in used]).T
-    if not is_ratio:
-        value, se = logit(value), se / (value * (1 - value))
-    row = asdict(pool_with_hartung_knapp(value, se**2, inflation))
-    with np.errstate(over="ignore"):
-        for name in ("estimate", "low", "high", "prediction_low", "prediction_high"):
-            row[name] = np.exp(row[name]) if is_ratio else expit(row[name])
-    return row, used
-
-
-def _difference(estimates: list[_Estimate], study: Study, inflation: float) -> PooledEffect:
-    """The mean over these cohorts, weighted by their events. Their patients are resampled, but not the cohorts."""
-    if not estimates:
-        return NOTHING
-    weights = np.array([study[own.cohort].require_outcome().events for own in estimates], np.float64)
-    value, se = np.array([(own.value, own.se) for own in estimates]).T * weights / weights.sum()
-    return normal_effect(value.sum(), np.sqrt(inflation * se @ se))
-
-
-def _comparisons(models: list[_Model]) -> Iterator[tuple[_Model, _Model]]:
-    """Models that differ in one respect, and each against the clinical model."""
-    genomic = [model for model in models if model.labels["method"] != CLINICAL]
-    many = len({model.labels.get("signature") for model in genomic}) > MOST_SIGNATURES_COMPARED
-    families: dict[Any, list[_Model]] = {}
-    for model in genomic:
-        families.setdefault(model.labels["signature"] if many else None, []).append(model)
+def summary_rows(models: Sequence[TestedModel], pairs: Sequence[ModelPair], measured: Measured) -> list[SummaryRow]:
+    """Of one design."""
+    rows = [_model_row(model, quantity, cohorts) for model in models for quantity, cohorts in measured[model].items()]
+    for pair in pairs:
+        for quantity in measured[pair.whole]:
+            if quantity.measure.compared:
+                first, second = measured[pair.first][quantity], measured[pair.second][quantity]
+                rows.append(_difference_row(pair, quantity, first, second))
+    families: dict[tuple[Quantity, str], list[tuple[SummaryRow, Estimate]]] = {}
+    for row in rows:
+        if row.mean is not None and np.isfinite(row.z):
+            families.setdefault(row.family, []).append((row, row.mean))
     for family in families.values():
-        for first, second in combinations(family, 2):
-            if sum(first.labels.get(name) != second.labels.get(name) for name in MODEL_COLUMNS) == 1:
-                yield first, second
-    for clinical in (model for model in models if model.labels["method"] == CLINICAL):
-        yield from ((model, clinical) for model in genomic)
+        z, deviations = np.array([row.z for row, _ in family]), np.array([mean.deviations for _, mean in family])
+        for (row, _), p in zip(family, adjusted_p(z, deviations), strict=True):
+            row.cells["adjusted_p"] = p
+    return rows
 
 
-def _at_horizon(cohorts: list[str], measure: str, study: Study, horizon: float) -> Row:
-    if measure != "auc_ipcw":
-        return {"horizon": np.nan, "at_risk": None}
-    return {"horizon": horizon, "at_risk": sum(int(at_risk(study[c].require_outcome(), horizon)) for c in cohorts)}
+def _model_row(model: TestedModel, quantity: Quantity, estimates: CohortEstimates) -> SummaryRow:
+    measure, cohorts = quantity.measure, estimates.usable()
+    factor = widening_of(measure, model)
+    notes = [CONDITIONAL, *(f"not estimable in {name}: {why}" for name, why in estimates.reasons.items())]
+    notes += [f"too few events or survivors to resample in {name}" for name in estimates.found if name not in cohorts]
+    cells = _empty_row(model, None, measure.name, quantity, list(cohorts.values()), factor)
+    mean, z = None, np.nan
+    if cohorts:
+        mean = mean_over_cohorts(list(cohorts.values()), factor)
+        cells["these_estimate"] = measure.shown(mean.value)
+        with suppress(NotEstimable):
+            cells["these_low"], cells["these_high"] = measure.interval(mean)
+            tested = _on_pooling_scale(measure, mean)
+            cells["these_p"] = tested.p(_null_on_pooling_scale(measure))
+            z = (tested.value - _null_on_pooling_scale(measure)) / tested.se
+        varying = {name: cohort.estimate for name, cohort in cohorts.items() if _has_spread(measure, cohort.estimate)}
+        notes += [f"{NO_SPREAD} in {name}, which only these_estimate counts" for name in cohorts if name not in varying]
+        if varying:
+            cells |= _in_general(measure, list(varying.values()), factor)
+    else:
+        notes[0] = "not estimable in any test cohort"
+    return SummaryRow(model, cells | {"note": joined(notes)}, (quantity, "models"), mean, z)
 
 
-def _summary_row(
-    effect: Row, used: list[_Estimate], measure: str, study: Study, horizon: float, notes: list[str]
-) -> Row:
-    followed = _at_horizon([own.cohort for own in used], measure, study, horizon)
-    note = joined([CONDITIONAL, *notes]) if used else "not estimable in any test cohort"
-    return {"metric": measure, **effect, "cohorts": len(used), **followed, "note": note}
+def _has_spread(measure: Measure, estimate: Estimate) -> bool:
+    return estimate.se > 1e-12 and (measure.scale != "share" or 0 < estimate.value < 1)
 
 
-def _cohort_row(own: _Estimate, measure: str, inflation: float, study: Study, horizon: float) -> Row:
-    effect, used = _pooled([own], measure, inflation)
-    return {
-        "cohort": own.cohort,
-        "metric": measure,
-        "estimate": effect["estimate"] if used else own.value,
-        "low": effect["low"],
-        "high": effect["high"],
-        **_at_horizon([own.cohort], measure, study, horizon),
-        "note": "" if used else "resampling shows no spread",
+def _on_pooling_scale(measure: Measure, estimate: Estimate) -> Estimate:
+    """Shares are tested and pooled as logits."""
+    if measure.scale != "share":
+        return estimate
+    return Estimate(logit(estimate.value), estimate.se / (estimate.value * (1 - estimate.value)))
+
+
+def _null_on_pooling_scale(measure: Measure) -> float:
+    return float(logit(measure.null)) if measure.scale == "share" else measure.null
+
+
+def _in_general(measure: Measure, estimates: Sequence[Estimate], factor: float) -> Row:
+    scaled = [_on_pooling_scale(measure, estimate) for estimate in estimates]
+    null = _null_on_pooling_scale(measure)
+    origin = 0.0 if np.isnan(null) else null
+    effects, variances = np.array([(estimate.value - origin, estimate.se**2) for estimate in scaled]).T
+    row = asdict(pool_with_hartung_knapp(effects, variances, factor))
+    back = expit if measure.scale == "share" else measure.shown
+    for name in ("estimate", "low", "high", "prediction_low", "prediction_high"):
+        row[name] = back(row[name] + origin)
+    if np.isnan(null):
+        row["p"] = np.nan
+    return row
+
+
+def _difference_row(pair: ModelPair, quantity: Quantity, first: CohortEstimates, second: CohortEstimates) -> SummaryRow:
+    measure, others = quantity.measure, second.usable()
+    cohorts = {
+        name: replace(cohort, estimate=cohort.estimate - others[name].estimate)
+        for name, cohort in first.usable().items()
+        if name in others and cohort.rounds == others[name].rounds
     }
+    factor = widening_of(measure, pair.first, pair.second)
+    metric = f"log_{measure.name}" if measure.scale == "ratio" else measure.name
+    cells = _empty_row(pair.first, pair.second.name, metric, quantity, list(cohorts.values()), factor)
+    mean, z = None, np.nan
+    if cohorts:
+        mean = mean_over_cohorts(list(cohorts.values()), factor)
+        try:
+            values = [mean.value, *mean.interval(), mean.p()]
+            z = mean.value / mean.se
+        except NotEstimable:  # models that order the patients alike do not differ in any resample
+            values = [mean.value] * 3 + [1.0] if mean.value == 0 else [mean.value] + [np.nan] * 3
+            cells["adjusted_p"] = values[-1]
+        cells |= dict(zip(THESE, values, strict=True)) | dict(zip(GENERAL[:4], values, strict=True))
+    family = "against the chart" if pair.second.is_clinical else "between gene models"
+    cells["note"] = joined(_difference_notes(pair, list(cohorts)))
+    return SummaryRow(pair.first, cells, (quantity, family), mean, z)
+
+
+def _difference_notes(pair: ModelPair, compared: Sequence[str]) -> list[str]:
+    notes = [CONDITIONAL, "paired difference in these cohorts"] if compared else ["not estimable in any test cohort"]
+    shared = {place.cohort for place in pair.first.places}
+    for name in dict.fromkeys(place.cohort for place in pair.whole.places):
+        if name not in shared and pair.second.is_clinical:
+            notes.append(f"no comparison in {name}, which lacks covariates of the clinical model")
+        elif name not in compared and compared:
+            notes.append(f"not estimable in {name}")
+    if pair.second.is_clinical and pair.first is not pair.whole and compared:
+        notes.append("on the patients whose covariates were recorded")
+    return notes
+
+
+def _empty_row(
+    model: TestedModel,
+    versus: str | None,
+    metric: str,
+    quantity: Quantity,
+    cohorts: Sequence[CohortEstimate],
+    factor: float,
+) -> Row:
+    followed = None if quantity.horizon is None else sum(cohort.at_risk or 0 for cohort in cohorts)
+    return {
+        **model.columns,
+        "versus": versus,
+        "metric": metric,
+        **dict.fromkeys(GENERAL, np.nan),
+        "cohorts": len(cohorts),
+        "horizon": quantity.horizon or np.nan,
+        "at_risk": followed,
+        **dict.fromkeys(THESE, np.nan),
+        "adjusted_p": np.nan,
+        "n": sum(cohort.n for cohort in cohorts),
+        "events": sum(cohort.events for cohort in cohorts),
+        "widening": factor,
+    }
+
+
+def cohort_rows(model: TestedModel, measured: Mapping[Quantity, CohortEstimates]) -> list[Row]:
+    """What the summary pools. Only in ``cv`` do the rounds of one cohort train on its own patients."""
+    rows = []
+    for (measure, horizon), estimates in measured.items():
+        factor = widening_of(measure, model) if model.design == CV else 1.0
+        for name, cohort in estimates.found.items():
+            low, high, note = np.nan, np.nan, ""
+            try:
+                low, high = measure.interval(mean_over_cohorts([cohort], factor))
+            except NotEstimable as reason:
+                note = f"no interval: {reason}"
+            cells: Row = {"estimate": measure.shown(cohort.estimate.value), "low": low, "high": high}
+            cells |= {"horizon": horizon or np.nan, "at_risk": cohort.at_risk, "n": cohort.n, "events": cohort.events}
+            rows.append({**model.columns, "cohort": name, "metric": measure.name, **cells, "note": note})
+    return rows

@@ -1,0 +1,241 @@
+"""The answer of ``validate`` in sentences. A claim about any of several models rests on an adjusted p-value."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from jointomics.analyses.validate.selection import main_design, rows_if_any
+from jointomics.analyses.validate.tested_models import BEST
+from jointomics.engine.clinical_cox import CLINICAL
+from jointomics.engine.result import Result
+from jointomics.engine.splits import CV
+from jointomics.errors import count
+from jointomics.report.formatting import duration, interval, listing, number, p_value
+
+MOST_NAMED = 6
+LEVEL = 0.05
+
+
+def finding(result: Result) -> list[str]:
+    summary = rows_if_any(result, "summary")
+    known = summary[summary.these_estimate.notna()]
+    single = known[known.versus.isna()]
+    concordance = single[single.metric == "c_index"]
+    differences = known[known.versus.notna() & (known.metric == "c_index")]
+
+    if concordance.empty:
+        cause = "see the note column of the metrics" if result.settings["bootstrap"] else "no bootstrap was run"
+        sentences = [f"There is no pooled estimate: {cause}."]
+    else:
+        sentences = [_against_chance(result, concordance), *_estimates(result, concordance)]
+        sentences += _failing_cohorts(result, concordance)
+    sentences += _by_permutation(result)
+    sentences += _against_random(result)
+    sentences += _against_chart(summary, differences[differences.versus == CLINICAL], concordance)
+    sentences += _between_gene_models(differences[differences.versus != CLINICAL])
+    if len(concordance):
+        sentences += _absolute_risks(result, single, _leading(concordance).model)
+        sentences.append(
+            "Intervals are 95% and conditional on the fitted signatures: they allow for the test patients, not for "
+            "how a signature would change with other training patients."
+        )
+    if result.settings["pooled"] or "combat-joint" in result.settings["methods"]:
+        sentences.append(
+            "Rows marked pooled or combat-joint bend the rules of a fair test, and may look better than they are."
+        )
+    if result.settings.get("duplicates_unsearched"):
+        sentences.append(result.settings["duplicates_unsearched"])
+    return sentences
+
+
+def _named(models: pd.DataFrame, among: pd.DataFrame) -> str:
+    """Names while they are few and short, and otherwise a count."""
+    names = models.model.tolist()
+    if len(names) == 1 or (len(names) <= MOST_NAMED and not any("," in name for name in names)):
+        return listing(names)
+    if len(names) == len(among):
+        return f"all {len(names)} models"
+    return f"{len(names)} of {len(among)} models"
+
+
+def _is_best(rows: pd.DataFrame) -> pd.Series:
+    return rows.reindex(columns=["learner"]).learner.isin([BEST])
+
+
+def _leading(rows: pd.DataFrame) -> Any:
+    """The row to report on its own, chosen without looking at results: ``best``, or else the first one asked for."""
+    best = rows[_is_best(rows)]
+    return (best if len(best) else rows).iloc[0]
+
+
+def _these(row: Any) -> str:
+    return interval(row.these_estimate, row.these_low, row.these_high)
+
+
+def _p(p: float) -> str:
+    text = p_value(p)
+    return f"p < {text[1:]}" if text.startswith("<") else f"p = {text}"
+
+
+def _clear(rows: pd.DataFrame, null: float) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The rows that are above the null, and those below it, after adjustment for their number."""
+    clear = rows[rows.adjusted_p < LEVEL]
+    return clear[clear.these_estimate > null], clear[clear.these_estimate < null]
+
+
+def _against_chance(result: Result, rows: pd.DataFrame) -> str:
+    cohorts = int(rows.cohorts.max())
+    where = count(cohorts, "held-out cohort")
+    if main_design(result) == CV:
+        where = f"cross-validation within {count(cohorts, 'cohort')}"
+    allowing = f", allowing for the {len(rows)} models tried" if len(rows) > 1 else ""
+    above, below = _clear(rows, 0.5)
+    unsure = rows.drop([*above.index, *below.index])
+
+    if above.empty:
+        verdict = f"In {where}, no model was shown to rank patients better than chance{allowing}."
+    elif len(rows) > 1 and (above.method == CLINICAL).all():
+        verdict = f"In {where}, the clinical model ranked patients better than chance, but the genes were not shown to."
+    else:
+        verdict = f"In {where}, {_named(above, rows)} ranked patients better than chance{allowing}."
+        if len(unsure):
+            verdict += f" That was not shown for {_named(unsure, rows)}."
+    if len(below):
+        verdict += f" {_named(below, rows)} did worse than chance."
+    return verdict
+
+
+def _estimates(result: Result, rows: pd.DataFrame) -> Iterator[str]:
+    genomic, leading = rows[rows.method != CLINICAL], _leading(rows)
+    what = "mean C-index in these cohorts" if leading.cohorts > 1 else "C-index"
+    if _is_best(rows).any():
+        yield (
+            f"The estimate to report is that of {leading.model}, which chooses a model on training patients alone: "
+            f"its {what} was {_these(leading)}, where 0.5 is chance."
+        )
+    elif len(genomic) > 1:
+        ordered = genomic.sort_values("these_estimate", kind="stable")
+        lowest, highest = ordered.iloc[0], ordered.iloc[-1]
+        yield (
+            f"The {what} ranged from {_these(lowest)} for {lowest.model} to {_these(highest)} for {highest.model}, "
+            "where 0.5 is chance."
+        )
+    else:
+        yield f"The {what} was {_these(leading)} for {leading.model}, where 0.5 is chance."
+
+    for top in rows_if_any(result, "top_model").itertuples():
+        amount = f"about {number(top.flattered_by, 3)}" if top.flattered_by >= 0.0005 else "less than 0.001"
+        others = f"{top.like_top} of the other {top.models - 1}"
+        if top.like_top == top.models - 1:
+            others = "the rest"
+        alike = f"it cannot be told from {others}" if top.like_top else "it is clearly ahead of the rest"
+        yield (
+            f"The best of several is flattered: the C-index of {number(top.c_index)} for {top.model}, the top of "
+            f"{top.models}, is likely too high by {amount}, and {alike}."
+        )
+    if leading.cohorts > 1 and pd.notna(leading.low):
+        yield (
+            f"For cohorts in general, of which {leading.cohorts} were seen, the C-index of {leading.model} is "
+            f"{interval(leading.estimate, leading.low, leading.high)} by Hartung-Knapp."
+        )
+
+
+def _failing_cohorts(result: Result, models: pd.DataFrame) -> Iterator[str]:
+    """A good mean can hide a cohort in which a model fails."""
+    rows = rows_if_any(result, "cohort_metrics")
+    rows = rows[(rows.metric == "c_index") & (rows.estimate < 0.5)]
+    worse = rows[rows.high < 0.5]
+    for cohort, failing in worse.groupby("cohort", sort=False):
+        lowest = failing.loc[failing.estimate.idxmin()]
+        value = interval(lowest.estimate, lowest.low, lowest.high)
+        size = f"of {value}" if len(failing) == 1 else f"as low as {value}"
+        yield f"In {cohort}, {_named(failing, models)} did worse than chance, with a C-index {size}."
+    doubtful = rows[rows.model.isin(_clear(models, 0.5)[0].model) & ~rows.cohort.isin(worse.cohort)]
+    for cohort, failing in doubtful.groupby("cohort", sort=False):
+        yield f"In {cohort}, the C-index of {_named(failing, models)} was below 0.5, though within reach of chance."
+
+
+def _by_permutation(result: Result) -> Iterator[str]:
+    rows = rows_if_any(result, "permutation_test")
+    if rows.empty:
+        return
+    opening = f"Against {result.settings['permutations']:,} runs of the whole pipeline on shuffled outcomes"
+    smallest = _p(rows.adjusted_p.min())
+    if len(rows) > 1:
+        smallest = f"smallest {smallest}, adjusted for {len(rows)} models"
+    above = rows[rows.adjusted_p <= LEVEL]
+    if above.empty:
+        yield f"{opening}, none stood out ({smallest})."
+    else:
+        yield f"{opening}, {_named(above, rows)} stood out ({smallest})."
+
+
+def _against_random(result: Result) -> Iterator[str]:
+    rows = rows_if_any(result, "random_genes")
+    if rows.empty:
+        return
+    if _is_best(rows).any():
+        rows = rows[_is_best(rows)].head(1).assign(adjusted_p=lambda best: best.p)
+    whose = f"the genes of {rows.model.iloc[0]}" if len(rows) == 1 else "the chosen genes"
+    aucs = (
+        f"Weighted alike, {whose} had a mean AUC of {number(rows.auc.mean())}, against "
+        f"{number(rows.null_mean.mean())} for random genes"
+    )
+    wins = rows[rows.adjusted_p < LEVEL]
+    if len(rows) / (result.settings["nulls"] + 1) >= LEVEL:
+        needed = f"{count(len(rows), 'model')} would need {20 * len(rows):,}"
+        yield f"{aucs}; too few were drawn to test the difference, since {needed}."
+    elif len(rows) == 1:
+        verdict = "They beat them" if len(wins) else "They were not shown to beat them"
+        yield f"{aucs}. {verdict} ({_p(rows.p.iloc[0])})."
+    else:
+        verdict = f"{_named(wins, rows)} beat them" if len(wins) else f"none of the {len(rows)} was shown to beat them"
+        yield f"{aucs}. In one test for each model, {verdict} (smallest adjusted {_p(rows.adjusted_p.min())})."
+
+
+def _against_chart(summary: pd.DataFrame, rows: pd.DataFrame, concordance: pd.DataFrame) -> Iterator[str]:
+    if rows.empty:
+        if (summary.versus == CLINICAL).any():
+            yield "No comparison with the clinical model was possible on test patients whose covariates were recorded."
+        return
+    higher, lower = _clear(rows, 0.0)
+    groups = {
+        "higher for": higher,
+        "lower for": lower,
+        "not shown to differ for": rows.drop([*higher.index, *lower.index]),
+    }
+    verdicts = "; ".join(f"{words} {_named(models, rows)}" for words, models in groups.items() if len(models))
+    compared, tested = int(rows.n.max()), int(concordance.n.max())
+    where = ""
+    if compared < tested:
+        where = f" in the {compared:,} of {tested:,} test patients whose covariates were recorded"
+    yield f"Compared with the clinical model{where}, the C-index was {verdicts}."
+
+
+def _between_gene_models(rows: pd.DataFrame) -> Iterator[str]:
+    clear = rows[rows.adjusted_p < LEVEL]
+    if len(clear):
+        top = clear.loc[clear.estimate.abs().idxmax()]
+        better, worse = (top.model, top.versus) if top.estimate > 0 else (top.versus, top.model)
+        near, far = sorted([abs(top.low), abs(top.high)])
+        yield (
+            f"{len(clear)} of {count(len(rows), 'paired comparison')} showed a difference in the C-index, allowing for "
+            f"their number. The largest put {better} ahead of {worse} by {interval(abs(top.estimate), near, far, 3)}."
+        )
+    elif len(rows):
+        yield "No paired comparison showed one gene model's C-index to differ from another's."
+
+
+def _absolute_risks(result: Result, rows: pd.DataFrame, model: str) -> Iterator[str]:
+    horizon = result.settings["summary_horizon"]
+    rows = rows[(rows.model == model) & (rows.horizon.isna() | ((rows.horizon / horizon - 1).abs() < 1e-9))]
+    words = {
+        "calibration_slope": "a calibration slope of {}",
+        "oe_ratio": "{} observed events for each one expected",
+        "ipa": "an IPA of {}",
+    }
+    found = {row.metric: _these(row) for row in rows.itertuples()}
+    if "oe_ratio" in found:
+        values = listing(phrase.format(found[metric]) for metric, phrase in words.items() if metric in found)
+        yield f"The risks that {model} predicts by {duration(horizon, result.study.time_unit)} had {values}."
