@@ -40,12 +40,12 @@ def run(name: str, question: str | None, plot: Callable[[pd.DataFrame], Figure],
 def draw_methods(ax: Axes, rows: pd.DataFrame, by: list[str], label: str, *, lines: bool = False) -> None:
     """Each method's means with 95% Monte Carlo intervals, over the values of ``by``, formatted by ``label``."""
     methods = rows.groupby("method", sort=False)
-    for number, (method, own) in enumerate(methods):
+    for number, (method, means) in enumerate(methods):
         offset = (number - (len(methods) - 1) / 2) * (0.25 if lines else 0.6) / len(methods)
         ax.errorbar(
-            [place + offset for place in range(len(own))],
-            own["mean"],
-            Z_95 * own["mcse"],
+            [place + offset for place in range(len(means))],
+            means["mean"],
+            Z_95 * means["mcse"],
             color=JOINT_METHODS[str(method)].colour,
             marker=style.MARKERS[number],
             markersize=4,

@@ -1,7 +1,7 @@
 """What the rest of the package asks of a correction."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import pandas as pd
 
@@ -30,6 +30,10 @@ class FittedCorrection(ABC):
     @abstractmethod
     def including(self, view: View) -> "FittedCorrection":
         """The same fit, which now knows these new cohorts too, so that later patients are corrected as they are."""
+
+    def without(self, cohorts: Collection[str]) -> "FittedCorrection":
+        """The same fit, less whatever it keeps of these cohorts one by one."""
+        return self
 
 
 class Correction(Described, ABC):

@@ -1,5 +1,6 @@
 """ComBat-seq as a way to merge cohorts that were read as counts."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -61,6 +62,10 @@ class FittedCounts(FittedCorrection):
             return self
         CombatSeq().require_size(new)
         return replace(self, model=self.model.including(counts_of(View(new, view.genes))))
+
+    def without(self, cohorts: Collection[str]) -> "FittedCounts":
+        known = {name: batch for name, batch in self.model.known.items() if name not in cohorts}
+        return replace(self, model=replace(self.model, known=known))
 
     def apply(self, view: View) -> Scaled:
         known = self.including(view)

@@ -105,7 +105,8 @@ def principal_components(values: Floats) -> tuple[Floats, Floats]:
     values = values - values.mean(axis=1, keepdims=True)
     variances, vectors = np.linalg.eigh(values.T @ values)
     leading, vectors = np.abs(variances[::-1][:COMPONENTS]), vectors[:, ::-1][:, :COMPONENTS]
-    return vectors * np.sqrt(leading), leading / (variances.sum() or 1.0)
+    signs = np.where((vectors**3).sum(axis=0) < 0, -1, 1)  # the longer tail is positive, so that plots compare
+    return vectors * signs * np.sqrt(leading), leading / (variances.sum() or 1.0)
 
 
 def mixing(points: Floats, codes: Ints) -> float:

@@ -4,7 +4,7 @@ This undoes any distortion that keeps the order of a gene's values, such as the 
 against RNA-seq. A distribution is held as *knots*: the means of equal slices of the sorted values.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -83,6 +83,9 @@ class FittedQuantiles(FittedCorrection):
         new = [part for part in view.parts if part.name not in self.knots and part.has.any()]
         Quantile().require_size(new)
         return replace(self, knots={**self.knots, **{part.name: _knots(part) for part in new}})
+
+    def without(self, cohorts: Collection[str]) -> "FittedQuantiles":
+        return replace(self, knots={name: knots for name, knots in self.knots.items() if name not in cohorts})
 
     def apply(self, view: View) -> Scaled:
         if len(view.genes) != len(self.target):

@@ -1,7 +1,7 @@
 """The fast kind of correction: a step on each sample alone, then a scale and a shift for each gene."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -70,6 +70,11 @@ class FittedScalings(FittedCorrection):
             return self
         self.correction.require_size(new)
         return self.knowing(new, self.correction.learn_new(new, self.target))
+
+    def without(self, cohorts: Collection[str]) -> "FittedScalings":
+        kept = [name for name in self.scalings if name not in cohorts]
+        scalings = {name: self.scalings[name] for name in kept}
+        return replace(self, scalings=scalings, lacking={name: self.lacking[name] for name in kept})
 
     def apply(self, view: View) -> Scaled:
         known = self.including(view)

@@ -8,13 +8,14 @@ from jointomics.report import batch_words
 from jointomics.report.accounts import Panel, Section
 from jointomics.report.batch_plots import batch_components, batch_variance, grid_shape
 
+MOST_COLUMNS_DRAWN = 8
 MOST_CROSS_TABLES = 12
 
 
 def evidence_sections(result: Result) -> list[Section]:
     sections = []
     if "evidence" in result.tables and not result.components.empty:
-        told = batch_words.columns_to_tell(result.tables, result.settings["protect"])
+        told = batch_words.columns_to_tell(result.tables, result.settings["protect"], MOST_COLUMNS_DRAWN)
         sections += [_shares(result, [BATCH, *told]), _components(result, [BATCH, *told])]
     if "confounding" in result.tables and not result.confounding.empty:
         sections.append(_confounding(result))

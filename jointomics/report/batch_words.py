@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
+from jointomics.corrections.catalogue import CORRECTIONS
 from jointomics.corrections.evidence import FDR, MOST_GENES, MOST_PATIENTS, NEIGHBOURS
 from jointomics.corrections.groupings import BATCH
 from jointomics.corrections.none import NONE
@@ -14,7 +15,7 @@ Tables = Mapping[str, pd.DataFrame]
 
 MOST_COLUMNS_TOLD = 4
 SHARE_MARGIN = 0.01
-WELL_MIXED = 0.7
+WELL_MIXED = 0.8
 NOTABLE_CHANGE = 0.1
 DETERMINED = 0.999
 
@@ -80,7 +81,7 @@ def change_sentence(method: str, before: tuple[float, int], after: tuple[float, 
 
 def advice(tables: Tables, column: str, protected: Sequence[str]) -> str:
     if column in protected:
-        return f"It is protected. {KEEP_THE_BATCH}"
+        return KEEP_THE_BATCH
     if tables["confounding"].set_index("column").loc[column, "share"] >= DETERMINED:
         return ""
     return (
@@ -89,12 +90,12 @@ def advice(tables: Tables, column: str, protected: Sequence[str]) -> str:
     )
 
 
-def columns_to_tell(tables: Tables, protected: Sequence[str]) -> list[str]:
+def columns_to_tell(tables: Tables, protected: Sequence[str], most: int = MOST_COLUMNS_TOLD) -> list[str]:
     """Protected and confounded columns first, then those with the most associated genes."""
     evidence = tables["evidence"]
     by_genes = evidence[evidence["column"] != BATCH].groupby("column", sort=False)["genes"].max()
     ranked = [*protected, *confounded_columns(tables), *by_genes.sort_values(ascending=False, kind="stable").index]
-    return [name for name in dict.fromkeys(ranked) if name in by_genes.index][:MOST_COLUMNS_TOLD]
+    return [name for name in dict.fromkeys(ranked) if name in by_genes.index][:most]
 
 
 def finding(tables: Tables, protected: Sequence[str]) -> list[str]:
@@ -103,8 +104,10 @@ def finding(tables: Tables, protected: Sequence[str]) -> list[str]:
     if "evidence" not in tables:
         return [confounding_sentence(tables, column) for column in confounded[:MOST_COLUMNS_TOLD]] + more(confounded)
     sentences = _on_the_batch(_rows(tables, BATCH), protected)
-    told = columns_to_tell(tables, protected)
-    for column in told:
+    if protected:
+        able = listing(name for name, method in CORRECTIONS.items() if method.takes_covariates)
+        sentences.append(f"Only {able} can protect {listing(map(repr, protected))}. Any other method ran as usual.")
+    for column in columns_to_tell(tables, protected):
         words = [_on_a_column(column, _rows(tables, column))]
         if column in confounded:
             words = [confounding_sentence(tables, column), *words, advice(tables, column, protected)]

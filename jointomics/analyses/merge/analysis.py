@@ -104,7 +104,8 @@ def merge(
                 "study file's key split_by."
             )
         view, protected = study.view(shared_genes=rule), study.covariates
-        notes = [*study.all_notes(), *identify_patients(study).notes]
+        notes = [*study.all_notes(), *identify_patients(study).notes, *_on_counts(study, correction)]
+        keeps_gaps = correction.takes_missing_values and not impute
         inputs, clinical = dict(study.inputs), clinical_table(study)
         changes, at_stake = _genes_left_out(study, view), AtStake(study, view, protected)
         try:
@@ -118,7 +119,8 @@ def merge(
         changes += [str(warning.message) for warning in caught]
         if not batches.complete:
             empty = count(int(merged.isna().to_numpy().sum()), "cell")
-            notes.append(f"The matrix has {empty} empty, where a value was missing or a cohort lacks the gene.")
+            missing = " or a value was missing: no imputed value was used" if keeps_gaps else ""
+            notes.append(f"{empty} left empty, where a cohort lacks the gene{missing}.")
         del batches
         corrected = LogValues.of_merged(merged, correction)
         confounded = at_stake.notes(correction.name, corrected)
@@ -170,6 +172,14 @@ def _check_destinations(out: PathLike | None, report: PathLike | None, inputs: S
         page = check_file(report, inputs)
         if page.suffix.lower() not in (".html", ".htm"):
             raise InputError(f"The report is a web page, so its name must end with .html, unlike {page.name!r}.")
+
+
+def _on_counts(study: Study, correction: Correction) -> list[str]:
+    if correction.needs_counts:
+        return [f"{correction.name} corrected the counts themselves, rounded to whole numbers, and not their logs."]
+    if all(cohort.counts is not None for cohort in study):
+        return ["The matrix is on a log scale. For counts that DESeq2 and edgeR take, use the method combat-seq."]
+    return []
 
 
 def _genes_left_out(study: Study, view: View) -> list[str]:

@@ -167,7 +167,7 @@ def test_a_bad_grid_is_refused_before_any_work(tmp_path, grid, named):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("name", ["paper_grid", "batch_and_heterogeneity", "calibration"])
+@pytest.mark.parametrize("name", ["paper_grid", "batch_and_heterogeneity", "calibration", "platforms"])
 def test_each_script_writes_the_rows_of_its_committed_table(tmp_path, name):
     script = ROOT / "simulations" / f"{name}.py"
     subprocess.run([sys.executable, script, "--replicates", "1", "--out", tmp_path], check=True)
