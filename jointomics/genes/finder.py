@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -11,6 +10,7 @@ import pyarrow.compute as pc
 
 from jointomics.arrays import Bools, Ints
 from jointomics.genes.ids import (
+    ABSENT,
     AS_IS,
     ENTREZ,
     as_r_writes,
@@ -20,13 +20,13 @@ from jointomics.genes.ids import (
     in_mixed_case,
     marked_as_entrez,
     numbered,
+    numbered_lists,
+    positions,
     without_versions,
 )
 from jointomics.genes.matcher import Identified, identify
 from jointomics.genes.table import By, GeneTable, table_in_use
 from jointomics.study.study import Study
-
-ABSENT = -1
 
 
 class GeneFinder:
@@ -78,10 +78,9 @@ class GeneFinder:
         """``find`` for many lists, each on its own. A name that several of them hold is looked up once."""
         if not lists:
             return []
-        positions, names = numbered(as_text(list(chain.from_iterable(lists))))
-        members = np.split(positions, np.cumsum([len(one) for one in lists])[:-1])
+        members, names = numbered_lists([as_text(one) for one in lists])
         kind = checked_kind(gene_ids)
-        place, distance = _positions(names, self._text), np.zeros(len(names), np.int64)
+        place, distance = positions(names, self._text), np.zeros(len(names), np.int64)
         if AS_IS in (kind, self._kind) or (place != ABSENT).all():
             return [place[one] for one in members]
         if kind == ENTREZ:
@@ -104,17 +103,17 @@ class GeneFinder:
     def _identified(self, stems: pa.Array, lists: Sequence[Ints]) -> Identified:
         return identify(self._table.look_up(stems), in_mixed_case(stems), lists)
 
-    def _by_spelling(self, names: pa.Array, _: Sequence[Ints]) -> tuple[Ints, Ints]:
+    def _by_spelling(self, names: pa.Array, lists: Sequence[Ints]) -> tuple[Ints, Ints]:
         stems = without_versions(names)
         place, rank = _only_position(as_r_writes(stems), as_r_writes(self._stems)), np.zeros(len(names), np.int64)
         rank[place == ABSENT] = 1
         return np.where(place == ABSENT, _only_position(folded(stems), folded(self._stems)), place), rank
 
-    def _as_read(self, names: pa.Array, _: Sequence[Ints]) -> tuple[Ints, Ints]:
+    def _as_read(self, names: pa.Array, lists: Sequence[Ints]) -> tuple[Ints, Ints]:
         place = np.full(len(names), ABSENT)
         if self._renamed is not None and len(self._renamed):
             pairs = self._renamed.loc[self._renamed["id"].isin(names.to_pylist()), ["id", "gene"]].drop_duplicates()
-            genes = np.append(_positions(as_text(pairs["gene"]), self._text), ABSENT)
+            genes = np.append(positions(as_text(pairs["gene"]), self._text), ABSENT)
             place = genes[_only_position(names, as_text(pairs["id"]))]
         return place, np.zeros(len(names), np.int64)
 
@@ -138,15 +137,11 @@ class GeneFinder:
         return np.where((known.gene >= 0) & (known.official | official[gene]), place[gene], ABSENT), known.by
 
 
-def _positions(names: pa.Array, among: pa.Array) -> Ints:
-    return np.array(pc.index_in(names, among).fill_null(ABSENT), np.int64)
-
-
 def _only_position(names: pa.Array, among: pa.Array) -> Ints:
-    """As ``_positions``, but a name that ``among`` holds twice is absent."""
+    """As ``positions``, but a name that ``among`` holds twice is absent."""
     codes = numbered(among)[0]
     repeated = np.append(np.bincount(codes)[codes] > 1, True)
-    place = _positions(names, among)
+    place = positions(names, among)
     return np.where(repeated[place], ABSENT, place)
 
 

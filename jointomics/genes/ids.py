@@ -14,11 +14,13 @@ from jointomics.errors import choose
 
 ENTREZ, AS_IS = "entrez", "as-is"
 ID_KINDS = (ENTREZ, AS_IS)
+ABSENT = -1
 
 ENTREZ_PREFIX = "NCBIGene:"
 """Marks a number as an Entrez id, so that it is never confused with the same number of a probe."""
 
-_ENTREZ_HEADER = re.compile(r"entrez(gene)?(id)?s?|(ncbi)?geneid|ncbi(gene|id)|locus(link)?id|locuslink")
+_ENTREZ_HEADER = re.compile(r"entrez(gene)?(id)?s?|ncbi(gene|id|geneid)|locus(link)?id|locuslink")
+_LETTER = r"A-Za-z\x{C0}-\x{1FFF}\x{3040}-\x{D7FF}"  # not \pL, which is slow to compile
 _VERSIONED = r"^(?P<stable>ENS[A-Z]*\d{6,}|[NX][MR]_\d+)\.\d+(?:_\d+)?$"
 _NUMBER = r"^X?(\d+)(?:\.0)?$"  # R puts an X before a number, and a table with gaps turns numbers into floats
 
@@ -30,12 +32,15 @@ def checked_kind(gene_ids: str | None) -> str | None:
 
 
 def declared_kind(header: object, ids: Iterable[object]) -> str | None:
-    """``entrez`` if the header of these ids calls them so, unless they merely count the rows."""
-    if not _ENTREZ_HEADER.fullmatch(re.sub(r"[\W_]", "", str(header).casefold())):
-        return None
+    """``entrez`` if the header of these ids calls them so."""
+    plain = re.sub(r"[\W_]", "", str(header).casefold())
+    if plain != "geneid":
+        return ENTREZ if _ENTREZ_HEADER.fullmatch(plain) else None
+    # This is NCBI's own header, but some files count their rows under it. Entrez ids leave far wider gaps.
     numbers = {int(name) for name in map(str, ids) if name.isdecimal()}
-    counts_rows = len(numbers) > 3 and min(numbers) <= 1 and max(numbers) - min(numbers) + 1 == len(numbers)
-    return None if counts_rows else ENTREZ
+    if not numbers or (len(numbers) > 3 and len(numbers) > (max(numbers) - min(numbers)) / 2):
+        return None
+    return ENTREZ
 
 
 def as_text(ids: Any) -> pa.Array:
@@ -50,6 +55,16 @@ def numbered(text: pa.Array) -> tuple[Ints, pa.Array]:
     return encoded.indices.to_numpy().astype(np.int64), encoded.dictionary
 
 
+def numbered_lists(lists: Sequence[pa.Array]) -> tuple[list[Ints], pa.Array]:
+    """``numbered``, with one numbering for all the lists."""
+    codes, distinct = numbered(pa.concat_arrays(lists))
+    return np.split(codes, np.cumsum([len(text) for text in lists])[:-1]), distinct
+
+
+def positions(names: pa.Array, among: pa.Array) -> Ints:
+    return np.array(pc.index_in(names, among).fill_null(ABSENT), np.int64)
+
+
 def marked_as_entrez(ids: pa.Array) -> pa.Array:
     return pc.replace_substring_regex(ids, _NUMBER, ENTREZ_PREFIX + r"\1")
 
@@ -61,7 +76,9 @@ def without_versions(ids: pa.Array) -> pa.Array:
 
 def as_r_writes(ids: pa.Array) -> pa.Array:
     """R's ``make.names``: dots for punctuation, and an X before anything but a letter."""
-    return pc.replace_substring_regex(pc.replace_substring_regex(ids, r"^([^\pL.])", r"X\1"), r"[^\pL\pN_.]", ".")
+    affected = pc.invert(pc.and_(pc.utf8_is_alnum(ids), pc.utf8_is_alpha(pc.utf8_slice_codeunits(ids, 0, 1))))
+    rewritten = pc.replace_substring_regex(ids.filter(affected), rf"^([^{_LETTER}.])", r"X\1")
+    return pc.replace_with_mask(ids, affected, pc.replace_substring_regex(rewritten, rf"[^{_LETTER}0-9_.]", "."))
 
 
 def folded(ids: pa.Array) -> pa.Array:
@@ -88,7 +105,8 @@ class Spellings:
         as flies have ``Dl`` and ``dl``, the difference has a meaning, and is respected in all cohorts.
         """
         groups = np.arange(len(self.ids))
-        for form in (self.stems, as_r_writes(self.stems), folded(self.stems)):
+        in_r = as_r_writes(self.stems)
+        for form in (self.stems, in_r, pc.utf8_upper(in_r)):
             keys = numbered(form)[0][self.stem_of_id]
             clashes = np.zeros(len(self.stems), bool)
             for members in lists:

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from jointomics.arrays import Bools, Ints
-from jointomics.genes.ids import Spellings, as_text, in_mixed_case, numbered
-from jointomics.genes.table import AMBIGUOUS, UNKNOWN, By, Found, GeneTable
+from jointomics.genes.ids import ABSENT, Spellings, in_mixed_case, numbered_lists, positions
+from jointomics.genes.table import AMBIGUOUS, STABLE, UNKNOWN, By, Found, GeneTable
 
 LEAST_SHARE_OF_SPECIES = 0.5
 """A list is of the table's species if the table knows more than this share of its ids."""
@@ -35,7 +35,7 @@ def identify(found: Found, mixed_case: Bools, lists: Sequence[Ints]) -> Identifi
     known = found.gene != UNKNOWN
     plausible = found.exact | ~mixed_case
     evidence = known & plausible & (found.by < By.ALIAS)
-    certain = np.isin(found.by, [By.ENSEMBL, By.ENTREZ, By.HGNC])
+    certain = np.isin(found.by, STABLE)
     for members in lists:
         if np.count_nonzero(evidence[members]) > LEAST_SHARE_OF_SPECIES * len(members):
             certain[members] = True
@@ -52,10 +52,9 @@ class Matcher:
     """
 
     def __init__(self, cohorts: Sequence[pa.Array], table: GeneTable) -> None:
-        positions, self.ids = numbered(pa.concat_arrays(cohorts))
-        self.lists = np.split(positions, np.cumsum([len(ids) for ids in cohorts])[:-1])
+        self.lists, self.ids = numbered_lists(cohorts)
         self._table = table
-        self._cohorts_with_id = np.bincount(positions)
+        self._cohorts_with_id = np.bincount(np.concatenate(self.lists))
         self._spellings = Spellings(self.ids)
         stem = self._spellings.stem_of_id
         self._mixed_case = in_mixed_case(self._spellings.stems)[stem]
@@ -107,12 +106,10 @@ class Matcher:
         group, stem = self._group, self._spellings.stem_of_id
         stems = self._spellings.stems
         alphabetical = np.asarray(pc.rank(stems), np.int64)[stem]
-        dots = np.asarray(pc.count_substring(stems, "."))[stem]
-        is_symbol = (self._known.by == By.SYMBOL) & self._known.official & (dots == 0)
-        best = _first_of_groups(group, dots, ~is_symbol, -self._cohorts_with_id, ~self._mixed_case, alphabetical)
-        names = self.ids.take(best).to_numpy(zero_copy_only=False)
-        versions_differ = np.bincount(group) > 1
-        names[versions_differ] = stems.take(stem[best[versions_differ]]).to_numpy(zero_copy_only=False)
+        marks_of_r = np.asarray(pc.count_substring_regex(stems, r"\.|^X\d"))[stem]
+        is_symbol = (self._known.by == By.SYMBOL) & self._known.official
+        best = _first_of_groups(group, marks_of_r, ~is_symbol, -self._cohorts_with_id, ~self._mixed_case, alphabetical)
+        names = pc.if_else(np.bincount(group) > 1, stems.take(stem[best]), self.ids.take(best))
 
         # Ids that all cohorts spell alike stay. Of the other groups of one gene, the best known gets its symbol.
         gene_of_group = gene[best]
@@ -121,11 +118,13 @@ class Matcher:
         trust = -_highest(group, -self.by)
         claims = pd.factorize(gene_of_group[claimants])[0]
         winners = claimants[_first_of_groups(claims, trust[claimants], alphabetical[best[claimants]])]
-        symbols = self._table.symbols[gene_of_group[winners]]
-        holder = np.asarray(pc.index_in(as_text(symbols), self.ids).fill_null(-1))
-        free = (holder < 0) | (group[holder] == winners)
-        names[winners[free]] = symbols[free]
-        return as_text(names).take(group)
+        winners.sort()
+        symbols = self._table.symbols.take(gene_of_group[winners])
+        holder = positions(symbols, self.ids)
+        free = (holder == ABSENT) | (group[holder] == winners)
+        gets_symbol = np.zeros(len(names), bool)
+        gets_symbol[winners[free]] = True
+        return pc.replace_with_mask(names, pa.array(gets_symbol), symbols.filter(free)).take(group)
 
 
 def _first_of_groups(group: Ints, *keys: Ints | Bools) -> Ints:

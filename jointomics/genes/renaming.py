@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 
 from jointomics.arrays import Bools, Ints
 from jointomics.errors import count, some
-from jointomics.genes.ids import AS_IS, ENTREZ, ENTREZ_PREFIX, as_text, checked_kind, marked_as_entrez, numbered
+from jointomics.genes.ids import (
+AS_IS, ENTREZ, ENTREZ_PREFIX, as_text, checked_kind, marked_as_entrez, numbered, numbered_lists,)
 from jointomics.genes.matcher import Matcher
 from jointomics.genes.table import GeneTable, check_gene_table, table_in_use
 from jointomics.study.gene_matching import GeneMatching
@@ -27,6 +28,7 @@ _WAYS = {
 }
 _HOW = pa.array([*_WAYS, "unchanged", "ambiguous"])
 _UNCHANGED, _AMBIGUOUS = len(_WAYS), len(_WAYS) + 1
+_MERGED = 1
 
 
 def new_names(
@@ -44,34 +46,43 @@ def new_names(
     matcher = Matcher(_with_entrez_marked(given, kinds), table)
     notes = _numbers_not_matched(given, kinds)
     if not matcher.joins_cohorts():
-        return {}, GeneMatching(notes=notes, table_date=table.date, gene_table=gene_table, gene_ids=study_kind)
+        lists = zip(given, numbered_lists(list(given.values()))[0], strict=True)
+        counts = _counts({cohort: (gene, np.full(len(gene), _UNCHANGED)) for cohort, gene in lists})
+        return {}, GeneMatching(counts, notes=notes, table_date=table.date, gene_table=gene_table, gene_ids=study_kind)
 
     names = matcher.names
     if study_kind == ENTREZ:  # no cohort has other numbers, from which unknown Entrez ids must be kept apart
         names = pc.replace_substring(names, ENTREZ_PREFIX, "")
-    gene_of_id, genes = numbered(names)
-    cohorts_with_gene = np.zeros(len(genes), np.int64)
-    for members in matcher.lists:
-        cohorts_with_gene[gene_of_id[members]] += 1
+    gene_of_id = numbered(names)[0]
     note_of_id, note_texts = _notes_on_doubts(matcher, table)
-    renamed, changes, counts = {}, [], []
+    renamed, changes, outcomes = {}, [], {}
     for (cohort, before), members in zip(given.items(), matcher.lists, strict=True):
         after, gene = names.take(members), gene_of_id[members]
         how = np.where(np.asarray(pc.equal(before, after)), _UNCHANGED, matcher.by[members])
         if (how != _UNCHANGED).any():
             renamed[cohort] = after
         how[matcher.doubtful[members] & (how == _UNCHANGED)] = _AMBIGUOUS
-        rows_of_gene = np.bincount(gene, minlength=len(genes))
-        merged = rows_of_gene[gene] > 1
-        note = note_texts.take(np.where(merged, 1, note_of_id[members]))
+        merged = np.bincount(gene)[gene] > 1
+        note = note_texts.take(np.where(merged, _MERGED, note_of_id[members]))
         changes.append(_changes(cohort, before, after, how, note, merged))
-        ways = dict(zip(_HOW.to_pylist(), np.bincount(how, minlength=len(_HOW)).tolist(), strict=True))
-        shared = np.count_nonzero(cohorts_with_gene[rows_of_gene > 0] > 1)
-        counts.append({"cohort": cohort, "ids": len(before), "shared": shared, **ways, "merged": int(merged.sum())})
-    summary = pd.DataFrame(counts)[["cohort", "ids", "shared", "unchanged", *_WAYS, "merged", "ambiguous"]]
-    sentences = tuple(_sentence(row) for row in summary.to_dict("records"))
+        outcomes[cohort] = gene, how
+    counts = _counts(outcomes)
+    notes = (*map(_sentence, counts.to_dict("records")), *notes)
     all_changes = pa.concat_tables(changes).to_pandas()
-    return renamed, GeneMatching(summary, all_changes, sentences + notes, table.date, gene_table, study_kind)
+    return renamed, GeneMatching(counts, all_changes, notes, table.date, gene_table, study_kind)
+
+
+def _counts(outcomes: Mapping[str, tuple[Ints, Ints]]) -> pd.DataFrame:
+    """``outcomes`` has, for each id of each cohort, the number of its gene and its position in ``_HOW``."""
+    genes = 1 + max(gene.max() for gene, _ in outcomes.values())
+    cohorts_with_gene = sum(np.bincount(gene, minlength=genes) > 0 for gene, _ in outcomes.values())
+    rows = []
+    for cohort, (gene, how) in outcomes.items():
+        ways = dict(zip(_HOW.to_pylist(), np.bincount(how, minlength=len(_HOW)), strict=True))
+        shared = np.count_nonzero(np.take(cohorts_with_gene, gene) > 1)
+        merged = np.count_nonzero(np.bincount(gene)[gene] > 1)
+        rows.append({"cohort": cohort, "ids": len(gene), "shared": shared, "merged": merged, **ways})
+    return pd.DataFrame(rows, columns=["cohort", "ids", "shared", "unchanged", *_WAYS, "merged", "ambiguous"])
 
 
 def _agree(lists: list[pa.Array]) -> bool:
@@ -107,7 +118,7 @@ def _numbers_not_matched(given: Mapping[str, pa.Array], kinds: Mapping[str, str 
 
 
 def _notes_on_doubts(matcher: Matcher, table: GeneTable) -> tuple[Ints, pa.Array]:
-    """Each id's note, as a position among the texts. Text 0 is empty, and text 1 is for merged rows."""
+    """Each id's note, as a position among the texts. The first is empty, and the second ``_MERGED``."""
     texts = ["", "merged with the cohort's other rows of this gene"]
     doubtful = np.flatnonzero(matcher.doubtful)
     for symbols in table.candidates(matcher.ids.take(doubtful)):

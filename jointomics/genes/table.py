@@ -13,7 +13,16 @@ import pyarrow.compute as pc
 
 from jointomics.arrays import Bools, Ints
 from jointomics.errors import InputError, some
-from jointomics.genes.ids import ENTREZ_PREFIX, as_text, folded, without_versions
+from jointomics.genes.ids import (
+    ABSENT,
+    ENTREZ_PREFIX,
+    as_text,
+    folded,
+    marked_as_entrez,
+    numbered,
+    positions,
+    without_versions,
+)
 
 HGNC_DATE = "2026-06-25"
 UNKNOWN, AMBIGUOUS = -1, -2
@@ -31,6 +40,8 @@ class By(IntEnum):
     NOTHING = 6
 
 
+STABLE = (By.ENSEMBL, By.ENTREZ, By.HGNC)
+
 # The packaged table's headers, those of HGNC's complete set and custom downloads, then NCBI's and BioMart's.
 _HEADERS = {
     By.SYMBOL: ("symbol", "approvedsymbol", "genesymbol", "markersymbol", "genename"),
@@ -40,9 +51,13 @@ _HEADERS = {
     By.FORMER: ("previous", "prevsymbol", "previoussymbols", "previoussymbol"),
     By.ALIAS: ("aliases", "aliassymbol", "aliassymbols", "synonyms", "genesynonym"),
 }
-_ENSEMBL_INSIDE = re.compile(r"(?<![A-Z0-9])(ENS[A-Z]*G\d{11})(?:\.\d+)?(?!\d)")
-_NAME_AND_NUMBER = re.compile(r"(?P<name>.+?)[._]+(?P<number>\d+)\.?")
-_NUMBER_AND_NAME = re.compile(r"X(?P<number>\d+)[._]+(?P<name>.+?)\.?")
+# Folded ids of two parts, in which punctuation has become dots.
+_TWO_PARTS = (
+    r"^(?P<stable>ENS[A-Z]*G\d{11})(?:\.\d+)?[._]+(?P<name>.*?)\.?$",
+    r"^(?P<name>.*[^._])[._]+(?P<stable>ENS[A-Z]*G\d{11})(?:\.\d+)?\.?$",
+    r"^(?P<name>.*[^._])[._]+(?P<stable>\d+)\.?$",
+    r"^X(?P<stable>\d+)[._]+(?P<name>.+?)\.?$",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,35 +74,38 @@ class Found:
 
 
 class GeneTable:
-    """``symbols`` has the current symbol of each gene."""
+    """``symbols`` has the current symbol of each gene. Names are looked up by their key, which is ``folded``."""
 
     def __init__(self, table: pd.DataFrame, date: str | None = None) -> None:
         columns = _columns(table)
         # A table from BioMart has a row for each synonym, so genes are numbered by symbol.
-        gene_of_row, symbols = pd.factorize(columns[By.SYMBOL].to_numpy(zero_copy_only=False), sort=True)
-        self.symbols = np.asarray(symbols, object)
+        gene_of_row, self.symbols = numbered(columns[By.SYMBOL])
         self.date = date or _last_change(table)
         names = {by: _names(column, gene_of_row, by) for by, column in columns.items()}
-        self._text = pa.concat_arrays([text for text, _ in names.values()])
-        self._every_name = pd.DataFrame(
-            {
-                "key": folded(self._text).to_numpy(zero_copy_only=False),
-                "gene": np.concatenate([genes for _, genes in names.values()]),
-                "by": np.repeat(list(names), [len(genes) for _, genes in names.values()]),
-            }
-        )
-        self._best = _best_claims(self._every_name)
-        self._best_keys = as_text(self._best.index)
-        self._official = self._text.filter(self._every_name["by"].to_numpy() < By.ALIAS)
+        text = pa.concat_arrays([text for text, _ in names.values()])
+
+        # One entry for each claim of a gene to a key, in the order of trust.
+        self._key, keys = numbered(folded(text))
+        self._keys = pd.Index(keys.to_numpy(zero_copy_only=False), dtype=object)  # keeps its hash table between calls
+        self._gene = np.concatenate([genes for _, genes in names.values()])
+        self._by = np.repeat(list(names), [len(genes) for _, genes in names.values()])
+        self._symbols_ever = text.filter(np.isin(self._by, [By.SYMBOL, By.FORMER]))
+
+        # One entry for each key, and a last one for keys that are not in the table.
+        first = np.unique(self._key, return_index=True)[1]
+        self._best_gene, self._best_by = np.append(self._gene[first], UNKNOWN), np.append(self._by[first], By.NOTHING)
+        self._is_best_claim = self._by == self._best_by[self._key]
+        self._best_gene[self._key[self._is_best_claim & (self._gene != self._best_gene[self._key])]] = AMBIGUOUS
 
     def look_up(self, ids: pa.Array) -> Found:
         """``ids`` have no versions."""
         keys = folded(ids)
-        gene, by = self._look_up_keys(keys)
-        exact = np.array(pc.is_in(ids, self._official)) | np.isin(by, [By.ENSEMBL, By.ENTREZ, By.HGNC])
+        rows = self._rows(keys)
+        gene, by = self._best_gene[rows], self._best_by[rows]
+        exact = np.array(pc.is_in(ids, self._symbols_ever)) | np.isin(by, STABLE)
         # Where two symbols differ only in case, the exact one decides.
-        as_symbol = np.asarray(pc.index_in(ids, as_text(self.symbols)).fill_null(UNKNOWN))
-        gene = np.where(as_symbol == UNKNOWN, gene, as_symbol)
+        as_symbol = positions(ids, self.symbols)
+        gene = np.where(as_symbol == ABSENT, gene, as_symbol)
         in_parts = np.flatnonzero((gene == UNKNOWN) & np.asarray(pc.match_substring_regex(keys, "[._]")))
         if len(in_parts):
             gene[in_parts], by[in_parts] = self._look_up_parts(ids.take(in_parts), keys.take(in_parts))
@@ -96,37 +114,33 @@ class GeneTable:
 
     def candidates(self, ids: pa.Array) -> list[list[str]]:
         """The symbols of the genes that have an equal claim to each of these names."""
-        keys = folded(without_versions(ids)).to_pylist()
-        claims = self._every_name[self._every_name["key"].isin(keys)]
-        claims = claims[claims["by"] == claims.groupby("key")["by"].transform("min")]
-        genes: dict[str, set[str]] = {key: set() for key in keys}
-        for key, gene in zip(claims["key"], claims["gene"], strict=True):
-            genes[key].add(self.symbols[gene])
-        return [sorted(genes[key]) for key in keys]
+        rows = self._rows(folded(without_versions(ids)))
+        genes: dict[int, set[str]] = {row: set() for row in rows}
+        for claim in np.flatnonzero(self._is_best_claim & np.isin(self._key, rows)):
+            genes[self._key[claim]].add(self.symbols[self._gene[claim]].as_py())
+        return [sorted(genes[row]) for row in rows]
 
-    def _look_up_keys(self, keys: pa.Array) -> tuple[Ints, Ints]:
-        rows = np.asarray(pc.index_in(keys, self._best_keys).fill_null(len(self._best)))
-        return np.append(self._best["gene"], UNKNOWN)[rows], np.append(self._best["by"], By.NOTHING)[rows]
+    def _rows(self, keys: pa.Array) -> Ints:
+        return np.asarray(self._keys.get_indexer(pd.Index(keys.fill_null("").to_numpy(False), dtype=object)), np.int64)
 
     def _look_up_parts(self, ids: pa.Array, keys: pa.Array) -> tuple[Ints, Ints]:
         """Ids that join a stable id and a name: ``TP53|7157``, ``TP53 (7157)``, ``ENSG00000141510_TP53``."""
-        parts = [_stable_id_and_name(key) for key in keys.to_pylist()]
-        stable, names = (as_text(list(column)) for column in zip(*parts, strict=True))
-        gene, by = self._look_up_keys(stable)
-        named, named_by = self._look_up_keys(names)
-        pairs = pd.MultiIndex.from_arrays([names.to_numpy(zero_copy_only=False), gene])
-        agree = pairs.isin(pd.MultiIndex.from_frame(self._every_name[["key", "gene"]]))
+        stable, name = (self._rows(part) for part in _stable_id_and_name(keys))
+        gene, by = self._best_gene[stable], self._best_by[stable]
+        size, claims = len(self.symbols), np.isin(self._key, name)
+        agree = (gene >= 0) & pd.Index(name * size + gene).isin(self._key[claims] * size + self._gene[claims])
         # A number may also count probes or repeats. It is an Entrez id if the name bears that out, or if the names
         # of most such ids do, as in a TCGA file, where some names are "?" and some were never official.
         has_number = by == By.ENTREZ
-        numbers_are_entrez = np.count_nonzero(agree & has_number) > np.count_nonzero(has_number) / 2
         doubtful = has_number & ~agree
-        if numbers_are_entrez:
+        if np.count_nonzero(doubtful) < np.count_nonzero(has_number) / 2:
             doubtful &= ~np.asarray(pc.match_substring_regex(ids, r"[|(]|^X\.\."))
         gene[doubtful], by[doubtful] = UNKNOWN, By.NOTHING
+        # A stable id that the table lacks leaves the name, unless that is in the letter case of a mouse's.
         by_name = (gene == UNKNOWN) & ~doubtful & np.asarray(pc.match_substring_regex(ids, r"\||ENSG\d"))
-        by_name &= np.asarray(pc.is_in(names, folded(self._official))) & _in_table_case(ids)
-        return np.where(by_name, named, gene), np.where(by_name, named_by, by)
+        by_name &= self._best_by[name] < By.ALIAS
+        by_name &= ~np.asarray(pc.match_substring_regex(pc.replace_substring(ids, "orf", ""), "[a-z]"))
+        return np.where(by_name, self._best_gene[name], gene), np.where(by_name, self._best_by[name], by)
 
 
 @cache
@@ -180,7 +194,7 @@ def _names(cells: pa.Array, genes: Ints, by: By) -> tuple[pa.Array, Ints]:
         cells, genes = lists.flatten(), genes[np.asarray(pc.list_parent_indices(lists))]
     cells = pc.utf8_trim(cells, ' "')
     if by == By.ENTREZ:
-        cells = pc.replace_substring_regex(cells, r"^(\d+)(?:\.0)?$", ENTREZ_PREFIX + r"\1")
+        cells = marked_as_entrez(cells)
     elif by == By.ENSEMBL:
         cells = without_versions(cells)
     # A few aliases are bare numbers, which numbered probes must not match.
@@ -188,32 +202,16 @@ def _names(cells: pa.Array, genes: Ints, by: By) -> tuple[pa.Array, Ints]:
     return cells.filter(usable), genes[usable]
 
 
-def _best_claims(names: pd.DataFrame) -> pd.DataFrame:
-    """By key: the gene with the most trusted claim to it, or ``AMBIGUOUS`` if several tie."""
-    codes, keys = pd.factorize(names["key"])
-    gene, by = names["gene"].to_numpy(), names["by"].to_numpy()
-    first = np.unique(codes, return_index=True)[1]  # names are in the order of trust
-    best_gene, best_by = gene[first], by[first]
-    best_gene[codes[(by == best_by[codes]) & (gene != best_gene[codes])]] = AMBIGUOUS
-    return pd.DataFrame({"gene": best_gene, "by": best_by}, keys)
-
-
-def _stable_id_and_name(key: str) -> tuple[str, str]:
-    if key.endswith("_PAR_Y"):
-        return "", ""
-    ensembl = _ENSEMBL_INSIDE.search(key)
-    if ensembl:
-        name = (key[: ensembl.start()] + key[ensembl.end() :]).strip("._")
-        return ensembl[1], "" if name == "AT" else name  # the suffix of a probe set
-    parts = _NAME_AND_NUMBER.fullmatch(key) or _NUMBER_AND_NAME.fullmatch(key)
-    if parts and parts["name"] != "AT":
-        return f"NCBIGENE.{parts['number']}", parts["name"]
-    return "", ""
-
-
-def _in_table_case(ids: pa.Array) -> Bools:
-    """False for ``Sept9|53860``, whose name is a mouse's."""
-    return ~np.asarray(pc.match_substring_regex(pc.replace_substring(ids, "orf", ""), "[a-z]"))
+def _stable_id_and_name(keys: pa.Array) -> tuple[pa.Array, pa.Array]:
+    """The keys of the two parts, null where there are none."""
+    stable = name = pa.nulls(len(keys), keys.type)
+    for pattern in _TWO_PARTS:
+        parts = pc.extract_regex(pc.if_else(stable.is_null(), keys, None), pattern)
+        stable = pc.coalesce(stable, pc.struct_field(parts, "stable"))
+        name = pc.coalesce(name, pc.struct_field(parts, "name"))
+    stable = pc.if_else(pc.ends_with(keys, "_PAR_Y"), None, stable)
+    prefix = folded(as_text([ENTREZ_PREFIX]))[0].as_py()
+    return pc.if_else(pc.utf8_is_decimal(stable), pc.utf8_replace_slice(stable, 0, 0, prefix), stable), name
 
 
 def _last_change(table: pd.DataFrame) -> str:

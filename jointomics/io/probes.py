@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from jointomics.errors import InputError, some
-from jointomics.genes.finder import ABSENT, GeneFinder
-from jointomics.genes.ids import declared_kind
+from jointomics.genes.finder import GeneFinder
+from jointomics.genes.ids import ABSENT, declared_kind
 from jointomics.io.cells import MISSING, TextTable, is_row_numbers
 from jointomics.io.files import naming
 from jointomics.io.formats.detect import read_text_table

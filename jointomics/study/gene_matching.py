@@ -14,7 +14,7 @@ class GeneMatching:
     Attributes
     ----------
     counts
-        One row a cohort: its ``ids``, the genes that it has ``shared`` with another cohort, the ids left
+        One row a cohort: its ``ids``, those whose gene is ``shared`` with another cohort, those left
         ``unchanged``, those renamed in each way, those ``merged`` with another row, and those left ``ambiguous``.
     changes
         ``cohort``, ``id``, ``gene``, ``how`` and ``note`` for each id that was renamed, merged or left ambiguous.
