@@ -5,6 +5,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -29,6 +30,8 @@ MISSING_AMONG_NUMBERS = MISSING | {"-", "\N{EN DASH}", "\N{EM DASH}", "none", "n
 
 _NUMBER = re.compile(r"[+-]?(?:(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d+)?|inf|infinity)", re.IGNORECASE | re.ASCII)
 _LIKE_A_NUMBER = re.compile(r"[+\-\N{MINUS SIGN}]?(?:[.,]?\d[\d.,' \xa0\u202f]*(?:e[+-]?\d+)?%?|inf)", re.IGNORECASE)
+_FLOATS = (float, np.floating)
+_PLAIN_DECIMALS = re.compile(r"[0-9.eE+-]*")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 # Numbers with a thousands separator, by that separator.
 _GROUPED = {
@@ -61,7 +64,7 @@ def cell_text(value: Any) -> str:
     """A value from a typed format, as a text file would hold it."""
     if isinstance(value, str):
         return clean(str(value))
-    if isinstance(value, float | np.floating):
+    if isinstance(value, _FLOATS):
         return "" if math.isnan(value) else str(value).removesuffix(".0")
     if value is None or value is pd.NA or value is pd.NaT:
         return ""
@@ -105,6 +108,9 @@ class Marks:
 
     def numbers(self, cells: Sequence[str]) -> Floats | None:
         """The cells as numbers, or None if one is not a number or could be read in two ways."""
+        if self.point and not self.comma and _PLAIN_DECIMALS.fullmatch("".join(cells)):
+            with suppress(ValueError):  # the usual case, in which only a dash or a typing error needs a closer look
+                return np.array([float(cell) if cell else np.nan for cell in cells])
         cells = ["nan" if c.lower() in MISSING_AMONG_NUMBERS else c.replace("\N{MINUS SIGN}", "-") for c in cells]
         if self.thousands:
             grouped = _GROUPED[self.thousands]

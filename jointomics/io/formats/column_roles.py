@@ -21,8 +21,9 @@ _ANNOTATION = re.compile(
     r"(gene)?(description|title|type|biotype|length)|chr|chrom|chromosome|start|end|strand|gweight|eff(ective)?length"
 )
 _ROW_COUNTER = re.compile(r"|x|x1|1|v1|unnamed0+1?|index|level0|no|nr|row|rows|rowid|row(name|number)s?")
-_HINT_OF_IDS = re.compile(r"id$|probe|spot|number|cluster|reporter")
+_HINT_OF_IDS = re.compile(r"(^|[\W_])id$|I[Dd]$|(?i:probe|spot|number|cluster|reporter)")  # but not "thyroid"
 _SAMPLE_IDS = re.compile(r"sample|patient")
+_OLD_ROW_NUMBER = re.compile(r"\d+(\.\d+)?")  # they repeat after pandas' concat, and R then writes 7.1
 _FRACTION = re.compile(r"[+-]?\d*[.,]\d*[1-9]")
 
 
@@ -116,7 +117,10 @@ class _Columns:
         counters: list[int] = []
         for column in self.shown:
             name = self.names[column]
-            if not _ROW_COUNTER.fullmatch(_bare(name)) or not is_row_numbers(self.table.cells(column)):
+            if not _ROW_COUNTER.fullmatch(_bare(name)):
+                break
+            cells = self.table.cells(column)
+            if not (all(map(_OLD_ROW_NUMBER.fullmatch, cells)) if name in UNNAMED else is_row_numbers(cells)):
                 break
             if name.endswith("1") and name[:-1] + "2" in self.names:  # the first of the samples V1, V2 and so on
                 break
@@ -182,7 +186,7 @@ class _Columns:
         return without_digits(self.names[column]) in others
 
     def _hints_at_ids(self, column: int) -> bool:
-        return bool(_HINT_OF_IDS.search(_bare(self.names[column]))) and not self._has_fractions(column)
+        return bool(_HINT_OF_IDS.search(self.names[column])) and not self._has_fractions(column)
 
     def _is_row_names(self, column: int) -> bool:
         return self.names[column] in UNNAMED and column not in self.counters

@@ -2,13 +2,15 @@
 
 import re
 import zipfile
+from operator import itemgetter
 from pathlib import Path
 from xml.etree import ElementTree
 
 from jointomics.errors import InputError, count
 from jointomics.io.files import BLOCK_CHARACTERS, TABLE_CELLS, WHOLE_FILE_BYTES, check_shape, check_unpacked
 
-_FILLED_CELL = re.compile(rb'<(?:\w+:)?c (?:[^>]*? )?r="([A-Z]{1,3})(\d+)"[^>]*(?<!/)><(?!/)')
+# The tag of a cell that has content. Only cells have an attribute r with letters.
+_FILLED_CELL = re.compile(rb' r="([A-Z]{1,3})(\d+)"[^>]*+(?<!/)><(?!/)')
 # A formula whose result is empty text has t="str"; one that was never calculated has no type.
 _UNCALCULATED = re.compile(rb'(?<!t="str")><f[ >][^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 _CHEAP_CELLS = 2_000_000
@@ -38,7 +40,7 @@ def check_sheet(path: Path, sheet: str) -> list[str]:
             while chunk := stream.read(BLOCK_CHARACTERS):
                 xml, _, rest = (rest + chunk).rpartition(b"row>")
                 cells = _FILLED_CELL.findall(xml)
-                columns.update(column for column, _ in cells)
+                columns.update(map(itemgetter(0), cells))
                 last_row = max(last_row, int(cells[-1][1]) if cells else 0)
                 filled += len(cells)
                 uncalculated += len(_UNCALCULATED.findall(xml)) if b"</f>" in xml else 0

@@ -96,6 +96,7 @@ def test_the_kernel_gives_the_nearest_float_or_gives_up():
         (",sex,a,b\n101,F,1.5,2\n102,F,3,4\n103,F,5,6\n", {}, "", "ab"),
         (",V1,V2,gene\n8,5,2,A\n9,7,4,B\n", {}, "gene", ["V1", "V2"]),
         (",x,y\n7157,5,2\n2099,7,4\n", {}, "", "xy"),
+        (",gene,a,b\n0,A,1,2\n0,B,3,4\n7.1,C,5,6\n", {}, "gene", "ab"),
         ("a,b,Entrez_Gene_Id\n1.5,2,7157\n3,4,2099\n", {}, "Entrez_Gene_Id", "ab"),
         ("chr,Description,gene,a,b\n1,first,A,1,2\nX,second,B,3,4\n", {}, "gene", "ab"),
         ("s1,gene,s2\n5,A,2\n7,B,4\n", {}, "gene", ["s1", "s2"]),
@@ -114,7 +115,7 @@ def test_the_column_of_ids(saved, text, keys, ids, columns):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("liver,gene,a\n5,A,2\n7,B,4\n", "Set gene = 'liver'"),
+        ("thyroid,gene,a\n5,A,2\n7,B,4\n", "Set gene = 'thyroid'"),
         ("a,b,old,new\n1.5,2,A,C\n3,4,B,D\n", "'old', 'new' could hold the ids.*key gene"),
         ("s1,s2\n5,2\n7,4\n", "'s1', holds values"),
         ("G1\t5\t6\nG2\t7\t8\nG3\t1\t2\n", "line 1 holds values"),
