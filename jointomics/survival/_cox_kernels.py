@@ -352,16 +352,9 @@ def solve_ridge(
 
 
 @reduction_kernel
-def moments(x: Floats, predictor: Floats, steps: Ints) -> tuple[float, Floats, Floats]:
-    """With Efron ties: the log likelihood, ``by_patient``, and columns x events of the mean in each risk set.
-
-    ``x`` is columns x patients, already in the order of the risk sets. The score is x times the residuals. The
-    information is x diag(expected) x' less the means' cross-products.
-    """
-    columns, patients = x.shape
-    by_patient, by_step = np.empty((3, patients)), np.empty((3, len(steps)))
-    loglik = _likelihood(predictor, np.ones(patients), np.arange(patients), steps, EFRON, by_patient, by_step)
-    weight, events = by_patient[WEIGHT], 0
+def _risk_set_means(x: Floats, weight: Floats, steps: Ints) -> Floats:
+    """Columns x events: the weighted mean of those at risk, less Efron's share of the tied events."""
+    columns, events = len(x), 0
     for step in range(len(steps)):
         events += steps[step, 2] - steps[step, 1]
     means, sums, tied = np.empty((columns, events)), np.zeros(columns), np.zeros(columns)
@@ -385,7 +378,20 @@ def moments(x: Floats, predictor: Floats, steps: Ints) -> tuple[float, Floats, F
             for column in range(columns):
                 means[column, event] = (sums[column] - share * tied[column]) * inverse
             event += 1
-    return loglik, by_patient, means
+    return means
+
+
+@kernel
+def moments(x: Floats, predictor: Floats, steps: Ints) -> tuple[float, Floats, Floats]:
+    """With Efron ties: the log likelihood, ``by_patient``, and columns x events of the mean in each risk set.
+
+    ``x`` is columns x patients, already in the order of the risk sets. The score is x times the residuals. The
+    information is x diag(expected) x' less the means' cross-products.
+    """
+    patients = len(predictor)
+    by_patient, by_step = np.empty((3, patients)), np.empty((3, len(steps)))
+    loglik = _likelihood(predictor, np.ones(patients), np.arange(patients), steps, EFRON, by_patient, by_step)
+    return loglik, by_patient, _risk_set_means(x, by_patient[WEIGHT], steps)
 
 
 @kernel
@@ -407,17 +413,23 @@ def fit_each(values: Floats, covariates: Floats, start: Floats, steps: Ints) -> 
             x[column, patient] = covariates[column, patient]
     coef, step, score = np.empty(last + 1), np.empty(last + 1), np.empty(last + 1)
     information = np.empty((last + 1, last + 1))
+    # Every gene starts with a coefficient of 0, and so from the same likelihood.
+    predictor, no_offset, columns = np.empty(patients), np.zeros(patients), np.arange(last + 1)
+    _linear_predictor(x, columns[:last], start, no_offset, predictor)
+    first_loglik, first_by_patient, _ = moments(covariates, predictor, steps)
     for gene in range(genes):
         for patient in range(patients):
             x[last, patient] = values[gene, patient]
         for column in range(last + 1):
             coef[column] = start[column] if column < last else 0.0
         best = -np.inf
-        for _ in range(MOST_NEWTON_STEPS):
-            predictor = np.zeros(patients)
-            for column in range(last + 1):
-                _add(predictor, coef[column], x[column])
-            loglik, by_patient, means = moments(x, predictor, steps)
+        for iteration in range(MOST_NEWTON_STEPS):
+            if iteration == 0:
+                loglik, by_patient = first_loglik, first_by_patient
+                means = _risk_set_means(x, by_patient[WEIGHT], steps)
+            else:
+                _linear_predictor(x, columns, coef, no_offset, predictor)
+                loglik, by_patient, means = moments(x, predictor, steps)
             if not loglik >= best - 1e-11 * abs(best):  # the step overshot
                 for column in range(last + 1):
                     step[column] /= 2
