@@ -68,7 +68,6 @@ def test_the_svm_pairs_patients_of_one_cohort_and_no_tied_events():
 
 
 def forest_risk(seed):
-    # randomForestSRC's node size of 15 is a mean, which leaves of at least 10 have too.
     return jo.SurvivalForest(random_state=seed, n_jobs=1).fit(TRAINING.x, TRAINING.outcome.structured()).predict(TEST.x)
 
 
