@@ -21,8 +21,9 @@ PRIOR_COUNT = 1e-4
 LONGEST_STEP = 1.5
 """In any log mean. Longer Newton steps can cycle."""
 MOST_ITERATIONS = 100
-TOLERANCE = 1e-4
+TOLERANCE = 1e-3
 """On the last step. The error that is left is about its square."""
+LEAST_INFORMATION = 1e-10
 SMALL_COUNT = 12
 
 
@@ -56,7 +57,10 @@ def adjusted_likelihoods(counts: Floats, library: Floats, starts: Ints, design: 
     level, effects = np.empty(1), np.empty(design.shape[1])
     work = np.empty((1 + design.shape[1], design.shape[1] + 2))
     small = np.zeros((len(dispersions), SMALL_COUNT))
+    constants = np.empty(len(dispersions))
     for trial in range(len(dispersions)):
+        size = 1 / dispersions[trial]
+        constants[trial] = (size - 0.5) * math.log(size) - size + math.log(2 * math.pi) / 2 - math.lgamma(size)
         for value in range(1, SMALL_COUNT):
             small[trial, value] = small[trial, value - 1] + math.log1p((value - 1) * dispersions[trial])
     for gene in range(len(counts)):
@@ -68,7 +72,10 @@ def adjusted_likelihoods(counts: Floats, library: Floats, starts: Ints, design: 
             dispersion = dispersions[trial : trial + 1]
             _fit(row, library, starts, batch, design, dispersion, level, effects, work, np.bool_(False))
             _accumulate(row, library, starts, batch, design, dispersion, level, effects, work, np.bool_(True))
-            likelihood = _log_gamma_terms(row, dispersion[0], small[trial]) - _solve(work, len(level)) / 2
+            _solve(work, len(level))
+            likelihood = _log_gamma_terms(row, dispersion[0], small[trial], constants[trial])
+            for line in range(len(work)):  # less half the log determinant of the information
+                likelihood += math.log(work[line, -1] if work[line, -1] > 0 else 1 / LEAST_INFORMATION) / 2
             for cell in range(len(design)):
                 log_rate = level[0] + _dot(design[cell], effects)
                 rate, size = math.exp(log_rate) * dispersion[0], 1 / dispersion[0]
@@ -79,10 +86,12 @@ def adjusted_likelihoods(counts: Floats, library: Floats, starts: Ints, design: 
 
 
 @kernel
-def _log_gamma_terms(row: Floats, dispersion: float, small: Floats) -> float:
-    """The sum of lgamma(count + size) - lgamma(size) - count * log(size): from a table, or by Stirling's series."""
+def _log_gamma_terms(row: Floats, dispersion: float, small: Floats, constant: float) -> float:
+    """The sum of lgamma(count + size) - lgamma(size) - count * log(size): from a table, or by Stirling's series.
+
+    The table of ``small`` counts and the series' ``constant`` depend on the dispersion alone.
+    """
     size = 1 / dispersion
-    constant = (size - 0.5) * math.log(size) - size + math.log(2 * math.pi) / 2 - math.lgamma(size)
     total = 0.0
     for value in row:
         if value < SMALL_COUNT:
@@ -194,17 +203,16 @@ def _accumulate(
 
 
 @kernel
-def _solve(work: Floats, batches: int) -> float:
-    """Turn the scores into Newton steps by Gaussian elimination, and return the information's log determinant.
+def _solve(work: Floats, batches: int) -> None:
+    """Turn the scores into Newton steps by Gaussian elimination, with each pivot's inverse in the last column.
 
     The levels go first, which takes time in proportion to their number. What has no information takes no step.
     """
-    columns, log_determinant = len(work) - batches, 0.0
+    columns = len(work) - batches
     for line in range(len(work)):
         first = max(line - batches + 1, 0)  # the first effect that is still to be eliminated
         pivot = work[line, columns + 1] if line < batches else work[line, first - 1]
-        inverse = 1 / pivot if pivot > 1e-10 else 0.0
-        log_determinant += math.log(max(pivot, 1e-10))
+        inverse = 1 / pivot if pivot > LEAST_INFORMATION else 0.0
         for effect in range(first, columns):
             factor = work[line, effect] * inverse
             for column in range(first, columns + 1):
@@ -214,4 +222,3 @@ def _solve(work: Floats, batches: int) -> float:
         for effect in range(max(line - batches + 1, 0), columns):
             work[line, columns] -= work[line, effect] * work[batches + effect, columns]
         work[line, columns] *= work[line, columns + 1]
-    return log_determinant

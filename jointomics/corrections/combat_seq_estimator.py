@@ -11,6 +11,7 @@ from jointomics.corrections.batch_transformer import BatchTransformer
 from jointomics.corrections.batches import Batches
 from jointomics.corrections.combat_seq import WITHOUT_READS, CombatSeq
 from jointomics.corrections.combat_seq_model import CountModel
+from jointomics.corrections.count_regression import BLOCK_VALUES
 from jointomics.errors import DataWarning, InputError, some
 
 HIGHEST_LOG = 30
@@ -64,7 +65,8 @@ class ComBatSeq(BatchTransformer):
     def _check(self, batches: Batches) -> None:
         values = batches.values
         low, high = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
-        fractional = any((np.abs(row - np.rint(row)) > 0).any() for row in values)
+        blocks = np.array_split(values, 1 + values.size // BLOCK_VALUES)
+        fractional = any((np.abs(block - np.rint(block)) > 0).any() for block in blocks)
         if low < 0:
             raise InputError("Negative values in data: ComBatSeq takes raw counts. For log values, use ComBat.")
         if high > HIGHEST_COUNT or (fractional and high < HIGHEST_LOG):

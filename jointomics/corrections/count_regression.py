@@ -1,6 +1,7 @@
 """Negative binomial regression of many genes, with dispersions estimated as edgeR does for sva."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -12,7 +13,10 @@ from jointomics.parallel.threads import in_blocks
 BLOCK_VALUES = 1 << 15
 FEWEST_READS = 5
 """A gene with fewer in a batch says nothing on dispersion, and takes the batch's common one."""
-DISPERSION_RANGE = (1e-6, 4.0)
+LOG2_COMMON_RANGE = (-20, 2)
+FEW_GENES = 100
+CLOSE_STEP = 0.25
+MOST_MOVES = 50
 GRID_STEP = 1.2
 GRID = GRID_STEP * np.arange(-5, 6)
 """The log2 of the multiples of the common dispersion at which each gene's likelihood is computed."""
@@ -70,20 +74,28 @@ class BatchDispersions:
         self._common = self._common_dispersion(np.flatnonzero(reads >= FEWEST_READS))
 
     def _common_dispersion(self, genes: Ints) -> float:
-        from scipy.optimize import minimize_scalar
-
+        """The peak of the summed likelihood: found roughly on a few genes, and then closely on all."""
         if not len(genes):
             raise NotEstimable(f"no gene has {FEWEST_READS} reads in one of the batches")
+        lowest, highest = LOG2_COMMON_RANGE
+        few = genes[:: 1 + len(genes) // FEW_GENES]
+        peak = lowest + self._peak(few, np.arange(lowest, highest + 1.0))
+        for _ in range(MOST_MOVES):
+            first = CLOSE_STEP * (round(peak / CLOSE_STEP) - 2)
+            place = self._peak(genes, first + CLOSE_STEP * np.arange(5))
+            peak = first + CLOSE_STEP * place
+            if 0 < place < 4 or not lowest < peak < highest:
+                break
+        return float(2 ** np.clip(round(peak, 3), lowest, highest))  # further digits depend on the order of the sums
 
-        def loss(fourth_root: float) -> float:
-            def of_block(block: slice) -> float:
-                return float(self._cells.likelihoods(genes[block], np.array([fourth_root**4])).sum())
+    def _peak(self, genes: Ints, log2_dispersions: Floats) -> float:
+        """As a place among the dispersions, counting from 0."""
 
-            return -sum(in_blocks(of_block, len(genes), 1 + BLOCK_VALUES // len(self._cells.columns)))
+        def of_block(block: slice) -> Floats:
+            return np.asarray(self._cells.likelihoods(genes[block], 2**log2_dispersions).sum(axis=0))
 
-        bounds = np.array(DISPERSION_RANGE) ** 0.25
-        best = minimize_scalar(loss, bounds=bounds, method="bounded", options={"xatol": 1e-4}).x
-        return round(float(best), 4) ** 4  # the further digits depend on the order of the sums
+        sums = in_blocks(of_block, len(genes), 1 + BLOCK_VALUES // len(self._cells.columns))
+        return float(_highest_place(np.sum(sums, axis=0)[None])[0])
 
     def of_genes(self, genes: Ints) -> Floats:
         """NaN for a gene without reads."""
@@ -95,6 +107,7 @@ class BatchDispersions:
         return dispersions
 
 
+@cache
 def _curvature_matrix(points: int) -> Floats:
     """From values at 0, 1, ... to the second derivatives of Forsythe, Malcolm and Moler's cubic spline.
 
