@@ -1,28 +1,34 @@
 """A cohort's clinical tables, joined to its samples by id."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from jointomics.arrays import Ints
 from jointomics.errors import InputError, count, some
 from jointomics.io.cells import MISSING, TextTable, is_row_numbers
+from jointomics.io.declared_cells import as_declared, divided
 from jointomics.io.files import naming
 from jointomics.io.formats.delimited import ID_HEADER, UNNAMED
+from jointomics.io.repeated_rows import one_row_each
+from jointomics.io.study_keys import CohortKeys
 from jointomics.preprocess.labels import find_label, folded, require_column
 from jointomics.preprocess.sample_ids import match_ids, overlap
 
 PATIENT_ID, SAMPLE_ID = "PATIENT_ID", "SAMPLE_ID"  # cBioPortal's names
+_PORTAL_ID = re.compile(r"(cases?[._])?submitter_id(\.samples)?|bcr_patient_barcode|icgc_\w+_id", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
 class ClinicalFile:
-    path: Path
+    """``path`` is None for a DataFrame, whose index is then the first column of ``table``."""
+
+    path: Path | None
     table: TextTable
-    id_column: int
+    id_column: int = 0
 
     @property
     def ids(self) -> list[str]:
@@ -32,33 +38,39 @@ class ClinicalFile:
     def id_name(self) -> str:
         return self.table.names[self.id_column]
 
+    @property
+    def place(self) -> str:
+        return "the clinical table" if self.path is None else str(self.path)
 
-def with_id_columns(
-    tables: Sequence[tuple[Path, TextTable]], sample: str | None, outcome_columns: Iterable[str], known: Sequence[str]
-) -> list[ClinicalFile]:
+
+def with_id_columns(files: Sequence[ClinicalFile], keys: CohortKeys, known: Sequence[str]) -> list[ClinicalFile]:
     """Find each table's ids. ``known`` are the ids on both axes of the matrix."""
-    files = []
-    for path, table in tables:
-        with naming(path):
-            named = find_label(sample, table.names) if sample else None
-            if sample and not any(find_label(sample, other.names) for _, other in tables):
-                require_column(sample, table.names, "sample")
-            named = named or (SAMPLE_ID if SAMPLE_ID in table.names and PATIENT_ID in table.names else None)
+    found = []
+    for file in files:
+        table = file.table
+        with naming(file.place):
+            named = find_label(keys.sample, table.names) if keys.sample else None
+            if keys.sample and not any(find_label(keys.sample, other.table.names) for other in files):
+                require_column(keys.sample, table.names, "sample")
+            if not named and SAMPLE_ID in table.names and PATIENT_ID in table.names:
+                named = SAMPLE_ID
             column = table.names.index(named) if named else _default_id_column(table, known)
-            if folded(table.names[column]) in map(folded, outcome_columns):
+            if folded(table.names[column]) in map(folded, keys.outcome_columns):
                 raise InputError(
                     f"it has no column of sample ids: {table.names[column]!r} holds {some(table.column(column), 3)}, "
                     f"and the matrix has {some(known, 3)}. Rows are never joined by their order. Put the ids in the "
                     "first column, or name their column with the key sample."
                 )
-            files.append(ClinicalFile(path, table, column))
-    return files
+            found.append(replace(file, id_column=column))
+    return found
 
 
 def _default_id_column(table: TextTable, known: Sequence[str]) -> int:
     """The first, unless it only numbers the rows, or matches nothing while a column named like ids does."""
     first = table.column(0)
-    named = [column for column, name in enumerate(table.names) if ID_HEADER.fullmatch(name)]
+    named = [
+        column for column, name in enumerate(table.names) if ID_HEADER.fullmatch(name) or _PORTAL_ID.fullmatch(name)
+    ]
     if len(table.names) > 1 and table.names[0] in UNNAMED and is_row_numbers(first):
         if overlap(table.column(1), known) >= max(overlap(first, known), 1):
             return 1
@@ -70,8 +82,10 @@ def _default_id_column(table: TextTable, known: Sequence[str]) -> int:
 
 def _require_no_rival(table: TextTable, named: list[int], known: set[str]) -> None:
     """Where samples are numbered, a running number matches them as well as their ids do, but in another order."""
+    if folded(table.names[0]).startswith("sample"):
+        return
     first = table.column(0)
-    for column in [] if folded(table.names[0]).startswith("sample") else named:
+    for column in named:
         cells = table.column(column)
         if cells != first and len(known.intersection(cells)) >= len(known.intersection(first)):
             raise InputError(
@@ -88,31 +102,48 @@ class Clinical:
     text: pd.DataFrame
     listed: pd.Series
     """Whether every clinical file has a row for the sample."""
-    notes: list[str] = field(default_factory=list)
+    conflicts: dict[str, list[str]]
+    """For each column, the samples whose repeated rows disagree in it. Those cells are empty."""
+    notes: list[str]
 
     def ids_in(self, column: str) -> pd.Series:
         cells = self.text[column]
         return cells.where(~cells.str.lower().isin(MISSING))
 
 
-def join_tables(samples: list[str], embedded: TextTable, files: Sequence[ClinicalFile]) -> Clinical:
-    """Where names clash, the first file wins, and any file wins over the matrix's own ``embedded`` table."""
+def join_tables(samples: list[str], embedded: TextTable, files: Sequence[ClinicalFile], keys: CohortKeys) -> Clinical:
+    """Where names clash, the first file wins, and any file wins over the matrix's ``embedded`` table."""
     index = pd.Index(samples, dtype=object)
+    id_names = [PATIENT_ID, SAMPLE_ID, *filter(None, [keys.sample, keys.patient]), *(file.id_name for file in files)]
+    embedded, notes = as_declared(embedded, keys, id_names)
     texts, values = [embedded.text.set_axis(index)], [embedded.typed().set_axis(index)]
-    listed, notes = pd.Series(True, index), []
+    listed, conflicts = pd.Series(True, index), dict[str, list[str]]()
 
     def refers_to_another(file: ClinicalFile) -> bool:
-        return any(file.id_name in other.table.names and file.id_name != other.id_name for other in files)
+        return any(
+            file.id_name in other.table.names and file.id_name != other.id_name for other in files if file.id_name
+        )
 
     for file in sorted(files, key=refers_to_another):
-        with naming(file.path):
-            rows, own_notes = _rows_of(samples, file, _side_by_side(texts))
-        texts.insert(-1, file.table.text.reindex(rows, fill_value="").set_axis(index))
-        typed = file.table.take(np.where(rows < 0, rows.max(), rows)).typed(file.table.marks).set_axis(index)
-        values.insert(-1, typed[rows >= 0].reindex(index))
+        with naming(file.place):
+            ids, match_notes = _ids_in_file(samples, file, _side_by_side(texts))
+        used = file.table.take(np.flatnonzero(pd.Index(file.ids).isin(set(ids) - {""})))
+        used, cell_notes = as_declared(used, keys, id_names)
+        single, disagreeing = one_row_each(used, file.id_column, keys.where)
+        notes += match_notes + cell_notes
+        if len(single.text) < len(used.text):
+            repeats = count(len(used.text) - len(single.text), "repeated row")
+            notes.append(f"{repeats} of {Path(file.place).name} joined with the first of the same id.")
+        earlier = {folded(name) for table in texts[:-1] for name in table.columns}
+        for name, differing in disagreeing.items():
+            if name and folded(name) not in earlier:
+                conflicts[name] = [sample for sample, key in zip(samples, ids, strict=True) if key in differing]
+        rows = pd.Index(single.column(file.id_column)).get_indexer(ids)
+        texts.insert(-1, single.text.reindex(rows, fill_value="").set_axis(index))
+        values.insert(-1, single.typed(file.table.marks).reindex(rows).set_axis(index))
         listed &= rows >= 0
-        notes += own_notes
-    return Clinical(_side_by_side(values), _side_by_side(texts), listed, notes)
+    typed, unit_notes = divided(_side_by_side(values), keys)
+    return Clinical(typed, _side_by_side(texts), listed, conflicts, notes + unit_notes)
 
 
 def _side_by_side(tables: list[pd.DataFrame]) -> pd.DataFrame:
@@ -123,31 +154,23 @@ def _side_by_side(tables: list[pd.DataFrame]) -> pd.DataFrame:
     return pd.concat(parts, axis=1)
 
 
-def _rows_of(samples: list[str], file: ClinicalFile, joined: pd.DataFrame) -> tuple[Ints, list[str]]:
-    """Each sample's row in the file, or -1. A table of patients is reached through a column already joined."""
-    ids = file.ids
-    keys = samples
-    if file.id_name and (link := find_label(file.id_name, joined.columns)):
+def _ids_in_file(samples: list[str], file: ClinicalFile, joined: pd.DataFrame) -> tuple[list[str], list[str]]:
+    """Each sample's id in the file, or ""; and notes. A table of patients is reached through a joined column."""
+    ids, keys = file.ids, samples
+    link = find_label(file.id_name, joined.columns) if file.id_name else None
+    if link:
         linked, listed = list(joined[link]), set(ids) - {""}
-        keys = linked if sum(key in listed for key in linked) >= overlap(samples, ids) else samples
+        if sum(key in listed for key in linked) >= overlap(samples, ids):
+            keys = linked
     matches = match_ids(keys, ids)
     if not matches.ids:
         better = [
             name for i, name in enumerate(file.table.names) if 2 * overlap(keys, file.table.column(i)) > len(keys)
         ]
         remedy = f"Set sample = {better[0]!r}" if better else "Name the column of ids with the key sample"
+        where = f"column {file.id_name!r}" if file.path or file.id_column else "index"
         raise InputError(
-            f"no id in common with the matrix. Its column {file.id_name!r} holds {some(ids, 3)}, and the matrix has "
+            f"no id in common with the matrix. Its {where} holds {some(ids, 3)}, and the matrix has "
             f"{some(keys, 3)}. {remedy}; rows are never joined by their order."
         )
-    used = file.table.text[pd.Index(ids).isin(matches.ids.values())]
-    distinct = used.iloc[:, file.id_column :].drop_duplicates() if not file.table.names[0] else used.drop_duplicates()
-    own = used.iloc[:, file.id_column][distinct.index]
-    if own.duplicated().any():
-        raise InputError(
-            f"the ids {some(own[own.duplicated()].unique())} have several rows that differ. Keep one each."
-        )
-    if repeats := len(used) - len(distinct):
-        matches.notes.append(f"{count(repeats, 'repeated row')} of {file.path.name} ignored.")
-    row_of = dict(zip(own, own.index, strict=True))
-    return np.array([row_of[matches.ids[key]] if key in matches.ids else -1 for key in keys]), matches.notes
+    return [matches.ids.get(key, "") for key in keys], matches.notes

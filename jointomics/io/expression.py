@@ -1,63 +1,150 @@
-"""One expression file on its own, without a study."""
+"""New patients for a model to score, through the gate that its training cohorts passed."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypeAlias
 
-import numpy as np
 import pandas as pd
 
-from jointomics.errors import InputError, choose, some
+from jointomics.errors import InputError, some
 from jointomics.io.atomic import PathLike
-from jointomics.io.files import naming, user_path
-from jointomics.io.formats.detect import read_raw_matrix
-from jointomics.io.orientation import samples_in_rows, with_samples_in_columns
-from jointomics.io.probes import genes_of_rows
-from jointomics.preprocess.measurements import Measurements
-from jointomics.preprocess.scale import SCALES
 from jointomics.study.matrix import Matrix
+from jointomics.io.cohort_sources import path_of
+from jointomics.io.files import matching_files
+from jointomics.io.gate import Purpose, pass_gate
+from jointomics.io.in_memory import Cohort, MatrixSource, TableSource, Value
+from jointomics.io.study_keys import CohortKeys, cohort_keys_in_python
+from jointomics.preprocess.problems import Problems
+from jointomics.study.cohort import CohortData
+from jointomics.study.reading import MissingCodes
+
+ExpressionSource: TypeAlias = "MatrixSource | pd.Series | Cohort"
+
+_KEYS_OF_VALUES = ("scale", "probes", "gene", "sheet", "object", "assay", "samples_in")
+_KEYS_OF_PATIENTS = ("clinical", "patient", "where", "leave_out", "recode", "divide_by")
 
 
-def read_expression(
-    path: PathLike,
+@dataclass(frozen=True, eq=False)
+class NewPatients:
+    """The patients and their reference, what was dropped or changed in either, and the files that were read."""
+
+    cohort: Cohort
+    reference: Cohort | None
+    notes: list[str]
+    inputs: list[Path]
+
+
+def read_new_patients(
+    expression: ExpressionSource,
     *,
-    genes: Iterable[str] | None = None,
+    reference: "ExpressionSource | None" = None,
+    clinical: TableSource | Sequence[TableSource] | None = None,
+    genes: Collection[str] = (),
+    per_sample: bool = False,
+    log_offset: int | None = None,
     scale: str | None = None,
-    probes: PathLike | None = None,
+    probes: TableSource | None = None,
+    gene: str | None = None,
+    gene_ids: str | None = None,
     sheet: str | int | None = None,
     object: str | None = None,
-    gene: str | None = None,
-    per_sample: bool = False,
-) -> tuple[Matrix, list[str]]:
-    """Read a matrix of any format, and preprocess it as a cohort's is. Every sample is kept, of any tissue.
+    assay: str | None = None,
+    sample: str | None = None,
+    patient: str | None = None,
+    samples_in: str | None = None,
+    all_samples: bool = False,
+    missing_values: MissingCodes | None = None,
+    where: Mapping[str, Value | Sequence[Value]] | None = None,
+    leave_out: str | Sequence[str] | None = None,
+    recode: Mapping[str, Mapping[Value, Value]] | None = None,
+    divide_by: Mapping[str, float] | None = None,
+    not_genes: str | Sequence[str] | None = None,
+    confirm: str | Sequence[str] | None = None,
+) -> NewPatients:
+    """Normal tissue and a person's further samples are left out as in a study, but nobody needs a clinical row.
 
     Parameters
     ----------
-    path
-        The file, with one sample or many.
+    expression
+        The patients. A Series is one patient.
+    reference
+        An ordinary cohort on their platform. It decides the logarithm that both get, and implies ``per_sample``.
+    clinical
+        The patients' table.
     genes
-        Genes that it should have. They tell which axis holds the samples; by default it is the columns.
-    scale, probes, sheet, object, gene
-        As the study keys of these names.
+        Those of the model. They tell which axis holds the samples, and a sample may not lack over half of them.
     per_sample
-        Let no sample's values depend on another sample. A missing value then becomes the median of its own
-        sample, and a sample that lacks over half of ``genes`` is refused.
+        Let no sample's values depend on another sample. A missing value then becomes the median of its own sample.
+    log_offset
+        That of a training cohort which stands in for a reference.
 
-    Returns
-    -------
-    tuple
-        The matrix, and notes on what was dropped or changed.
+    The other keywords are the study keys of these names.
     """
-    file, wanted = user_path(path), set(() if genes is None else genes)
-    scale = None if scale is None else choose("scale", scale, {name: name for name in SCALES})
-    raw = read_raw_matrix(file, sheet, object)
-    with naming(file):
-        raw = with_samples_in_columns(raw, samples_in_rows(raw, genes=wanted))
-        names, gene_notes = genes_of_rows(raw, None if probes is None else user_path(probes), gene)
-        if per_sample and (rows := [row for row, name in enumerate(names) if name in wanted]):
-            lacking = np.isnan(raw.values[rows]).mean(axis=0) > 0.5
-            if lacking.any():
-                samples = some(np.array(raw.columns)[lacking])
-                raise InputError(f"the samples {samples} lack over half of the genes needed. Leave them out.")
-        measurements = Measurements(raw.values, raw.rows, names, pd.Series(range(len(raw.columns)), raw.columns))
-        notes = raw.notes + gene_notes
-        del raw
-        return measurements.matrix(scale, per_sample=per_sample), notes + measurements.notes
+    arguments = {key: value for key, value in locals().items() if key not in _NOT_STUDY_KEYS}
+    sources = [source for source in (expression, reference) if source is not None]
+    unused = [key for key in _KEYS_OF_VALUES if arguments[key] is not None]
+    if unused and all(isinstance(source, CohortData) for source in sources):
+        raise InputError(f"A Cohort is preprocessed already, so {some(unused)} cannot apply. Pass that to Cohort.")
+
+    problems, notes, files = Problems(), list[str](), list[Path]()
+
+    def read(name: str, source: ExpressionSource, given: dict[str, Any], purpose: Purpose) -> Cohort | None:
+        keys = _keys_for(name, source, given)
+        entry = pass_gate(keys, purpose)
+        problems.add(entry.problems, "" if path_of(keys.expression) else name.capitalize())
+        if entry.problems:
+            return None
+        cohort = Cohort.of_data(entry.cohorts[0])
+        place = path_of(keys.expression) or name.capitalize()
+        notes.extend(f"{place}: {note}" for note in cohort.notes)
+        files.extend(file for path in keys.files for file in matching_files(path))
+        return _with_past(cohort, source) if isinstance(source, CohortData) else cohort
+
+    purpose = Purpose(new_patients=True, genes=list(genes), per_sample=per_sample, log_offset=log_offset)
+    basis = None
+    if reference is not None:
+        of_reference = {key: value for key, value in arguments.items() if key not in _KEYS_OF_PATIENTS}
+        if clinical is not None:  # the key then names a column of that table
+            of_reference["sample"] = None
+        if isinstance(missing_values, Mapping):
+            of_reference["missing_values"] = {
+                k: codes for k, codes in missing_values.items() if k == "expression"
+            } or None
+        basis = read("the reference", reference, of_reference, replace(purpose, per_sample=False, log_offset=None))
+        purpose = replace(purpose, per_sample=True, log_offset=basis.reading.log_offset if basis else None)
+    patients = read("the patients", expression, arguments, purpose)
+    problems.stop_if_any()
+    assert patients is not None
+    return NewPatients(patients, basis, notes, list(dict.fromkeys(files)))
+
+
+def read_expression(path: PathLike, **options: Any) -> tuple[Matrix, list[str]]:
+    """One matrix on its own with every sample kept, and notes. The options are those of ``read_new_patients``."""
+    read = read_new_patients(path, all_samples=True, **options)
+    return read.cohort.matrix, read.cohort.notes
+
+
+_NOT_STUDY_KEYS = ("expression", "reference", "genes", "per_sample", "log_offset")
+
+
+def _keys_for(name: str, source: ExpressionSource, given: dict[str, Any]) -> CohortKeys:
+    if isinstance(source, pd.Series):
+        source = source.to_frame().T
+    if not isinstance(source, CohortData):
+        return cohort_keys_in_python(name, given | {"expression": source})
+    # Its values have passed the gate. But without an outcome it may still hold samples that are labelled normal.
+    given = {key: value for key, value in given.items() if key not in _KEYS_OF_VALUES}
+    given |= {"expression": source.expression, "scale": "log", "samples_in": "rows"}
+    keys = cohort_keys_in_python(name, given)
+    confirm = [*keys.confirm, *source.reading.confirm, "scale", "expression"]
+    all_samples = keys.all_samples or source.outcome is not None or source.reading.all_samples
+    return replace(keys, clinical=[*keys.clinical, source.clinical], confirm=confirm, all_samples=all_samples)
+
+
+def _with_past(cohort: Cohort, source: CohortData) -> Cohort:
+    """With what the given cohort knew of its values."""
+    kept = source.subset(source.samples.get_indexer(cohort.samples))
+    cohort.matrix, cohort.counts, cohort.imputed = kept.matrix, kept.counts, kept.imputed
+    cohort.reading = replace(source.reading, gene_ids=cohort.gene_ids or source.gene_ids)
+    return cohort

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from jointomics.io.statistic_columns import without_statistics
 from jointomics.preprocess.labels import folded
 from jointomics.preprocess.sample_ids import overlap
 
-_SAMPLE_ID = re.compile(r"GSM\d+$|TCGA[-._]\w\w[-._]\w{4}")
+_SAMPLE_ID = re.compile(r"GSM\d+$|(TCGA|TARGET)[-._]\w\w[-._]\w{4}")
 _CLINICAL_WORD = re.compile(
     r"(?:^|[_. ])(?:time|event|status|os|rfs|dfs|dmfs|pfs|dss|survival|months|days|years|death|censored"
     r"|age|grade|stage|batch)(?:$|[_. ])",
@@ -50,26 +50,31 @@ def samples_in_rows(
     return all(map(_SAMPLE_ID.match, matrix.rows)) and not any(map(_SAMPLE_ID.match, matrix.columns))
 
 
-def with_samples_in_columns(matrix: RawMatrix, in_rows: bool, labels: Iterable[str] = ()) -> RawMatrix:
+def with_samples_in_columns(
+    matrix: RawMatrix, in_rows: bool, labels: Collection[str] = (), genes: Collection[str] = ()
+) -> RawMatrix:
     """Features x samples. Clinical variables among the features move to the table of samples, so none is a gene.
 
     They are those named in ``labels`` and, in a table with such or with one row a sample, those named like clinical
-    variables. Where there are any, whole numbers among fractional genes are clinical too.
+    variables. Where there are any, whole numbers among fractional genes are clinical too, unless named in ``genes``.
     """
     matrix = without_statistics(matrix.transposed() if in_rows else matrix)
-    if repeated := [sample for sample, times in Counter(matrix.columns).items() if times > 1 or not sample]:
+    repeated = [sample for sample, times in Counter(matrix.columns).items() if times > 1 or not sample]
+    if repeated:
         raise InputError(f"the sample ids {some(repeated)} are repeated or empty. Give each sample its own id.")
     exact = set(labels).intersection([*matrix.rows, *matrix.column_table.names])
     loose = {folded(label) for label in labels if label not in exact}
-    found = {row for row, name in enumerate(matrix.rows) if name in exact or folded(name) in loose}
-    if in_rows or (found and not matrix.oriented):
-        found |= {row for row, name in enumerate(matrix.rows) if _CLINICAL_WORD.search(name)}
-    if found and not matrix.oriented:
-        found |= _codes(matrix.values, found)
-    if clinical := sorted(found):
-        matrix.notes.append(
-            f"Read as clinical variables, not as genes: {some((matrix.rows[r] for r in clinical), 20)}."
-        )
+    named = {row for row, name in enumerate(matrix.rows) if name in exact or (loose and folded(name) in loose)}
+    alike = set()
+    if in_rows or (named and not matrix.oriented):
+        alike = {row for row, name in enumerate(matrix.rows) if _CLINICAL_WORD.search(name)}
+    if (named or alike) and not matrix.oriented:
+        alike |= _codes(matrix.values, named | alike)
+    confirmed = set(map(folded, genes))
+    clinical = sorted(named | {row for row in alike if folded(matrix.rows[row]) not in confirmed})
+    if clinical:
+        names = [matrix.rows[row] for row in clinical]
+        matrix.notes.append(f"Read as clinical variables, not as genes: {some(names, 20)}.")
     return matrix.with_rows_as_labels(clinical)
 
 

@@ -21,7 +21,8 @@ def keys_of_folder(folder: Path) -> StudyKeys:
         except OSError as error:
             raise InputError(f"it cannot be read: {error.strerror}.") from error
         for path in paths:
-            if found := _PAIRED.fullmatch(path.name):
+            found = _PAIRED.fullmatch(path.name)
+            if found:
                 name, role = clean(found[1]), found[2].lower()
                 pair = files.setdefault(names.setdefault(folded(name), name), {})
                 if role in pair:
@@ -29,6 +30,7 @@ def keys_of_folder(folder: Path) -> StudyKeys:
                 pair[role] = path
         if not files:
             raise InputError("it holds no study.toml, and no files named NAME_expression.* and NAME_clinical.*.")
-        if alone := [pair["clinical"].name for pair in files.values() if "expression" not in pair]:
+        alone = [pair["clinical"].name for pair in files.values() if "expression" not in pair]
+        if alone:
             raise InputError(f"{some(alone)} has no NAME_expression.* beside it. Add the matrix, or remove the table.")
     return StudyKeys([CohortKeys(name, pair.pop("expression"), list(pair.values())) for name, pair in files.items()])

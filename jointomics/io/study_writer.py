@@ -17,6 +17,8 @@ from jointomics.study.cohort import Cohort
 from jointomics.study.study import Study
 
 STUDY_FILE, TRUTH_FILE = "study.toml", "truth.tsv"
+COMPETING = 2
+"""The status of a competing event in a written table."""
 HEADING = "# Written by jointomics. Writing another study to this folder replaces these files:\n# "
 
 
@@ -24,7 +26,19 @@ def write_study(study: Study, folder: PathLike) -> Path:
     """Write ``study.toml``, each cohort's matrices and clinical table, and a simulated study's ``truth.tsv``.
 
     Either all files are written or none. A study that this function wrote there earlier is replaced; any other
-    file in the way is an error. Returns the path of the study file.
+    file in the way is an error.
+
+    Parameters
+    ----------
+    study
+        Any study. Its matrices are written as they are analysed: logged and imputed.
+    folder
+        It is made if need be.
+
+    Returns
+    -------
+    pathlib.Path
+        The study file.
     """
     target = user_path(folder)
     earlier, taken = _earlier_files(target), set[str]()
@@ -34,12 +48,14 @@ def write_study(study: Study, folder: PathLike) -> Path:
             write_table(study.truth, scratch / TRUTH_FILE)
         shared = {key: getattr(study, key) for key in ("time_unit", "covariates", "levels")}
         shared["max_follow_up"] = study.max_follow_up and float(study.max_follow_up)
+        shared["gene_ids"] = study.gene_matching.gene_ids
         written = [STUDY_FILE, *sorted(path.name for path in scratch.iterdir())]
         settings = tomli_w.dumps(_set({**shared, "cohorts": cohorts}))
         (scratch / STUDY_FILE).write_text(f"{HEADING}{' '.join(written)}\n\n{settings}", "utf-8")
         for name in (*written, *earlier):
             check_file(target / name, study.inputs)
-        if foreign := [name for name in written if name not in earlier and (target / name).exists()]:
+        foreign = [name for name in written if name not in earlier and (target / name).exists()]
+        if foreign:
             raise InputError(
                 f"Writing the study to {str(target)!r} would overwrite {some(foreign)}, which jointomics did not "
                 "write. Choose another folder."
@@ -61,13 +77,24 @@ def _write_cohort(cohort: Cohort, time_unit: str | None, folder: Path, taken: se
         return name
 
     table, columns = _clinical_table(cohort)
-    keys = {"expression": matrix("expression", cohort.expression), "scale": "log"}
+    keys: dict[str, Any] = {"expression": matrix("expression", cohort.expression), "scale": "log"}
     if table.shape[1] > 1:
         keys["clinical"] = file("clinical", ".csv")
         write_table(table, folder / keys["clinical"])
         keys |= columns
     layers = {name: matrix(name, layer.frame()) for name, layer in cohort.layers.items()}
-    return _set({**keys, "time_unit": cohort.outcome and time_unit, "note": cohort.note, "layers": layers})
+    keys |= {"time_unit": cohort.outcome and time_unit, "gene_ids": cohort.gene_ids, "note": cohort.note}
+    return _set({**keys, "layers": layers}) | _settled(cohort)
+
+
+def _settled(cohort: Cohort) -> dict[str, Any]:
+    """The keys that keep the gate from stopping at, or changing, what it has let through once."""
+    keys: dict[str, Any] = {"all_samples": True, "missing_values": []}
+    if cohort.reading.confirm:
+        keys["confirm"] = list(cohort.reading.confirm)
+    if cohort.outcome is not None and cohort.outcome.competing is not None:
+        keys["competing_values"] = [COMPETING]
+    return keys
 
 
 def _clinical_table(cohort: Cohort) -> tuple[pd.DataFrame, dict[str, str]]:
@@ -75,7 +102,7 @@ def _clinical_table(cohort: Cohort) -> tuple[pd.DataFrame, dict[str, str]]:
     rest = cohort.clinical.drop(columns=list(cohort.outcome_columns), errors="ignore")
     roles = {"sample": cohort.samples.to_series()}
     if cohort.outcome is not None:
-        roles |= {"time": cohort.time, "event": cohort.event}
+        roles |= {"time": cohort.time, "event": cohort.event + COMPETING * cohort.outcome.other_cause}
     if cohort.patient is not None:
         roles["patient"] = cohort.patient
     columns = {role: _unused(role, {str(name).lower() for name in rest.columns}) for role in roles}

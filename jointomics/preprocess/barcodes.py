@@ -1,10 +1,11 @@
-"""TCGA barcodes: project, site and patient, then sample type and vial, then the aliquot."""
+"""TCGA and TARGET barcodes: project, site and patient, then sample type and vial, then the aliquot."""
 
 import re
 from dataclasses import dataclass
 
-_BARCODE = re.compile(r"(TCGA-[0-9A-Z]{2}-[0-9A-Z]{4})(?:-(\d\d)([A-Z]?)(-[0-9A-Z-]+)?)?")
+_BARCODE = re.compile(r"(TCGA-[0-9A-Z]{2}-[0-9A-Z]{4}|TARGET-\d\d-[0-9A-Z]{4,8})(?:-(\d\d)([A-Z]?)(-[0-9A-Z-]+)?)?")
 _PRIMARY_TYPES = ("", "01", "03", "09")
+_MODEL_TYPES = ("50", "60", "61", "85", "86", "87")
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,11 @@ class Barcode:
     def is_normal(self) -> bool:
         """Types 10 to 19 are normal tissue, and 20 is a control."""
         return "10" <= self.sample_type <= "20"
+
+    @property
+    def is_model(self) -> bool:
+        """A cell line, xenograft or organoid that was grown from the patient's tumour."""
+        return self.sample_type in _MODEL_TYPES
 
     @property
     def is_primary(self) -> bool:
@@ -37,5 +43,7 @@ class Barcode:
 
 def parse_barcode(sample: str) -> Barcode | None:
     """Dots and underscores count as hyphens, in any letter case."""
+    if sample[:2].upper() not in ("TC", "TA"):
+        return None
     found = _BARCODE.fullmatch(sample.upper().replace(".", "-").replace("_", "-"))
     return Barcode(*found.groups("")) if found else None

@@ -1,56 +1,82 @@
 """Clinical tables of several cohorts, brought to the same column names and categories."""
 
+import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
-
-import pandas as pd
+from collections.abc import Sequence
+from typing import TypeVar
 
 from jointomics.arrays import holds_text
-from jointomics.errors import InputError, some
+from jointomics.errors import some
+from jointomics.preprocess.chart import Chart
 from jointomics.preprocess.labels import common_spellings, find_label, folded, unify_categories
-from jointomics.preprocess.times import not_numbers
-from jointomics.study.study import Study
+from jointomics.preprocess.problems import Problems
+from jointomics.study.study import StudyData
 
-_MOST_NUMBERED_CATEGORIES = 10
+AnyStudy = TypeVar("AnyStudy", bound=StudyData)
+
+# Standard abbreviations. They count only in a column that holds nothing else, where "m" cannot mean "medium".
+_VOCABULARIES = (
+    {"male": ("m", "male", "man"), "female": ("f", "female", "woman")},
+    {"positive": ("p", "pos", "positive", "+", "+ve"), "negative": ("n", "neg", "negative", "-", "-ve")},
+    {"yes": ("y", "yes"), "no": ("n", "no")},
+)
+_JOINER_OF_WORDS = re.compile(r"(?<=[a-z])[ _.-](?=[a-z]{2})")
 
 
-def harmonised(tables: Mapping[str, pd.DataFrame], covariates: Sequence[str]) -> tuple[list[pd.DataFrame], list[str]]:
-    """The cohorts' tables, with covariates spelled as in ``covariates``; and notes."""
-    spellings = common_spellings(name for table in tables.values() for name in table.columns)
-    spellings |= {name: wanted for wanted in covariates for name in spellings if folded(name) == folded(wanted)}
-    renamed = {}
-    for cohort, table in tables.items():
-        try:
-            used = {find_label(name, table.columns) for name in covariates}
-        except InputError as error:
-            raise InputError(f"Cohort {cohort!r}: {error}") from error
-        alike = Counter(map(folded, table.columns))
-        kept = [bool(name) and (alike[folded(name)] == 1 or name in used) for name in table.columns]
-        renamed[cohort] = table.loc[:, kept].rename(columns=spellings)
-    changed = [name for name in unify_categories(list(renamed.values())) if name in covariates]
+def agree_on_names(charts: Sequence[Chart], covariates: Sequence[str], problems: Problems) -> None:
+    """Give each column one spelling in all charts: that of ``covariates``, or else the commonest."""
+    spellings = common_spellings(name for chart in charts for name in chart.clinical if isinstance(name, str))
+    wanted = {folded(name): name for name in covariates}
+    for chart in charts:
+        names = [name for name in chart.clinical if isinstance(name, str)]
+        alike = Counter(map(folded, names))
+        renamed = {name: wanted.get(folded(name), spellings[name]) for name in names if alike[folded(name)] == 1}
+        for name in covariates:
+            with problems.gathered(f"Cohort {chart.name!r}"):
+                find_label(name, names)  # refuses a name that fits several columns
+        chart.clinical = chart.clinical.loc[:, ~chart.clinical.columns.duplicated(keep=False)].rename(columns=renamed)
+        outcome = set(map(folded, chart.outcome_columns))
+        chart.outcome_columns |= {name for name in [*chart.clinical, *covariates] if folded(name) in outcome}
+
+
+def agree_on_categories(charts: Sequence[Chart], covariates: Sequence[str]) -> list[str]:
+    """Give each category one spelling in all charts, and return notes on the covariates that changed."""
+    for chart in charts:
+        chart.clinical = chart.clinical.copy(deep=False)
+    changed = [name for name in unify_categories([chart.clinical for chart in charts]) if name in covariates]
+    notes = []
+    if changed:
+        notes.append(f"Categories that differ only in letter case or spaces were unified in {some(changed)}.")
+    return notes + agree_on_words(charts, covariates)
+
+
+def agree_on_words(charts: Sequence[Chart], covariates: Sequence[str]) -> list[str]:
+    """Match standard abbreviations such as M and male, and spellings such as non-smoker and non_smoker."""
+    notes = []
     for name in covariates:
-        _require_one_kind({c: table[name].dropna() for c, table in renamed.items() if name in table})
-    notes = [f"Categories that differ only in letter case or spaces were unified in {some(changed)}."]
-    return list(renamed.values()), notes if changed else []
+        having = [chart for chart in charts if name in chart.clinical and holds_text(chart.clinical[name])]
+        labels = Counter(label for chart in having for label in chart.clinical[name].dropna())
+        meanings = _meanings(list(labels))
+        # The longest spelling says most; among equals, the commonest stays.
+        chosen = {meanings[label]: label for label in sorted(labels, key=lambda x: (len(str(x)), labels[x], str(x)))}
+        changes = {label: chosen[meanings[label]] for label in labels if chosen[meanings[label]] != label}
+        if changes:
+            for chart in having:
+                chart.clinical = chart.clinical.assign(**{name: chart.clinical[name].astype(object).replace(changes)})
+            matched = ", ".join(f"{label!r} as {changes[label]!r}" for label in sorted(changes))
+            notes.append(f"Spellings matched in {name!r}: {matched}.")
+    return notes
 
 
-def with_columns(study: Study, names: Sequence[str]) -> Study:
+def _meanings(labels: Sequence[str]) -> dict[str, str]:
+    for vocabulary in _VOCABULARIES:
+        meaning = {word: key for key, words in vocabulary.items() for word in words}
+        if all(folded(label) in meaning for label in labels):
+            return {label: meaning[folded(label)] for label in labels}
+    return {label: _JOINER_OF_WORDS.sub("", folded(label)) for label in labels}
+
+
+def with_columns(study: AnyStudy, names: Sequence[str]) -> AnyStudy:
     """The study with these clinical columns as its covariates, named in any letter case."""
     columns = {column for cohort in study for column in cohort.clinical if isinstance(column, str)}
     return study.with_covariates([find_label(name, columns) or name for name in names])
-
-
-def _require_one_kind(columns: Mapping[str, pd.Series]) -> None:
-    """A stray word must not turn a measurement into as many categories as it has values."""
-    numeric = [cohort for cohort, cells in columns.items() if len(cells) and not holds_text(cells)]
-    for cohort, cells in columns.items():
-        if not holds_text(cells) or not len(cells):
-            continue
-        numbered = cells.str.match(r"[<>=~ +-]*[.,]?\d")
-        if numbered.mean() > 0.5 and cells[numbered].nunique() > _MOST_NUMBERED_CATEGORIES:
-            raise InputError(f"Cohort {cohort!r}: {not_numbers(cells, 'covariate')}")
-        if numeric:
-            raise InputError(
-                f"The covariate {cells.name!r} holds numbers in {numeric[0]!r}, but {some(sorted(set(cells)))} in "
-                f"{cohort!r}. Code it alike in all cohorts."
-            )

@@ -38,11 +38,20 @@ def impute_knn(expression: Any, *, k: int = NEIGHBOURS) -> pd.DataFrame:
     pandas.DataFrame
         Samples x genes in the order given. Genes missing in over half of the samples are left out, with a
         ``DataWarning``.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import jointomics as jo
+    >>> expression = pd.DataFrame({"A": [1.0, None, 3.0], "B": [1.0, 2.0, 3.0], "C": [9.0, 7.0, 8.0]})
+    >>> jo.impute_knn(expression, k=1)["A"].tolist()
+    [1.0, 2.0, 3.0]
     """
     k = whole_number("k", k, 1, 1000)
     frame = as_frame(expression)
     values = numbers(frame, "expression").T
-    if (infinite := np.isinf(values).any(axis=1)).any():
+    infinite = np.isinf(values).any(axis=1)
+    if infinite.any():
         raise InputError(f"expression is infinite in the genes {some(frame.columns[infinite])}. Use NaN if missing.")
     sparse, empty = too_sparse(np.isnan(values))
     if sparse.all():
@@ -90,11 +99,11 @@ def fill_from_neighbours(values: Floats, k: int = NEIGHBOURS) -> None:
 
     def fill(block: slice) -> None:
         targets = incomplete[block]
-        own = centred[:, targets]
-        terms = np.ascontiguousarray(np.hstack([own * own, np.isnan(values[targets]).T]), np.float32)
+        profiles = centred[:, targets]
+        terms = np.ascontiguousarray(np.hstack([profiles * profiles, np.isnan(values[targets]).T]), np.float32)
         distances, neighbours = np.full((len(targets), k), np.inf), np.full((len(targets), k), -1)
         for tile in tiles:
-            products = own.T @ centred[:, tile]
+            products = profiles.T @ centred[:, tile]
             offer_tile(
                 values, centred, norms, gap_starts, gaps, targets, terms, tile.start, products, distances, neighbours
             )

@@ -67,12 +67,12 @@ def common_spellings(labels: Iterable[str]) -> dict[str, str]:
     return {label: " ".join(best[folded(label)].split()) for label in counts}
 
 
-def unify_categories(tables: Sequence[pd.DataFrame], apart: Iterable[str] = ()) -> list[str]:
+def unify_categories(tables: Sequence[pd.DataFrame]) -> list[str]:
     """Give each category one spelling in all the tables, in place. Returns the columns that changed."""
     changed = []
-    for name in sorted({name for table in tables for name, column in table.items() if holds_text(column)} - set(apart)):
+    for name in sorted({name for table in tables for name, column in table.items() if holds_text(column)}):
         having = [table for table in tables if name in table and holds_text(table[name])]
-        spellings = common_spellings(cell for table in having for cell in table[name].dropna())
+        spellings = common_spellings(cell for table in having for cell in table[name].dropna().tolist())
         if any(label != spelling for label, spelling in spellings.items()):
             changed.append(name)
             for table in having:

@@ -1,33 +1,101 @@
-"""Outcomes that would pass for genes, in a table that holds both."""
+"""Outcomes and scores that would pass for genes."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 
 from jointomics.arrays import Floats, Ints
 from jointomics.errors import InputError, some
+from jointomics.preprocess.declared import Declared, setting
 
 _NEAR_PERFECT = 0.9
 _FALSE_ALARMS = 1e-4
 _FEWEST_PATIENTS = 10
 _SUSPECTS = 20
 _ROWS_AT_ONCE = 500
+_SHARE_OF_COPIES = 0.25
+_FAR_WIDER = 5
+
+_NEVER_A_GENE = re.compile(
+    r"^.*(?:risk[ _.-]?(?:score|index|group)|follow[ _.-]?up|(?:time|days|months|years)[ _.-]?to[ _.-]?"
+    r"(?:relapse|recur|progress|metasta|death|event|last)|(?:os|rfs|dfs|pfs|dmfs|dss|pfi|dfi)[ _.-]time).*$",
+    re.IGNORECASE | re.MULTILINE,
+)
+_CLINICAL_WORDS = frozenset(
+    [
+        *("risk", "score", "index", "prognosis", "prediction", "predicted", "relapse", "recurrence", "progression"),
+        *("metastasis", "response", "outcome", "futime", "fustat", "surv", "pfi", "dfi", "size", "nodes", "purity"),
+        *("bmi", "weight", "height", "npi", "dose"),
+    ]
+)
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z\d]+(?![a-z])")
+_MOST_NAMED = 50
 
 
-def refuse_outcomes_as_genes(values: Floats, features: Sequence[str], columns: Ints, outcome: pd.DataFrame) -> None:
+def refuse_clinical_names(features: Sequence[str], declared: Declared, *, mixed: bool) -> None:
+    """Stop at features that are named like a score or an outcome. In a ``mixed`` table, one word is enough."""
+    found = set(_NEVER_A_GENE.findall("\n".join(features)))
+    if mixed:
+        found |= {name for name in features if _CLINICAL_WORDS.intersection(map(str.lower, _WORD.findall(name)))}
+    if len(found) <= min(_MOST_NAMED, len(features) / 2):  # more are the features, as with scores of gene sets
+        _refuse(found, "are named like clinical variables", declared)
+
+
+def refuse_copies_of_time(
+    values: Floats, features: Sequence[str], columns: Ints, outcome: pd.DataFrame, declared: Declared
+) -> None:
+    """For a matrix with a clinical table apart, where a gene may predict perfectly but cannot be the time itself."""
+    time = outcome["time"].to_numpy()
+    if len(np.unique(time)) >= _FEWEST_PATIENTS:
+        suspects = np.flatnonzero(np.isclose(values[:, columns[time.argmax()]], time.max())).tolist()
+        copies = [features[row] for row in suspects if np.allclose(values[row, columns], time)]
+        _refuse(copies, "equal the time", declared)
+
+
+def refuse_outcomes_as_genes(
+    values: Floats, features: Sequence[str], columns: Ints, outcome: pd.DataFrame, declared: Declared
+) -> None:
     """``values`` is features x samples as in the file, and ``outcome`` has a row for each of the ``columns``."""
     for what, chosen, target, ranked in _targets(outcome):
         if len(target) < _FEWEST_PATIENTS or not np.ptp(target):
             continue
-        own = columns[chosen]
-        suspects = np.argsort(-_likeness(values, own, target), kind="stable")[:_SUSPECTS]
-        if found := [features[row] for row in suspects if _follows(values[row, own], target, ranked, len(values))]:
-            raise InputError(
-                f"{some(sorted(found))} would count as genes, but follow {what} almost perfectly, and would give the "
-                "outcome away. Remove them from the table. If they are genes, move the clinical data to a file of "
-                "their own."
-            )
+        positions = columns[chosen]
+        likeness, spreads = _likeness(values, positions, target)
+        suspects = np.argsort(-likeness, kind="stable")[:_SUSPECTS]
+        found = [features[row] for row in suspects if _follows(values[row, positions], target, ranked, len(values))]
+        _refuse(found, f"follow {what} almost perfectly", declared)
+        if what == "the time":
+            time = outcome["time"].to_numpy()
+            widths = spreads / max(np.quantile(spreads, 0.75), 1e-300)
+            found = [features[row] for row in suspects if _is_another_time(values[row, columns], time, widths[row])]
+            _refuse(found, "look like the time to another event", declared)
+
+
+def _refuse(features: Iterable[str], why: str, declared: Declared) -> None:
+    names = sorted(name for name in features if not declared.confirms(name))
+    if names:
+        raise InputError(
+            f"{some(names)} would count as genes, but {why}, and could give the outcome away. If they are none, set "
+            f"{setting('not_genes', names)}; if they are genes, set {setting('confirm', names)}."
+        )
+
+
+def _is_another_time(row: Floats, time: Floats, width: float) -> bool:
+    """A time to relapse is the follow-up time itself for many patients, in whatever unit; or it never exceeds it.
+
+    ``width`` is the row's spread over that of a gene.
+    """
+    known = np.isfinite(row) & (time > 0)
+    row, time = row[known], time[known]
+    if len(row) < _FEWEST_PATIENTS or (row < 0).any():
+        return False
+    ratios = row / time
+    copies = np.isclose(ratios, np.quantile(ratios, 0.9, method="lower"), rtol=1e-3) & (row > 0)
+    if len(np.unique(time[copies])) >= max(_FEWEST_PATIENTS / 2, _SHARE_OF_COPIES * len(np.unique(time))):
+        return True
+    return bool(width > _FAR_WIDER and ratios.max() <= 1 and np.median(ratios) > _SHARE_OF_COPIES)
 
 
 def _targets(outcome: pd.DataFrame) -> Iterator[tuple[str, Ints, Floats, bool]]:
@@ -40,17 +108,18 @@ def _targets(outcome: pd.DataFrame) -> Iterator[tuple[str, Ints, Floats, bool]]:
         yield what, everyone[event == status], time[event == status], True
 
 
-def _likeness(values: Floats, columns: Ints, target: Floats) -> Floats:
-    """Proportional to each row's absolute correlation with the target."""
-    likeness = np.empty(len(values))
+def _likeness(values: Floats, columns: Ints, target: Floats) -> tuple[Floats, Floats]:
+    """Proportional to each row's absolute correlation with the target, and to its standard deviation."""
+    products, spreads = np.empty((2, len(values)))
     for start in range(0, len(values), _ROWS_AT_ONCE):
         block = values[start : start + _ROWS_AT_ONCE, columns]
         known = np.isfinite(block)
         block[~known] = 0
         block -= known * (block.sum(axis=1) / np.maximum(known.sum(axis=1), 1))[:, None]
-        with np.errstate(all="ignore"):
-            likeness[start : start + len(block)] = np.abs(block @ target) / np.linalg.norm(block, axis=1)
-    return np.nan_to_num(likeness)
+        products[start : start + len(block)] = np.abs(block @ target)
+        spreads[start : start + len(block)] = np.linalg.norm(block, axis=1)
+    with np.errstate(all="ignore"):
+        return np.nan_to_num(products / spreads), spreads
 
 
 def _follows(row: Floats, target: Floats, ranked: bool, features: int) -> bool:

@@ -38,9 +38,9 @@ def profiles_of(matrices: Sequence[Matrix]) -> list[Profiles]:
         names = names if names.equals(matrix.genes) else names.union(matrix.genes)
     places = [_places(names, matrix.genes) for matrix in matrices]
     measured, rank_sum = np.zeros((2, len(names)), np.int64)
-    for own, spread in zip(places, in_threads(_spread, matrices), strict=True):
-        measured[own] += spread > 0
-        rank_sum[own[np.argsort(-spread, kind="stable")]] += np.arange(len(own)) * len(names) // len(own)
+    for place, spread in zip(places, in_threads(_spread, matrices), strict=True):
+        measured[place] += spread > 0
+        rank_sum[place[np.argsort(-spread, kind="stable")]] += np.arange(len(place)) * len(names) // len(place)
     priority = np.lexsort((rank_sum, -measured)).argsort()
 
     def build(number: int) -> Profiles:
@@ -50,8 +50,8 @@ def profiles_of(matrices: Sequence[Matrix]) -> list[Profiles]:
     return list(in_threads(build, range(len(matrices))))
 
 
-def _places(names: pd.Index, own: pd.Index) -> Ints:
-    return np.arange(len(own)) if len(own) == len(names) else np.asarray(names.get_indexer(own))
+def _places(names: pd.Index, genes: pd.Index) -> Ints:
+    return np.arange(len(genes)) if len(genes) == len(names) else np.asarray(names.get_indexer(genes))
 
 
 def _spread(matrix: Matrix) -> Singles:

@@ -10,6 +10,7 @@ from jointomics.preprocess.barcodes import parse_barcode
 
 _NOT_IN_R_NAMES = re.compile(r"[^\w.]")
 _GEO_FILE = re.compile(r"(GSM\d+)[._-].*")
+_SIGNAL = re.compile(r"[.:_ ]AVG_Signal$|^AVG_Signal[-.:_ ]", re.IGNORECASE)
 _WHOLE_NUMBER = re.compile(r"0*(\d+)(?:\.0)?")
 
 
@@ -38,20 +39,21 @@ def match_ids(samples: Iterable[str], others: Iterable[str]) -> Matches:
     matches = Matches({sample: sample for sample in left & right})
     if left <= right and len(left) == len(right):
         return matches
-    for own, theirs in _alike(left, right, r_name):
-        if own != theirs and len(own) + len(theirs) > 2 and any(r_name(name) == name for name in own | theirs):
+    for ours, theirs in _alike(left, right, r_name):
+        if ours != theirs and len(ours) + len(theirs) > 2 and any(r_name(name) == name for name in ours | theirs):
             raise InputError(
-                f"the ids {some(sorted(own | theirs))} are one name once R has rewritten them, so they cannot be "
+                f"the ids {some(sorted(ours | theirs))} are one name once R has rewritten them, so they cannot be "
                 "matched safely. Spell the ids alike in both files (in R, read with check.names = FALSE)."
             )
     for spelling, how in (
         (r_name, "on ids as R rewrites them"),
         (_loose, "apart from letter case or leading zeros"),
         (_accession, "on the GEO accession"),
+        (_without_signal, "apart from Illumina's AVG_Signal"),
     ):
         groups = _alike(left - matches.ids.keys(), right - set(matches.ids.values()), spelling)
-        matches.add({min(own): min(theirs) for own, theirs in groups if len(own) == len(theirs) == 1}, how)
-    matches.add(_by_barcode(left - matches.ids.keys(), right), "on the patient in the TCGA barcode")
+        matches.add({min(ours): min(theirs) for ours, theirs in groups if len(ours) == len(theirs) == 1}, how)
+    matches.add(_by_barcode(left - matches.ids.keys(), right), "on the patient in the barcode")
     return matches
 
 
@@ -62,14 +64,18 @@ def overlap(samples: Iterable[str], others: Iterable[str]) -> int:
 
 
 def _family(name: str) -> str:
-    barcode = parse_barcode(name) if name[:4].upper() == "TCGA" else None
-    return barcode.patient if barcode else _loose(_accession(name))
+    barcode = parse_barcode(name)
+    return barcode.patient if barcode else _loose(_accession(_SIGNAL.sub("", name)))
 
 
 def _accession(name: str) -> str:
     """GEO names its raw files like GSM123_tumour.CEL.gz, and matrices made from them keep those names."""
     found = _GEO_FILE.fullmatch(name)
     return found[1] if found else name
+
+
+def _without_signal(name: str) -> str:
+    return _loose(_SIGNAL.sub("", name))
 
 
 def _loose(name: str) -> str:
@@ -87,10 +93,13 @@ def _alike(left: set[str], right: set[str], spelling: Callable[[str], str]) -> l
 
 def _by_barcode(samples: set[str], others: set[str]) -> dict[str, str]:
     """The other barcode that agrees furthest; among equals, the preferred one."""
-    barcodes = sorted((code.preference, name, code.levels) for name in others if (code := parse_barcode(name)))
-    best = {level: name for _, name, levels in reversed(barcodes) for level in levels}
+    barcodes = {name: parse_barcode(name) for name in others}
+    ranked = sorted((code.preference, name, code.levels) for name, code in barcodes.items() if code)
+    best = {level: name for _, name, levels in reversed(ranked) for level in levels}
     pairs = {}
     for sample in samples:
-        if (code := parse_barcode(sample)) and (found := [best[level] for level in code.levels if level in best]):
+        barcode = parse_barcode(sample)
+        found = [best[level] for level in barcode.levels if level in best] if barcode else []
+        if found:
             pairs[sample] = found[0]
     return pairs

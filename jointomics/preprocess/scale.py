@@ -1,51 +1,115 @@
 """Intensities and counts to the log2 scale, and the check that the declared scale fits the values."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from jointomics.arrays import Floats
-from jointomics.errors import InputError, count
+from jointomics.errors import InputError, count, some
+from jointomics.preprocess.declared import Declared, if_right
+from jointomics.preprocess.missing_codes import refuse_codes_in_matrix
 
-SCALES = ("log", "linear", "counts")
+LOG, LINEAR, COUNTS, LOG_COUNTS = SCALES = ("log", "linear", "counts", "log-counts")
 
 _HIGHEST_LOG = 50
 _HIGHEST_USUAL_LOG2 = 25
 _ENOUGH_TO_JUDGE = 200
-_CODES_FOR_MISSING = (-99, -999, -9999, -99999)
+_GENES_TO_JUDGE_A_SAMPLE = 20
 
 
-def to_log_scale(values: Floats, scale: str | None, *, per_sample: bool = False) -> list[str]:
-    """Transform genes x samples in place, and return notes. No ``scale`` means log, if the values look it."""
-    low, high = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
+def check_scale(values: Floats, samples: Sequence[str], scale: str | None, declared: Declared) -> None:
+    """Stop where genes x samples do not look like this ``scale``. None means log, if the values look it."""
+    highs = np.fmax.reduce(values, axis=0)
+    low, high = np.fmin.reduce(values, axis=None), np.fmax.reduce(highs)
     span = f"the values run from {low:g} to {high:g}"
+    refuse_codes_in_matrix(values, low, high, declared)
+    if scale in (COUNTS, LOG_COUNTS) and low < 0:
+        logged = " They look logged already." if _looks_logged(values, low, high) else ""
+        raise InputError(f'scale is "{scale}", but {span}, and no count is negative.{logged} Set another scale.')
+    if scale == LOG_COUNTS and high > _HIGHEST_LOG:
+        raise InputError(f'scale is "{scale}", but {span}, and no logged count is so high. Set scale = "counts".')
+    if not declared.confirms("scale"):
+        _refuse_mixed_scales(values, samples, highs)
+        if scale in (LINEAR, COUNTS) and _looks_logged(values, low, high):
+            raise InputError(
+                f'scale is "{scale}", but {span}, which looks logged already. Set scale = "log", or "log-counts" for '
+                f"log2(count + 1). {if_right('scale')}"
+            )
     if scale is None and high > _HIGHEST_LOG and not _are_z_scores(values):
         raise InputError(
             f'{span}, which looks unlogged. Set scale = "linear" for intensities, TPM or FPKM, "counts" for '
             'read counts, or "log" to use them as they are.'
         )
-    if scale in (None, "log"):
-        if low in _CODES_FOR_MISSING:
-            raise InputError(f"it holds {low:g}, which looks like a code for a missing value. Empty those cells.")
-        return []
-    if _looks_logged(values, low, high):
-        raise InputError(f'scale is "{scale}", but {span}, which looks logged already. Set scale = "log".')
-    if scale == "counts":
-        if low < 0:
-            raise InputError(f'scale is "counts", but {span}, and no count is negative. Set another scale.')
-        totals = np.zeros(values.shape[1])
-        for row in values:  # a fixed order of summing, however many samples there are
-            totals += np.fmax(row, 0)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            values *= 1e6 / totals  # a sample without reads becomes missing
-        values += 1
-        np.log2(values, out=values)
-        return ["Counts turned into log2(counts per million + 1)."]
-    notes = [f"{count(int((values < 0).sum()), 'negative value')} set to 0."] if low < 0 else []
-    if low <= 0:
-        np.maximum(values, 0, out=values)
-        values += np.fmin.reduce(values, axis=0) == 0 if per_sample else 1
+
+
+def unlog_counts(values: Floats) -> None:
+    """From log2(count + 1) to counts, in place."""
+    np.exp2(values, out=values)
+    values -= 1
+
+
+def log_counts_per_million(values: Floats) -> Floats:
+    """Transform genes x samples in place, and return each sample's total."""
+    totals = np.zeros(values.shape[1])
+    for row in values:  # a fixed order of summing, however many samples there are
+        totals += np.fmax(row, 0)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        values *= 1e6 / totals  # a sample without reads becomes missing
+    values += 1
     np.log2(values, out=values)
-    where = " in samples that have zeros, and log2(x) in any others" if per_sample else ", since some are 0"
-    return [*notes, "Values turned into log2(x)." if low > 0 else f"Values turned into log2(x + 1){where}."]
+    return totals
+
+
+def log_intensities(values: Floats, offset: int | None, *, per_sample: bool) -> tuple[int | None, list[str]]:
+    """Take log2(x + offset) in place, and return the offset and notes.
+
+    Without an ``offset`` it is 1 if there are zeros, and else 0; with ``per_sample``, for each sample alone.
+    """
+    lows = np.fmin.reduce(values, axis=0)
+    notes = []
+    if (lows < 0).any():
+        notes.append(f"{count(int((values < 0).sum()), 'negative value')} set to 0.")
+        np.maximum(values, 0, out=values)
+    has_zeros = lows <= 0
+    if offset is None and per_sample and has_zeros.any():
+        values += has_zeros
+        notes.append("Values turned into log2(x + 1) in samples that have zeros, and log2(x) in any others.")
+    elif offset == 1 or (offset is None and has_zeros.any()):
+        values += 1
+        reason = "since some are 0" if offset is None else "as in the reference"
+        notes.append(f"Values turned into log2(x + 1), {reason}.")
+        offset = 1
+    else:
+        if has_zeros.any():
+            zeros = values == 0
+            smallest = np.min(values, axis=0, where=values > 0, initial=np.inf)
+            np.copyto(values, np.where(np.isinf(smallest), np.nan, smallest), where=zeros)
+            notes.append(
+                f"{count(int(zeros.sum()), 'zero')} raised to the smallest other value of the same sample, since the "
+                "reference has no zeros and was logged as it is."
+            )
+        notes.append("Values turned into log2(x).")
+        offset = 0
+    np.log2(values, out=values)
+    return offset, notes
+
+
+def _refuse_mixed_scales(values: Floats, samples: Sequence[str], highs: Floats) -> None:
+    """Samples that were logged beside others that were not, as after joining two downloads."""
+    small, large = highs <= _HIGHEST_USUAL_LOG2, highs > _HIGHEST_LOG
+    if len(values) < _GENES_TO_JUDGE_A_SAMPLE or not small.any() or not large.any() or _are_z_scores(values):
+        return
+    # A library with few reads is small too, but it holds whole numbers; and one outlier makes no sample large.
+    small[small] = (np.floor(values[:, small]) < values[:, small]).any(axis=0)
+    large &= np.count_nonzero(values > _HIGHEST_USUAL_LOG2, axis=0) > max(1, len(values) / 100)
+    if not small.any() or not large.any() or np.median(highs[large]) < 5 * np.median(highs[small]):
+        return
+    names = np.array(samples, dtype=object)
+    raise InputError(
+        f"some samples look logged and others do not: {some(names[small], 3)} reach {highs[small].max():g}, and "
+        f"{some(names[large], 3)} reach {highs[large].max():g}. Bring all samples to one scale, or name one group in "
+        f"leave_out. {if_right('scale')}"
+    )
 
 
 def _are_z_scores(values: Floats) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from jointomics.errors import InputError, some
+from jointomics.preprocess.declared import Declared, if_right
 from jointomics.preprocess.labels import value_key, value_name
 
 _YES = frozenset(["1", "yes", "y", "t", "event"])
@@ -23,46 +24,95 @@ _CENSORED = frozenset(
     ]
 )
 _NAMES_CENSORING = re.compile(r"cens|cnsr|zensiert", re.IGNORECASE)
+_NAMES_VITAL_STATUS = re.compile(r"vital|^_?os(?![a-z])|overall|^(dead|death)$", re.IGNORECASE)
 _NAMES_SURVIVORS = re.compile(
     r"alive|living|survived|survivor|^survival$|free$|^(no|not|ned|lost)(?![a-z])|\b0 ?[=:] ?(yes|event|dea|died)",
     re.IGNORECASE,
 )
 
 
-def read_events(status: pd.Series, event_values: Sequence[Any] | None) -> tuple[pd.Series, list[str]]:
-    """1, 0 or NaN for each sample, and notes on how the values were read."""
+def read_events(
+    status: pd.Series, event_values: Sequence[Any] | None, competing_values: Sequence[Any] | None, declared: Declared
+) -> tuple[pd.DataFrame, list[str]]:
+    """``event`` as 1, 0 or NaN, and ``competing`` where such values are declared; and notes on how they were read."""
     values = sorted(status.dropna().unique().tolist(), key=value_name)
-    codes, notes = _known_codes(status, values) if event_values is None else _declared(status, values, event_values)
-    if any(value != code for value, code in codes.items()):
-        events, others = ([value_name(v) for v in values if codes[v] == code] for code in (1, 0))
+    other_causes = set(map(value_key, competing_values or ()))
+    competing = [value for value in values if value_key(value) in other_causes]
+    rest = [value for value in values if value not in competing]
+    confirmed = declared.confirms("event", status.name)
+    if event_values is None:
+        codes, notes = _known_codes(status, rest), list[str]()
+    else:
+        if other_causes.intersection(map(value_key, event_values)):
+            raise InputError("event_values and competing_values share a value. Give each value one meaning.")
+        codes, notes = _declared_codes(status, rest, event_values, confirmed)
+    events, censored = ([value for value in rest if codes[value] == code] for code in (1, 0))
+    if competing_values is not None:
+        notes += _check_competing(status, competing_values, competing, censored, confirmed)
+    if competing or any(value != code for value, code in codes.items()):
+        other_cause = f"a competing event is {_listed(competing)}, " if competing else ""
         notes.append(
-            f"In {status.name!r}, the event is {some(events, 10) or 'absent'}, "
-            f"and censoring is {some(others, 10) or 'absent'}."
+            f"In {status.name!r}, the event is {_listed(events)}, {other_cause}and censoring is {_listed(censored)}."
         )
-    return status.map(codes).astype(float), notes
+    table = pd.DataFrame({"event": status.map(codes | dict.fromkeys(competing, 0)).astype(float)})
+    if competing_values is not None:
+        table["competing"] = status.isin(competing)
+    return table, notes
 
 
-def _declared(status: pd.Series, values: list[Any], event_values: Sequence[Any]) -> tuple[dict[Any, int], list[str]]:
-    wanted, present = {value_key(value) for value in event_values}, {value_key(value) for value in values}
-    absent = [value_name(value) for value in event_values if value_key(value) not in present]
-    misspelled = any(difflib.get_close_matches(key, present - wanted, 1, 0.85) for key in wanted - present)
-    if values and (misspelled or not wanted & present):
-        raise InputError(
-            f"event_values names {some(absent)}, but the column {status.name!r} holds "
-            f"{some(map(value_name, values), 12)}. Spell the values as the column does."
-        )
-    if _DEATH.intersection(map(_plain_word, wanted)) and (
-        alike := [value for value in values if _plain_word(value) in _DEATH and value_key(value) not in wanted]
-    ):
-        raise InputError(
-            f"the column {status.name!r} also holds {some(alike)}, which would count as censored. Add it to "
-            "event_values, or spell the status in one way."
-        )
-    notes = [f"No patient has the event value {some(absent)}."] if absent and values else []
-    return {value: int(value_key(value) in wanted) for value in values}, notes
+def says_alive(status: pd.Series) -> pd.Series:
+    """Where the status says so in a word, or as the 0 of a column that is named for the vital status."""
+    words = {"alive", "living", "0"} if _NAMES_VITAL_STATUS.search(str(status.name)) else {"alive", "living"}
+    return status.isin([value for value in status.dropna().unique().tolist() if _plain_word(value) in words])
 
 
-def _known_codes(status: pd.Series, values: list[Any]) -> tuple[dict[Any, int], list[str]]:
+def _listed(values: Sequence[Any]) -> str:
+    return some(map(value_name, values), 12) or "absent"
+
+
+def _declared_codes(
+    status: pd.Series, values: list[Any], event_values: Sequence[Any], confirmed: bool
+) -> tuple[dict[Any, int], list[str]]:
+    wanted, present = set(map(value_key, event_values)), set(map(value_key, values))
+    absent = [value for value in event_values if value_key(value) not in present]
+    codes = {value: int(value_key(value) in wanted) for value in values}
+    censored = [value for value in values if not codes[value]]
+    if values and not confirmed and (_misspelled(absent, censored) or not wanted & present):
+        raise _not_in_column("event_values", absent, status)
+    if not confirmed and _DEATH.intersection(map(_plain_word, wanted)):
+        deaths = [value for value in censored if _plain_word(value) in _DEATH]
+        if deaths:
+            raise InputError(
+                f"the column {status.name!r} also holds {some(deaths)}, which would count as censored. Add it to "
+                f"event_values or competing_values. {if_right('event')}"
+            )
+    return codes, [f"No patient has the event value {_listed(absent)}."] if absent and values else []
+
+
+def _check_competing(
+    status: pd.Series, wanted: Sequence[Any], found: list[Any], censored: list[Any], confirmed: bool
+) -> list[str]:
+    """A cohort may have no competing event, but then it has just one value for censoring."""
+    absent = [value for value in wanted if value_key(value) not in set(map(value_key, found))]
+    if absent and not confirmed and (_misspelled(absent, censored) or (not found and len(censored) > 1)):
+        raise _not_in_column("competing_values", absent, status)
+    return [f"No patient has the competing value {_listed(absent)}."] if absent else []
+
+
+def _misspelled(absent: Sequence[Any], others: Sequence[Any]) -> bool:
+    keys = [value_key(value) for value in others]
+    return any(difflib.get_close_matches(value_key(value), keys, 1, 0.85) for value in absent)
+
+
+def _not_in_column(key: str, absent: Sequence[Any], status: pd.Series) -> InputError:
+    values = sorted(status.dropna().unique().tolist(), key=value_name)
+    return InputError(
+        f"{key} names {_listed(absent)}, but the column {status.name!r} holds {_listed(values)}. Spell the values as "
+        f"the column does. {if_right('event')}"
+    )
+
+
+def _known_codes(status: pd.Series, values: list[Any]) -> dict[Any, int]:
     name, words = str(status.name), {_word(value) for value in values}
     codes = {value: _code(value) for value in values}
     if _NAMES_CENSORING.search(name) or (_NAMES_SURVIVORS.search(name) and words & (_YES | _NO)):
@@ -70,10 +120,11 @@ def _known_codes(status: pd.Series, values: list[Any]) -> tuple[dict[Any, int], 
     elif None in codes.values() or (words & _DEATH and words & _RELAPSE):
         doubt = "it is not clear which of them are events"
     else:
-        return {value: code or 0 for value, code in codes.items()}, []
+        return {value: code or 0 for value, code in codes.items()}
     raise InputError(
         f"the event column {name!r} holds {some(map(value_name, values), 12) or 'no values'}, and {doubt}. List the "
-        "values that mean an event in event_values; all others are then censored."
+        "values that mean an event in event_values, and any competing events in "
+        "competing_values; all others are then censored."
     )
 
 
@@ -86,7 +137,10 @@ def _plain_word(value: Any) -> str:
 
 
 def _code(value: Any) -> int | None:
-    if numbered := re.fullmatch(r"([01]) ?: ?(\D.*)", value_key(value)):  # cBioPortal's "1:DECEASED"
+    numbered = re.fullmatch(r"([01]) ?: ?(\D.*)", value_key(value))  # cBioPortal's "1:DECEASED"
+    if numbered:
         return int(numbered[1]) if _code(numbered[2]) in (None, int(numbered[1])) else None
     word = _word(value)
-    return 1 if word in _YES | _DEATH | _RELAPSE else 0 if word in _NO | _CENSORED else None
+    if word in _YES | _DEATH | _RELAPSE:
+        return 1
+    return 0 if word in _NO | _CENSORED else None

@@ -1,14 +1,15 @@
-"""Follow-up times: durations and not dates, in one unit across cohorts."""
+"""Follow-up times: durations and not dates, which agree with the status."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from jointomics.arrays import Floats, holds_text
 from jointomics.errors import InputError, some
-from jointomics.study.study import DAYS_PER_UNIT
+from jointomics.preprocess.declared import Declared, column_key, if_right, setting
+from jointomics.preprocess.missing_codes import refuse_codes
 
 _MONTH = r"(?:jan|feb|m[aä]r|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*"
 _DATE = re.compile(
@@ -16,66 +17,111 @@ _DATE = re.compile(
 )
 _YEARS = (1950, 2100)
 _SMALLEST_DATE_NUMBER = 20_000  # of spreadsheet day numbers, yymmdd, yyyymm, yyyymmdd and Unix times
-_CODES_FOR_MISSING = (999, 9999, 99999)
-_UNIT_IN_NAME = re.compile(r"(?<![a-z])(day|week|month|year)s(?![a-z])", re.IGNORECASE)
+_NAMES_EVENT_TIME = re.compile(r"death|dead|died|relapse|recur|progress|metasta|new.?tumou?r", re.IGNORECASE)
+_NAMES_DEATH_TIME = re.compile(r"death|dead|died", re.IGNORECASE)
+_NAMES_ANY_END = re.compile(r"follow|contact|last|free|censor|alive", re.IGNORECASE)
 _FEWEST_TO_SUSPECT = 3
-_SUSPECT_RATIO = 10
-_LONGEST_MEDIAN_DAYS = 100 * 365.25
+_MOST_CODES_OFFERED = 30
 
 
-def read_times(columns: Sequence[pd.Series]) -> pd.Series:
-    """For each sample, the first of the columns that has a value."""
-    times = _durations(columns[0])
-    for column in columns[1:]:
-        times = times.fillna(_durations(column))
-    if (faulty := (times < 0) | np.isinf(times)).any():
+def read_times(columns: Sequence[pd.Series], declared: Declared) -> pd.DataFrame:
+    """The time columns as numbers, side by side."""
+    durations = pd.concat([_durations(column, declared) for column in columns], axis=1)
+    times = first_times(durations)
+    faulty = times[(times < 0) | np.isinf(times)]
+    if len(faulty):
+        codes = setting("missing_values", np.unique(faulty)[:_MOST_CODES_OFFERED])
         raise InputError(
-            f"the time in {some(column.name for column in columns)} is negative or infinite for the sample "
-            f"{some(times.index[faulty])}. Correct it, or empty the cell to leave the patient out."
+            f"the time in {some(durations.columns)} is negative or infinite for the sample {some(faulty.index)}. "
+            f"Correct it, or leave such patients out with {codes}."
         )
-    return times
+    return durations
 
 
-def _durations(column: pd.Series) -> pd.Series:
+def first_times(durations: pd.DataFrame) -> pd.Series:
+    """For each sample, the first of the columns that has a value."""
+    return durations.bfill(axis=1).iloc[:, 0]
+
+
+def _durations(column: pd.Series, declared: Declared) -> pd.Series:
     known = column.dropna()
     if holds_text(column) and len(known):
         dates = [cell for cell in known if _DATE.search(cell)]
-    else:
-        dates = [f"{number:.0f}" for number in known] if _are_dates(known.to_numpy(float), str(column.name)) else []
-    if dates:
-        raise InputError(
-            f"the time column {column.name!r} holds dates, such as {dates[0]!r}, and a duration is needed. "
-            "Subtract the date of diagnosis or surgery, and give the follow-up as a number."
-        )
-    if holds_text(column) and len(known):
-        raise not_numbers(known, "time column")
-    if (longest := known.max()) in _CODES_FOR_MISSING and longest > 3 * known[known < longest].max():
-        raise InputError(
-            f"the time column {column.name!r} holds {longest:g} for the sample {some(known.index[known == longest])}, "
-            "far above all other times, which looks like a code for a missing value. Empty those cells."
-        )
+        raise InputError(_holds_dates(column, dates[0])) if dates else not_numbers(known, "time column")
+    if not declared.confirms("time", column.name):
+        refuse_codes(column, "time column", declared)
+        if _are_dates(known.to_numpy(float), str(column.name)):
+            raise InputError(f"{_holds_dates(column, f'{known.iloc[0]:.0f}')} {if_right('time')}")
     return column.astype(float)
 
 
-def check_follow_up(times: pd.Series, events: pd.Series, columns: Sequence[str]) -> None:
-    """Refuse a status given as the time, and gaps that would leave out the patients of one status only."""
-    known = times.dropna()
-    if len(known) >= _FEWEST_TO_SUSPECT and known.isin([0, 1]).all() and not known.all():
-        raise InputError(f"the time in {some(columns)} is only ever 0 or 1, as a status is. Name the follow-up time.")
-    timed = times > 0
-    for status, who in ((0, "censored patients"), (1, "patients with an event")):
-        own, others = timed[events == status], timed[events == 1 - status]
-        if (lacking := int((~own).sum())) >= _FEWEST_TO_SUSPECT and own.mean() < 0.5 and others.mean() >= 0.9:
-            raise InputError(
-                f"the time in {some(columns)} is empty or 0 for {lacking:,} of the {len(own):,} {who}, but hardly for "
-                "any others, which would bias every result. If their times are in another column, name both, as in "
-                'time = ["days_to_death", "days_to_last_followup"], and leave cells empty where they do not apply.'
-            )
-    if (lacking := int(events[timed].isna().sum())) >= _FEWEST_TO_SUSPECT and set(events.dropna()) == {1}:
+def _holds_dates(column: pd.Series, example: str) -> str:
+    return (
+        f"the time column {column.name!r} holds dates, such as {example!r}, and a duration is needed. Subtract the "
+        "date of diagnosis or surgery, and name that column with the key time."
+    )
+
+
+def contradictions(durations: pd.DataFrame, events: pd.Series, alive: pd.Series) -> pd.Series:
+    """Where the time comes from columns such as days_to_death, the patients whose status disagrees with them.
+
+    They are alive with a day of death, or have an event without its day, so that a last contact would pass for it.
+    """
+    names = [str(name) for name in durations.columns]
+    of_event = [bool(_NAMES_EVENT_TIME.search(name)) and not _NAMES_ANY_END.search(name) for name in names]
+    if all(of_event) or not any(of_event):
+        return pd.Series(False, durations.index)
+    of_death = [dated and bool(_NAMES_DEATH_TIME.search(name)) for dated, name in zip(of_event, names, strict=True)]
+    event_times = first_times(durations.loc[:, of_event])
+    has_time = first_times(durations).notna()
+    died_alive = alive & durations.loc[:, of_death].notna().any(axis=1)
+    undated = (events == 1) & has_time & event_times.isna()
+    # Some tables fill the day of death for the living too, and others keep every time in the second column.
+    if died_alive.sum() > max(1, alive.sum() / 2) or event_times.isna().all():
+        return pd.Series(False, durations.index)
+    overruled = (events == 1) & (event_times > first_times(durations))
+    if not of_event[0] and overruled.any():
         raise InputError(
-            f"nobody is censored, and {lacking:,} patients have a time but no status in {events.name!r}. If an empty "
-            "cell means no event, write 0 in it; otherwise remove those rows."
+            f"the event of {some(durations.index[overruled])} would be dated by {names[0]!r}, though "
+            f"{names[of_event.index(True)]!r} is later. Put that column first in the key time. {if_right('time')}"
         )
+    return died_alive | undated
+
+
+def check_follow_up(times: pd.Series, events: pd.Series, columns: Sequence[str], declared: Declared) -> None:
+    """Refuse a status given as the time, and gaps that would leave out the patients of one status only."""
+    timed = times > 0
+    if not declared.confirms("time", *columns):
+        known = times.dropna()
+        if len(known) >= _FEWEST_TO_SUSPECT and known.isin([0, 1]).all() and not known.all():
+            raise InputError(
+                f"the time in {some(columns)} is only ever 0 or 1, as a status is. Name the follow-up with the key "
+                f"time. {if_right('time')}"
+            )
+        for status, who in ((0, "censored patients"), (1, "patients with an event")):
+            group = timed[events == status]
+            if _lacks_far_more(group, timed[events == 1 - status]):
+                raise InputError(
+                    f"the time in {some(columns)} is empty, 0 or at odds with the status for {(~group).sum():,} of "
+                    f"the {len(group):,} {who}, but for far fewer others, which would bias every result. If their "
+                    'times are in another column, name both, as in time = ["days_to_death", '
+                    f'"days_to_last_followup"], and leave cells empty where they do not apply. {if_right("time")}'
+                )
+    without_status = int(events[timed].isna().sum())
+    if without_status >= _FEWEST_TO_SUSPECT and set(events.dropna()) == {1} and not declared.confirms("event"):
+        raise InputError(
+            f"nobody is censored, and {without_status:,} patients have a time but no status. If an empty cell means "
+            f"no event, write 0 in it. {if_right('event')}"
+        )
+
+
+def _lacks_far_more(group: pd.Series, others: pd.Series) -> bool:
+    """Whether the share with a time is much lower in ``group``, and by more than three standard errors."""
+    if (~group).sum() < _FEWEST_TO_SUSPECT or not len(others):
+        return False
+    gap, share = others.mean() - group.mean(), (group.sum() + others.sum()) / (len(group) + len(others))
+    error = np.sqrt(share * (1 - share) * (1 / len(group) + 1 / len(others)))
+    return bool(gap > 0.5 or (gap > 1 / 3 and gap > 3 * error))
 
 
 def not_numbers(cells: pd.Series, role: str) -> InputError:
@@ -84,8 +130,9 @@ def not_numbers(cells: pd.Series, role: str) -> InputError:
     shown = faulty if len(faulty) else cells.sort_values(key=lambda text: ~text.str.contains(".", regex=False))
     return InputError(
         f"the {role} {cells.name!r} holds {shown.iloc[0]!r} for the sample {shown.index[0]!r}, which is not a plain "
-        "number. Write numbers with one kind of decimal mark and without units or thousands separators, and leave "
-        "missing ones empty."
+        "number. Write numbers with one kind of decimal mark and without units or thousands separators. If it means "
+        f"missing, set {setting('missing_values', [shown.iloc[0]])}; else give it a number with "
+        f"{column_key('recode', cells.name)}."
     )
 
 
@@ -95,52 +142,3 @@ def _are_dates(numbers: Floats, name: str) -> bool:
     named_so = re.search(r"(?<![a-z])date", name, re.IGNORECASE) and numbers.min() > 3650
     years = _YEARS[0] <= numbers.min() and numbers.max() <= _YEARS[1]
     return bool(named_so or years or np.median(numbers) >= _SMALLEST_DATE_NUMBER)
-
-
-def common_unit(unit: str | None, own_units: Mapping[str, str | None], max_follow_up: float | None) -> str | None:
-    """The study's unit: as declared, else that of the first cohort, where every cohort declares one."""
-    declared = [own for own in own_units.values() if own]
-    if unit or not declared:
-        return unit
-    if len(declared) < len(own_units) or (max_follow_up is not None and len(set(declared)) > 1):
-        raise InputError(
-            "Some cohorts have a time_unit, but the study has none. Put time_unit at the top of the study file: "
-            "it is the unit of max_follow_up, of the results, and of cohorts without their own."
-        )
-    return declared[0]
-
-
-def convert(times: pd.Series, source: str | None, target: str | None) -> pd.Series:
-    if not source or not target or source == target:
-        return times
-    return times * DAYS_PER_UNIT[source] / DAYS_PER_UNIT[target]
-
-
-def check_named_units(columns: Mapping[str, Sequence[str]], unit: str | None) -> None:
-    """Refuse a time column whose name says another unit. ``columns`` are those of the cohorts that declare none."""
-    source = "the study's time_unit"
-    for cohort, column in ((cohort, column) for cohort, own in columns.items() for column in own):
-        if len(named := _UNIT_IN_NAME.findall(column)) == 1:
-            own_unit = f"{named[0].lower()}s"
-            if unit is None:
-                unit, source = own_unit, f"the name of {column!r} in {cohort!r}"
-            elif own_unit != unit:
-                raise InputError(
-                    f"The time column {column!r} of {cohort!r} seems to hold {own_unit}, but {source} says {unit}. "
-                    f'Give each cohort the time_unit of its file, such as time_unit = "{own_unit}".'
-                )
-
-
-def check_units(times: Mapping[str, Floats], declared: set[str], unit: str | None) -> None:
-    """Refuse times that suggest a forgotten unit. The cohorts in ``declared`` have stated their own."""
-    medians = {name: float(np.median(own[own > 0])) for name, own in times.items() if (own > 0).any()}
-    remedy = 'Give each cohort the time_unit of its file, such as time_unit = "days", even if the times are right.'
-    for name in sorted(medians.keys() - declared):
-        for other, median in medians.items():
-            if max(median, medians[name]) > _SUSPECT_RATIO * min(median, medians[name]):
-                raise InputError(
-                    f"The median time is {medians[name]:g} in {name!r} and {median:g} in {other!r}, over "
-                    f"{_SUSPECT_RATIO}-fold apart, so their units may differ. {remedy}"
-                )
-        if unit and medians[name] * DAYS_PER_UNIT[unit] > _LONGEST_MEDIAN_DAYS:
-            raise InputError(f"The median time in {name!r} is {medians[name]:g} {unit}, over 100 years. {remedy}")

@@ -1,136 +1,81 @@
-"""One group of patients measured on one platform."""
+"""One group of patients measured on one platform, as plain data."""
 
 import copy
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from jointomics.arrays import Bools, Ints
-from jointomics.errors import InputError, count, some
-from jointomics.study.align import as_frame, by_id, numbers
+from jointomics.errors import InputError, count
 from jointomics.study.matrix import Matrix
 from jointomics.study.outcome import Outcome, check_outcome
-
-
-@dataclass(frozen=True)
-class Reading:
-    """The ``scale`` of a cohort's file, and the number of its ``missing_values``."""
-
-    scale: str = "log"
-    missing_values: int = 0
+from jointomics.study.reading import Reading
 
 
 class CohortData:
-    """Expression, clinical data and follow-up, joined by sample id and sorted by it.
+    """What a cohort holds once it has passed the gate. Everything is in the order of the matrix's samples.
 
-    Parameters
+    Attributes
     ----------
-    name
-        The cohort's name in results.
-    expression
-        Samples x genes on a log scale, without missing values.
+    name, note
+        The cohort's name in results, and free text for the report.
+    matrix
+        The expression, on a log scale and without gaps.
     clinical
-        One row a sample, indexed by sample id.
-    time, event
-        A column of ``clinical``, a Series indexed by sample id, or an array in the order of
-        ``expression``. Events are 1 and censoring 0. By default the columns ``time`` and ``event``;
-        without them the cohort has no outcome, which is enough for merging.
+        One row a sample.
+    outcome
+        The follow-up, or None. By default it is in the columns ``time`` and ``event``, where there are such.
     patient
-        Likewise: values that identify a person across cohorts.
+        Values that identify a person across cohorts, or None.
     layers
-        Further omics by name, each samples x features. A layer may cover only some patients.
-    note
-        Free text for the report.
-    notes
-        What was dropped or changed before the data came here.
+        Further omics by name. A layer may cover only some patients.
+    counts
+        For a cohort read as counts, those counts, in the shape of ``matrix``. They are float32 where that is exact.
+    imputed
+        True where ``matrix`` has a value that was missing, or None if none was.
     outcome_columns
-        Further clinical columns that give the outcome away, and so can never be covariates.
+        The clinical columns that give the outcome away, and so can never be covariates.
+    notes
+        What was dropped or changed.
     reading
-        What a reader found in the expression file, for ``check``.
-
-    Samples without a clinical row, a time or an event are dropped and counted in ``notes``.
+        How the cohort was read.
     """
 
     def __init__(
         self,
         name: str,
-        expression: pd.DataFrame | Matrix,
+        matrix: Matrix,
         clinical: pd.DataFrame | None = None,
         *,
-        time: Any = None,
-        event: Any = None,
-        competing: Any = None,
-        patient: Any = None,
-        layers: Mapping[str, pd.DataFrame | Matrix] | None = None,
+        outcome: Outcome | None = None,
+        patient: pd.Series | None = None,
+        layers: Mapping[str, Matrix] | None = None,
+        counts: Matrix | None = None,
+        imputed: Bools | None = None,
+        outcome_columns: Iterable[str] = (),
         note: str = "",
         notes: Iterable[str] = (),
-        outcome_columns: Iterable[str] = (),
         reading: Reading | None = None,
     ) -> None:
-        if not isinstance(name, str) or not name.strip():
-            raise InputError("A cohort needs a name first: Cohort(name, expression, clinical).")
-        self.name = name
-        self.note = note
+        self.name, self.note, self.notes = name, note, list(notes)
+        self.matrix, self.counts, self.imputed = matrix, counts, imputed
+        self.layers = dict(layers or {})
+        self.clinical = pd.DataFrame(index=matrix.samples) if clinical is None else clinical.reindex(matrix.samples)
+        self.patient = None if patient is None else patient.reindex(matrix.samples)
+        self.outcome, self.outcome_columns = outcome, frozenset(outcome_columns)
+        if outcome is None and {"time", "event"} <= set(self.clinical.columns):
+            self.outcome = check_outcome(self.clinical["time"], self.clinical["event"], matrix.samples)
+            self.outcome_columns |= {"time", "event"}
         self.reading = reading or Reading()
-        self.notes = list(notes)
-        self.counts: Matrix | None = None
-        self.imputed: Bools | None = None
-        if time is None and event is None and clinical is not None and {"time", "event"} & set(clinical.columns):
-            time, event = "time", "event"
-        elif time is not None or event is not None:
-            time, event = "time" if time is None else time, "event" if event is None else event
-        self.outcome_columns = frozenset([*outcome_columns, *(c for c in (time, event) if isinstance(c, str))])
-        try:
-            self._join(expression, clinical, time, event, competing, patient)
-            self.layers = {layer: self._layer(layer, values) for layer, values in (layers or {}).items()}
-        except InputError as error:
-            raise InputError(f"Cohort {name!r}: {error}") from error
 
     @classmethod
-    def of_checked(cls, *data: Any, **settings: Any) -> Self:
-        """From data that have passed the gate, or that we made ourselves. It takes the arguments above."""
+    def of_checked(cls, name: str, matrix: Matrix, clinical: pd.DataFrame | None = None, **attributes: Any) -> Self:
+        """Without the gate, from data that have passed it or that we made ourselves."""
         cohort = cls.__new__(cls)
-        CohortData.__init__(cohort, *data, **settings)
+        CohortData.__init__(cohort, name, matrix, clinical, **attributes)
         return cohort
-
-    def _join(
-        self, expression: Any, clinical: pd.DataFrame | None, time: Any, event: Any, competing: Any, patient: Any
-    ) -> None:
-        matrix = expression if isinstance(expression, Matrix) else Matrix.from_frame(expression)
-        given_order = matrix.samples if expression is matrix else as_frame(expression).index.map(str)
-        samples = matrix.samples
-        if clinical is not None:
-            clinical = _with_text_ids(clinical, "the clinical table")
-            samples = self._keep(samples, _matches(samples, clinical.index, "the clinical table"), "a clinical row")
-        self.outcome: Outcome | None = None
-        if time is not None:
-            times = numbers(_column(time, "time", clinical, given_order, samples), "time")
-            events = numbers(_column(event, "event", clinical, given_order, samples), "event")
-            known = ~(np.isnan(times) | np.isnan(events))
-            samples = self._keep(samples, known, "a time or an event")
-            self.outcome = check_outcome(times[known], events[known], samples)
-            if competing is not None:
-                other_cause = _column(competing, "competing", clinical, given_order, samples).to_numpy(bool)
-                self.outcome = Outcome(self.outcome.time, self.outcome.event, other_cause)
-        self.matrix = matrix if samples is matrix.samples else matrix.subset(matrix.samples.get_indexer(samples))
-        self.clinical = pd.DataFrame(index=samples) if clinical is None else clinical.reindex(samples)
-        self.patient = None if patient is None else _column(patient, "patient", clinical, given_order, samples)
-
-    def _keep(self, samples: pd.Index, kept: Any, needed: str) -> pd.Index:
-        if kept.all():
-            return samples
-        if not kept.any():
-            raise InputError(f"no sample has {needed}.")
-        self.notes.append(f"{count(int((~kept).sum()), 'sample')} without {needed} left out: {some(samples[~kept])}.")
-        return samples[kept]
-
-    def _layer(self, name: str, values: pd.DataFrame | Matrix) -> Matrix:
-        matrix = values if isinstance(values, Matrix) else Matrix.from_frame(values, f"layer {name!r}")
-        _matches(self.samples, matrix.samples, f"layer {name!r}")
-        return matrix.subset(np.flatnonzero(matrix.samples.isin(self.samples)))
 
     def __len__(self) -> int:
         return len(self.samples)
@@ -141,11 +86,18 @@ class CohortData:
 
     @property
     def samples(self) -> pd.Index:
+        """The sample ids, sorted."""
         return self.matrix.samples
 
     @property
     def genes(self) -> pd.Index:
+        """The genes, sorted."""
         return self.matrix.genes
+
+    @property
+    def gene_ids(self) -> str | None:
+        """``entrez`` or ``as-is``, where the key or a header declares it."""
+        return self.reading.gene_ids
 
     @property
     def expression(self) -> pd.DataFrame:
@@ -154,10 +106,12 @@ class CohortData:
 
     @property
     def time(self) -> pd.Series:
+        """Each patient's follow-up time."""
         return pd.Series(self.require_outcome().time, self.samples, name="time", copy=True)
 
     @property
     def event(self) -> pd.Series:
+        """1 where follow-up ended in the event of interest, and 0 elsewhere."""
         return pd.Series(self.require_outcome().event.astype(np.int64), self.samples, name="event")
 
     def require_outcome(self) -> Outcome:
@@ -190,36 +144,3 @@ class CohortData:
 
 
 Cohort = CohortData
-
-
-def _with_text_ids(table: Any, what: str) -> Any:
-    if table.index.inferred_type != "string":
-        table = table.set_axis(table.index.map(str))
-    if table.index.has_duplicates:
-        raise InputError(f"{what} repeats the sample ids {some(table.index[table.index.duplicated()])}.")
-    return table
-
-
-def _matches(samples: pd.Index, ids: pd.Index, what: str) -> Any:
-    found = samples.isin(ids)
-    if not found.any():
-        raise InputError(
-            f"the expression has the samples {some(samples, 3)}, and {what} has {some(ids, 3)}: none in common. "
-            "Index both by sample id, with samples in the rows."
-        )
-    return found
-
-
-def _column(
-    source: Any, what: str, clinical: pd.DataFrame | None, given_order: pd.Index, samples: pd.Index
-) -> pd.Series:
-    if isinstance(source, str):
-        if clinical is None or source not in clinical.columns:
-            present = "no clinical table" if clinical is None else f"the columns {some(clinical.columns, 12)}"
-            raise InputError(f"there is no column {source!r} for the {what}, only {present}.")
-        return clinical[source].reindex(samples)
-    if isinstance(source, pd.Series):
-        source = _with_text_ids(source, what)
-        _matches(samples, source.index, what)
-        return source.reindex(samples)
-    return pd.Series(by_id(source, None, len(given_order), what), given_order).reindex(samples)

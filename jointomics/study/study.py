@@ -4,49 +4,32 @@ import copy
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from types import MappingProxyType
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from jointomics.arrays import Bools, Ints
-from jointomics.errors import InputError, choose, count, some
-from jointomics.study.cohort import Cohort
+from jointomics.errors import InputError, count, some
+from jointomics.study.cohort import CohortData
+from jointomics.study.gene_matching import GeneMatching
 from jointomics.study.gene_rows import ALL, GeneRows
 from jointomics.study.view import Part, View
 
 DAYS_PER_UNIT = {"days": 1.0, "weeks": 7.0, "months": 365.25 / 12, "years": 365.25}
+NOTHING_MATCHED = GeneMatching()
 
 Selection = Mapping[str, Ints]
 """Patients as ascending row numbers, by cohort name."""
 
 
 class StudyData:
-    """Cohorts in a fixed order. ``study["GSE1992"]`` is one cohort, and iteration yields them all.
-
-    Parameters
-    ----------
-    cohorts
-        Cohorts with distinct names, whose times are in one unit.
-    time_unit
-        ``days``, ``weeks``, ``months`` or ``years``: the unit of every time in options and results.
-    max_follow_up
-        Later times are censored here.
-    covariates
-        The clinical columns that models may use.
-    levels
-        Clinical models of growing detail, as formulas by name.
-    notes
-        What was dropped or changed in the study as a whole.
-    inputs
-        The SHA-256 checksum of each file that was read.
-    truth
-        For a simulated study, the true coefficients.
-    """
+    """Cohorts in a fixed order, which agree in their genes, units and spellings. ``Study`` explains the arguments."""
 
     def __init__(
         self,
-        cohorts: Iterable[Cohort],
+        cohorts: Iterable[CohortData],
         *,
         time_unit: str | None = None,
         max_follow_up: float | None = None,
@@ -55,70 +38,87 @@ class StudyData:
         notes: Iterable[str] = (),
         inputs: Mapping[str, str] | None = None,
         truth: pd.DataFrame | None = None,
+        gene_matching: GeneMatching = NOTHING_MATCHED,
     ) -> None:
-        members = list(cohorts.values() if isinstance(cohorts, Mapping) else cohorts)
-        if not members or not all(isinstance(cohort, Cohort) for cohort in members):
-            raise InputError("A study needs a list of one or more Cohort objects.")
-        if repeated := [name for name, n in Counter(cohort.name for cohort in members).items() if n > 1]:
-            raise InputError(f"Several cohorts are named {some(repeated)}. Give each its own name.")
-        if max_follow_up is not None and not max_follow_up > 0:
-            raise InputError(f"max_follow_up must be above 0, not {max_follow_up!r}.")
-        self.cohorts = {cohort.name: _censored(cohort, max_follow_up) for cohort in members}
-        self.time_unit = time_unit and choose("time_unit", time_unit, {unit: unit for unit in DAYS_PER_UNIT})
-        self.max_follow_up = max_follow_up
+        self._cohorts = {cohort.name: _censored(cohort, max_follow_up) for cohort in distinct_cohorts(cohorts)}
+        self._max_follow_up = max_follow_up
+        self.time_unit = time_unit
         self.levels = dict(levels or {})
         self.notes = list(notes)
         self.inputs = dict(inputs or {})
         self.truth = truth
-        self._set_covariates([covariates] if isinstance(covariates, str) else covariates)
+        self.gene_matching = gene_matching
+        StudyData._use_covariates(self, list(covariates))
 
     @classmethod
-    def of_checked(cls, cohorts: Iterable[Cohort], **settings: Any) -> Self:
-        """From cohorts that are known to agree in their genes, units and spellings."""
+    def of_checked(cls, cohorts: Iterable[CohortData], **settings: Any) -> Self:
+        """Without the gate, from cohorts that have passed it together or that we made ourselves."""
         study = cls.__new__(cls)
         StudyData.__init__(study, cohorts, **settings)
         return study
 
-    def _set_covariates(self, covariates: Sequence[str]) -> None:
-        self.covariates = list(dict.fromkeys(covariates))
-        for name in self.covariates:
-            if any(name in cohort.outcome_columns for cohort in self):
-                raise InputError(f"The covariate {name!r} is part of the outcome, so no model may use it.")
-            if not any(name in cohort.clinical.columns for cohort in self):
-                columns = dict.fromkeys(column for cohort in self for column in cohort.clinical.columns)
-                raise InputError(f"No cohort has the covariate {name!r}. The columns are {some(columns, 20)}.")
-        self._covariates = {
-            cohort.name: cohort.clinical.reindex(columns=self.covariates) for cohort in self if self.covariates
-        }
+    @property
+    def cohorts(self) -> Mapping[str, CohortData]:
+        """The cohorts by name. ``with_cohorts`` gives a study of others."""
+        return MappingProxyType(self._cohorts)
+
+    @property
+    def max_follow_up(self) -> float | None:
+        """The time at which the cohorts were censored. It cannot be changed, since later follow-up is gone."""
+        return self._max_follow_up
+
+    @property
+    def covariates(self) -> list[str]:
+        """The clinical columns that models may use. A new list takes effect at once."""
+        return self._covariates
+
+    @covariates.setter
+    def covariates(self, names: str | Sequence[str]) -> None:
+        self._use_covariates([names] if isinstance(names, str) else list(names))
+
+    def _use_covariates(self, names: list[str]) -> None:
+        for name in names:
+            require_covariate(name, list(self))
+        self._covariates = list(dict.fromkeys(names))
+        self._checked_covariates = list(self._covariates)
 
     def with_covariates(self, covariates: Sequence[str]) -> Self:
         """The same study, with other columns open to models."""
         other = copy.copy(self)
-        other._set_covariates(covariates)
+        other.covariates = covariates
         return other
 
-    def with_cohorts(self, cohorts: Iterable[Cohort]) -> Self:
+    def with_cohorts(self, cohorts: Iterable[CohortData]) -> Self:
         """The same settings for other cohorts."""
-        shared = ("time_unit", "max_follow_up", "covariates", "levels", "notes", "inputs", "truth")
-        return self.of_checked(cohorts, **{name: getattr(self, name) for name in shared})
+        return self.of_checked(cohorts, gene_matching=self.gene_matching, **self._settings())
 
-    def __iter__(self) -> Iterator[Cohort]:
-        return iter(self.cohorts.values())
+    def _settings(self) -> dict[str, Any]:
+        names = ("time_unit", "max_follow_up", "covariates", "levels", "notes", "inputs", "truth")
+        return {name: getattr(self, name) for name in names}
+
+    def __contains__(self, cohort: object) -> bool:
+        """Whether the study has this cohort, or one of this name."""
+        if isinstance(cohort, str):
+            return cohort in self._cohorts
+        return any(cohort is member for member in self)
+
+    def __iter__(self) -> Iterator[CohortData]:
+        return iter(self._cohorts.values())
 
     def __len__(self) -> int:
-        return len(self.cohorts)
+        return len(self._cohorts)
 
-    def __getitem__(self, name: str) -> Cohort:
-        if name not in self.cohorts:
-            raise InputError(f"The study has no cohort {name!r}. Its cohorts are {some(self.cohorts, 20)}.")
-        return self.cohorts[name]
+    def __getitem__(self, name: str) -> CohortData:
+        if name not in self._cohorts:
+            raise InputError(f"The study has no cohort {name!r}. Its cohorts are {some(self._cohorts, 20)}.")
+        return self._cohorts[name]
 
     def __repr__(self) -> str:
         return f"Study of {count(len(self), 'cohort')}\n{self.table().to_string(index=False)}"
 
     @property
     def names(self) -> list[str]:
-        return list(self.cohorts)
+        return list(self._cohorts)
 
     def table(self) -> pd.DataFrame:
         """One row a cohort: ``cohort``, ``n``, ``events`` and ``genes``."""
@@ -127,7 +127,8 @@ class StudyData:
 
     def all_notes(self) -> list[str]:
         """Everything that was dropped or changed on input."""
-        return [*self.notes, *(f"{cohort.name}: {note}" for cohort in self for note in cohort.notes)]
+        of_cohorts = [f"{cohort.name}: {note}" for cohort in self for note in cohort.notes]
+        return [*self.notes, *of_cohorts, *self.gene_matching.notes]
 
     def everyone(self, names: Iterable[str] | None = None) -> Selection:
         return {name: np.arange(len(self[name])) for name in (self.names if names is None else names)}
@@ -164,14 +165,16 @@ class StudyData:
         return {name: len(rows) for name, rows in patients.items()}
 
     def _view(self, patients: Selection, genes: Bools) -> View:
+        if self._covariates != self._checked_covariates:  # the list was changed in place
+            self._use_covariates(self._covariates)
         parts = []
         for name, rows in patients.items():
             if not len(rows):
                 continue
-            cohort = self.cohorts[name]
+            cohort = self._cohorts[name]
             outcome = None if cohort.outcome is None else cohort.outcome[rows]
             gene_rows = self._gene_rows.rows(name, genes)
-            covariates = self._covariates.get(name)
+            covariates = cohort.clinical.reindex(columns=self._covariates) if self._covariates else None
             parts.append(Part(name, cohort.matrix, rows, gene_rows, outcome, covariates, cohort.layers, cohort.counts))
         return View(tuple(parts), self._gene_rows.names(genes))
 
@@ -179,7 +182,34 @@ class StudyData:
 Study = StudyData
 
 
-def _censored(cohort: Cohort, limit: float | None) -> Cohort:
+def distinct_cohorts(cohorts: Iterable[CohortData] | Mapping[str, CohortData]) -> list[CohortData]:
+    """The cohorts as a list, if they are cohorts and their names differ."""
+    members: list[Any] = []
+    if isinstance(cohorts, Mapping):
+        members = list(cohorts.values())
+    elif isinstance(cohorts, Iterable):
+        members = list(cohorts)
+    if not members or not all(isinstance(cohort, CohortData) for cohort in members):
+        raise InputError("A study needs a list of one or more Cohort objects.")
+    repeated = [name for name, times in Counter(cohort.name for cohort in members).items() if times > 1]
+    if repeated:
+        raise InputError(f"Several cohorts are named {some(repeated)}. Give each its own name.")
+    return members
+
+
+def require_covariate(name: str, cohorts: Sequence[CohortData]) -> None:
+    """Refuse a column that no cohort has, or that gives the outcome away."""
+    if any(name in cohort.outcome_columns for cohort in cohorts):
+        raise InputError(f"The covariate {name!r} is part of the outcome, so no model may use it.")
+    if not any(name in cohort.clinical.columns for cohort in cohorts):
+        columns = dict.fromkeys(column for cohort in cohorts for column in cohort.clinical.columns)
+        raise InputError(
+            f"No cohort has the covariate {name!r}. The columns are {some(columns, 20)}. If it stands among the "
+            "genes, name it in the key not_genes."
+        )
+
+
+def _censored(cohort: CohortData, limit: float | None) -> CohortData:
     if limit is None or cohort.outcome is None or cohort.outcome.time.max() <= limit:
         return cohort
     shortened = cohort.with_outcome(cohort.outcome.censored_at(limit))

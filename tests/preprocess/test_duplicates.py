@@ -60,7 +60,7 @@ def test_three_samples_of_one_tumour_in_one_cohort(samples):
 @pytest.mark.parametrize(("correlation", "block_size"), [(0, None), (0.8, None), (0.95, 20), (0.999, 10), (0.99, 100)])
 def test_simulated_studies_have_no_pairs(samples, correlation, block_size):
     study = jo.simulate(samples=samples, genes=300, correlation=correlation, block_size=block_size, batch_scale=0.5)
-    assert identify_patients(study).notes == []
+    assert not identify_patients(study).pairs
 
 
 def test_constant_genes_and_samples_are_no_evidence():

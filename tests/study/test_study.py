@@ -46,14 +46,14 @@ def test_follow_up_is_censored_at_its_maximum():
 @pytest.mark.parametrize(
     ("expression", "clinical", "message"),
     [
-        (X, CLINICAL.reset_index(drop=True), "'s1'.*'0'.*none in common"),
+        (X, CLINICAL.reset_index(drop=True), "no id in common.*'0'.*'s1'"),
         (X, CLINICAL.assign(time=[4, -2, 9]), "'A'.*negative.*'s2'"),
-        (X, CLINICAL.assign(event=[1, 2, 1]), "1 for an event"),
+        (X, CLINICAL.assign(event=[1, 2, 1]), "event_values"),
         (X, CLINICAL.assign(time=pd.date_range("2020", periods=3)), "dates"),
         (X, CLINICAL.drop(columns="event"), "no column 'event'"),
-        (X.set_axis(["s1", "s1", "s2"]), CLINICAL, "repeats the sample ids 's1'"),
-        (X.mask(X > 5), CLINICAL, "missing or infinite values in 1 gene"),
-        (X.assign(c="text"), CLINICAL, "numbers only"),
+        (X.set_axis(["s1", "s1", "s2"]), CLINICAL, "ids 's1' are repeated"),
+        (X.mask(X > 5, np.inf), CLINICAL, "'a' have infinite values"),
+        (X.a, CLINICAL, "table of samples x genes"),
     ],
 )
 def test_bad_cohorts_are_named(expression, clinical, message):
