@@ -23,6 +23,7 @@ from jointomics.io.result_folder import Writer
 from jointomics.io.result_tables import TEXT, TEXT_OR_MISSING, read_table_back
 from jointomics.io.run_records import FORMAT, RunRecord, records_in
 from jointomics.study.matrix import Matrix
+from jointomics.study.outcome import Outcome
 from jointomics.study.study import StudyData
 
 FORMAT_1_TYPES = {
@@ -124,7 +125,9 @@ def _study_without_expression(described: Mapping[str, Any], outcomes: pd.DataFra
             continue
         follow_up = outcomes[outcomes["cohort"] == name].set_index("sample").rename_axis(None).dropna(axis=1)
         no_genes = Matrix(np.empty((0, len(follow_up))), pd.Index([]), follow_up.index)
-        cohorts.append(Cohort.of_checked(name, no_genes, follow_up, competing=follow_up.get("competing")))
+        competing = follow_up["competing"].to_numpy(bool) if "competing" in follow_up else None
+        outcome = Outcome(follow_up["time"].to_numpy(float), follow_up["event"].to_numpy(bool), competing)
+        cohorts.append(Cohort.of_checked(name, no_genes, follow_up, outcome=outcome))
     return Study.of_checked(cohorts, time_unit=described["time_unit"], max_follow_up=described["max_follow_up"])
 
 

@@ -5,6 +5,7 @@ from collections.abc import Container
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import tomli_w
 
@@ -13,6 +14,7 @@ from jointomics.io.atomic import PathLike, check_file, replacing_files
 from jointomics.io.files import user_path
 from jointomics.io.matrix_writer import writer_for
 from jointomics.io.result_tables import write_table
+from jointomics.preprocess.scale import COUNTS, log_counts_per_million
 from jointomics.study.cohort import Cohort
 from jointomics.study.study import Study
 
@@ -31,7 +33,8 @@ def write_study(study: Study, folder: PathLike) -> Path:
     Parameters
     ----------
     study
-        Any study. Its matrices are written as they are analysed: logged and imputed.
+        Any study. Its matrices are written as they are analysed, logged and imputed; or as the counts that give
+        just those values.
     folder
         It is made if need be.
 
@@ -77,7 +80,12 @@ def _write_cohort(cohort: Cohort, time_unit: str | None, folder: Path, taken: se
         return name
 
     table, columns = _clinical_table(cohort)
-    keys: dict[str, Any] = {"expression": matrix("expression", cohort.expression), "scale": "log"}
+    keys: dict[str, Any] = {"scale": "log"}
+    counts = _whole_counts(cohort)
+    if counts is None:
+        keys["expression"] = matrix("expression", cohort.expression)
+    else:
+        keys |= {"expression": matrix("expression", counts), "scale": COUNTS}
     if table.shape[1] > 1:
         keys["clinical"] = file("clinical", ".csv")
         write_table(table, folder / keys["clinical"])
@@ -85,6 +93,17 @@ def _write_cohort(cohort: Cohort, time_unit: str | None, folder: Path, taken: se
     layers = {name: matrix(name, layer.frame()) for name, layer in cohort.layers.items()}
     keys |= {"time_unit": cohort.outcome and time_unit, "gene_ids": cohort.gene_ids, "note": cohort.note}
     return _set({**keys, "layers": layers}) | _settled(cohort)
+
+
+def _whole_counts(cohort: Cohort) -> pd.DataFrame | None:
+    """The counts, if the matrix follows from them alone: it does not once rows were merged, dropped or imputed."""
+    if cohort.counts is None or (cohort.counts.values % 1).any():
+        return None
+    values = cohort.counts.values.astype(np.float64)
+    log_counts_per_million(values)
+    if not np.allclose(values, cohort.matrix.values, rtol=0, atol=1e-12):
+        return None
+    return cohort.counts.frame().astype(np.int64)
 
 
 def _settled(cohort: Cohort) -> dict[str, Any]:

@@ -20,8 +20,8 @@ TABLE = pd.DataFrame(
 def view_of(clinical, covariates, sites=None):
     clinical = clinical.set_axis([f"s{i:03}" for i in range(len(clinical))])
     groups = clinical.groupby(np.full(len(clinical), "a") if sites is None else np.asarray(sites))
-    cohorts = [jo.Cohort(name, rows[["time"]], rows) for name, rows in groups]
-    return jo.Study(cohorts, covariates=covariates).view()
+    cohorts = [jo.Cohort(name, pd.DataFrame({"gene": 0.0}, rows.index), rows) for name, rows in groups]
+    return jo.Study.of_checked(cohorts, covariates=covariates).view()
 
 
 @pytest.mark.parametrize(
