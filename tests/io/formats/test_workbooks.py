@@ -1,3 +1,5 @@
+import zipfile
+
 import openpyxl
 import pytest
 
@@ -60,3 +62,17 @@ def test_a_stray_far_cell_is_refused_before_loading(book, tmp_path):
 def test_formulas_without_a_result_are_counted(book, tmp_path):
     book.active["B2"] = "=2+2"
     assert "1 formula of x.xlsx read as missing" in table_of(book, tmp_path)[1][0]
+
+
+def test_opendocument(tmp_path):
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    rows = "".join(f"<table:table-row>{''.join(map(cell.format, row))}</table:table-row>" for row in ROWS[:2])
+    with zipfile.ZipFile(tmp_path / "x.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f'<table:table table:name="Data">{rows}</table:table>')
+    assert read_text_table(tmp_path / "x.ods")[0].text.to_dict("list") == {
+        "sample": ["s1"],
+        "time": ["4"],
+        "site": ["X"],
+    }
