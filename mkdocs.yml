@@ -23,7 +23,9 @@ nav:
   - Tutorials: tutorials/README.md
   - Commands:
       - study-files.md
-      - merge-and-meta.md
+      - check.md
+      - merge.md
+      - meta.md
       - validate.md
       - signatures.md
       - added-value.md

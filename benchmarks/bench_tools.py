@@ -1,48 +1,62 @@
-"""Meta-analysis, merging, writing matrices, and the search for duplicates."""
+"""ComBat-seq, merging, writing matrices, and the search for duplicates."""
 
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import polars as pl
 from harness import Row, best_time, peak_megabytes, run_r
 
 import jointomics as jo
 from jointomics.io.matrix_writer import write_matrix, writer_for
-from jointomics.meta_analysis.random_effects import pool
 from jointomics.preprocess.duplicates import identify_patients
 
 GENES = 20_000
-GENES_IN_R = 500
 
 
 def run() -> Iterator[Row]:
-    yield from _meta_analysis()
     yield _duplicates()
     with tempfile.TemporaryDirectory() as folder:
+        yield from _combat_seq(Path(folder))
         yield from _writing(Path(folder))
         yield _merge_memory(Path(folder))
 
 
-def _meta_analysis() -> Iterator[Row]:
-    rng, in_r = np.random.default_rng(0), run_r("meta_analysis.R", GENES_IN_R, package="metafor")
-    variances = rng.uniform(0.01, 0.04, (GENES, 5))
-    effects = rng.normal(0, np.sqrt(variances + 0.01))
-    yield Row(
-        f"Random effects by REML, {GENES:,} genes in 5 cohorts",
-        f"metafor in a loop (from {GENES_IN_R} genes)",
-        best_time(lambda: pool(effects, variances, "reml")),
-        in_r["reml"] * GENES,
-        faster=100,
+def _counts(samples: int, genes: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Samples x genes in four batches, and each sample's batch and group."""
+    study = jo.simulate(samples=samples // 4, genes=genes, platform="counts", batch_shift=0.5, batch_scale=0.2)
+    counts = pd.concat(cohort.counts.frame() for cohort in study if cohort.counts is not None).astype(np.int64)
+    clinical = {"batch": np.repeat(study.names, samples // 4), "group": np.resize(["a", "b"], samples)}
+    return counts, pd.DataFrame(clinical, counts.index)
+
+
+def _combat_seq_seconds(counts: pd.DataFrame, clinical: pd.DataFrame, jobs: int, repeats: int = 3) -> float:
+    correct = jo.ComBatSeq(n_jobs=jobs, progress=False).fit_transform
+    return best_time(lambda: correct(counts, batch=clinical.batch, covariates=clinical.group), repeats, warm_up=False)
+
+
+def _combat_seq(folder: Path) -> Iterator[Row]:
+    counts, clinical = _counts(200, 3400)
+    counts.T.to_csv(folder / "counts.tsv", sep="\t")
+    clinical.to_csv(folder / "clinical.csv")
+    files = [folder / name for name in ("counts.tsv", "clinical.csv", "sva.tsv")]
+    in_r = run_r("combat_seq.R", *files, "group", package="sva")["seconds"]
+    small = _combat_seq_seconds(counts, clinical, 1)
+    yield Row("ComBat-seq, 3,400 genes x 200 samples, one thread", "sva::ComBat_seq", small, in_r, faster=10)
+
+    large = _counts(2000, GENES)
+    one, in_proportion = _combat_seq_seconds(*large, 1, 1), small * large[0].size / counts.size
+    job = f"ComBat-seq, {GENES:,} x 2,000"
+    yield Row(f"{job}, one thread", "the small one, in proportion", one, in_proportion, within=1.2)
+    yield Row(f"{job}, two threads", "one thread", _combat_seq_seconds(*large, 2, 1), one, faster=1.7)
+    np.save(folder / "counts.npy", large[0].to_numpy())
+    code = (
+        f"import numpy as np, jointomics as jo\ncounts = np.load({str(folder / 'counts.npy')!r})\n"
+        "jo.ComBatSeq().fit_transform(counts, batch=np.arange(2000) // 500)"
     )
-    study = jo.simulate(samples=300, genes=GENES, covariates=3, censoring=0.4)
-    yield Row(
-        f"`meta` adjusted for 3 covariates, {GENES:,} genes in 4 cohorts of 300",
-        f"coxph.fit alone (from {GENES_IN_R} genes)",
-        best_time(lambda: jo.meta(study, adjust=study.covariates), 1),
-        in_r["adjusted"] * GENES * len(study),
-    )
+    yield Row(f"Peak memory of {job}", "the matrix", peak_megabytes(code), large[0].size * 8 / 1e6, within=4, unit="MB")
 
 
 def _duplicates() -> Row:

@@ -6,4 +6,4 @@ clinical <- read.csv(arguments[2], row.names = 1)[colnames(counts), ]
 group <- if (length(arguments) > 3) clinical[[arguments[4]]]
 time <- system.time(corrected <- ComBat_seq(counts, clinical$batch, group = group))
 write.table(corrected, arguments[3], sep = "\t", quote = FALSE, col.names = NA)
-cat("RESULT seconds", time[["elapsed"]], "\nRESULT cpu", time[["user.self"]], "\n")
+cat("RESULT seconds", time[["elapsed"]], "\n")
