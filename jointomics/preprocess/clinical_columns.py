@@ -3,16 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from typing import TypeVar
 
 from jointomics.arrays import holds_text
 from jointomics.errors import some
 from jointomics.preprocess.chart import Chart
 from jointomics.preprocess.labels import common_spellings, find_label, folded, unify_categories
 from jointomics.preprocess.problems import Problems
-from jointomics.study.study import StudyData
-
-AnyStudy = TypeVar("AnyStudy", bound=StudyData)
+from jointomics.study.study import AnyStudy
 
 # Standard abbreviations. They count only in a column that holds nothing else, where "m" cannot mean "medium".
 _VOCABULARIES = (

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,17 +12,16 @@ from jointomics.arrays import Ints
 from jointomics.errors import InputError, count, some
 from jointomics.preprocess.barcodes import parse_barcode
 from jointomics.preprocess.labels import value_name
-from jointomics.preprocess.profile_matches import FURTHER_COPY, matching_profiles, unsearched_sentence
+from jointomics.preprocess.profile_matches import FURTHER_COPY, Match, matching_profiles
 from jointomics.preprocess.tissue import preference
 from jointomics.study.cohort import CohortData
-from jointomics.study.study import StudyData
+from jointomics.study.study import AnyStudy, StudyData
 
 BY_KEY, BY_BARCODE, BY_PROFILE = "patient key", "TCGA barcode", "profile"
 
 Sample = tuple[str, str]
 """The name of a cohort, and a sample id."""
 
-AnyStudy = TypeVar("AnyStudy", bound=StudyData)
 
 
 class Pair(NamedTuple):
@@ -69,10 +68,10 @@ class Duplicates:
 def identify_patients(study: StudyData) -> Duplicates:
     """Link samples by the ``patient`` key, a barcode or their profiles. Other equal ids are only reported."""
     cohorts = sorted(study, key=lambda cohort: cohort.name)
-    person_of, pairs = _persons(cohorts, [*_named_alike(cohorts), *_measured_alike(cohorts)])
+    matches, unsearched = matching_profiles(cohorts)
+    person_of, pairs = _persons(cohorts, [*_named_alike(cohorts), *map(_pair_of, matches)])
     persons = {c.name: np.array([person_of[c.name, sample] for sample in c.samples.tolist()]) for c in study}
     notes = [*_repeat_notes(pairs), *_equal_id_notes(person_of)]
-    unsearched = unsearched_sentence(cohorts)
     if unsearched:
         notes.append(unsearched)
     return Duplicates(persons, notes, pairs, unsearched, {cohort.name: cohort.samples for cohort in study})
@@ -169,9 +168,9 @@ def _names(cohort: CohortData) -> Iterator[tuple[str, str, str]]:
             yield sample, barcode.patient, BY_BARCODE
 
 
-def _measured_alike(cohorts: Sequence[CohortData]) -> Iterator[Pair]:
-    for cohort, row, other, other_row, correlation in matching_profiles(cohorts):
-        yield Pair(cohort.name, cohort.samples[row], other.name, other.samples[other_row], BY_PROFILE, correlation)
+def _pair_of(match: Match) -> Pair:
+    cohort, row, other, other_row, correlation = match
+    return Pair(cohort.name, cohort.samples[row], other.name, other.samples[other_row], BY_PROFILE, correlation)
 
 
 def _repeat_notes(pairs: Sequence[Pair]) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """Cohorts of one patient, whom no analysis can compare with anybody."""
 
 from jointomics.errors import some
-from jointomics.preprocess.clinical_columns import AnyStudy
+from jointomics.study.study import AnyStudy
 
 
 def without_lone_patients(study: AnyStudy) -> AnyStudy:

@@ -10,9 +10,9 @@ from jointomics.arrays import Floats, Ints
 from jointomics.errors import some
 from jointomics.parallel.threads import in_blocks, in_threads
 from jointomics.preprocess.profiles import Profiles, Singles, profiles_of
-from jointomics.study.cohort import Cohort
+from jointomics.study.cohort import CohortData
 
-FEWEST_GENES = 200
+FEWEST_GENES = 50
 FEWEST_SAMPLES = 8
 LEAST_EVIDENCE = 35.0
 """Minus the log of the chance of such a correlation between two random profiles."""
@@ -26,47 +26,53 @@ BLOCK_ROWS = 256
 class Match(NamedTuple):
     """Two samples, by cohort and row."""
 
-    cohort: Cohort
+    cohort: CohortData
     row: int
-    other_cohort: Cohort
+    other_cohort: CohortData
     other_row: int
     correlation: float
 
 
-def can_be_matched(cohort: Cohort) -> bool:
-    return len(cohort) >= FEWEST_SAMPLES and len(cohort.genes) >= FEWEST_GENES
+def matching_profiles(cohorts: Sequence[CohortData]) -> tuple[list[Match], str]:
+    """Within each cohort and between any two; and a sentence on where the search could not run, or "".
+
+    Cohorts are taken by name, so their order does not matter.
+    """
+    cohorts = sorted(cohorts, key=lambda cohort: cohort.name)
+    usable = [cohort for cohort in cohorts if len(cohort) >= FEWEST_SAMPLES and len(cohort.genes) >= FEWEST_GENES]
+    profiles = profiles_of([cohort.matrix for cohort in usable]) if usable else []
+    comparable, apart = [], []
+    for first, second in combinations_with_replacement(range(len(usable)), 2):
+        genes = np.intersect1d(profiles[first].genes, profiles[second].genes, assume_unique=True)
+        if len(genes) >= FEWEST_GENES:
+            comparable.append((first, second, genes))
+        else:
+            apart.append(f"{usable[first].name} and {usable[second].name}")
+
+    def search(task: tuple[int, int, Ints]) -> list[Match]:
+        first, second, genes = task
+        found = _matches(profiles[first], profiles[second], genes)
+        return [Match(usable[first], row, usable[second], other_row, r) for row, other_row, r in found]
+
+    matches = [match for found in in_threads(search, comparable) for match in found]
+    return matches, _unsearched([cohort.name for cohort in cohorts if cohort not in usable], apart)
 
 
-def unsearched_sentence(cohorts: Sequence[Cohort]) -> str:
-    """Where the search cannot run, in words for a finding; or ""."""
-    small = [cohort.name for cohort in cohorts if not can_be_matched(cohort)]
-    if not small:
+def _unsearched(small: Sequence[str], apart: Sequence[str]) -> str:
+    places = []
+    if small:
+        places.append(f"in {some(small)}")
+    if apart:
+        places.append(f"between {some(apart, 3)}")
+    if not places:
         return ""
     return (
-        f"Duplicates were not sought by profile in {some(small)}: that needs {FEWEST_GENES} genes and "
+        f"Duplicates were not sought by profile {', nor '.join(places)}: that needs {FEWEST_GENES} genes and "
         f"{FEWEST_SAMPLES} samples."
     )
 
 
-def matching_profiles(cohorts: Sequence[Cohort]) -> list[Match]:
-    """Within each cohort and between any two. Cohorts are taken by name, so their order does not matter."""
-    usable = sorted(filter(can_be_matched, cohorts), key=lambda cohort: cohort.name)
-    if not usable:
-        return []
-    profiles = profiles_of([cohort.matrix for cohort in usable])
-    pairs = list(combinations_with_replacement(range(len(usable)), 2))
-    found = in_threads(lambda pair: list(_matches(profiles[pair[0]], profiles[pair[1]])), pairs)
-    return [
-        Match(usable[first], row, usable[second], other_row, correlation)
-        for (first, second), matches in zip(pairs, found, strict=True)
-        for row, other_row, correlation in matches
-    ]
-
-
-def _matches(first: Profiles, second: Profiles) -> Iterator[tuple[int, int, float]]:
-    genes = np.intersect1d(first.genes, second.genes, assume_unique=True)
-    if len(genes) < FEWEST_GENES:
-        return
+def _matches(first: Profiles, second: Profiles, genes: Ints) -> Iterator[tuple[int, int, float]]:
     within = first is second
     left, right = first.on(genes), second.on(genes)
     best, correlation, variance = _best_partners(left, right, within)
@@ -77,9 +83,8 @@ def _matches(first: Profiles, second: Profiles) -> Iterator[tuple[int, int, floa
         runner_up = np.maximum(
             _runner_up(left, rows, right, best[rows], within), _runner_up(right, best[rows], left, rows, within)
         )
-        for row in rows[
-            _fisher(correlation[rows]) - _fisher(runner_up) >= (LEAD_WITHIN if within else LEAD_ACROSS) * spread
-        ]:
+        lead = _fisher(correlation[rows]) - _fisher(runner_up)
+        for row in rows[lead >= (LEAD_WITHIN if within else LEAD_ACROSS) * spread]:
             yield int(row), int(best[row]), min(float(correlation[row]), 1.0)
 
 
@@ -102,8 +107,8 @@ def _best_partners(left: Singles, right: Singles, within: bool) -> tuple[Ints, F
     return np.concatenate(partners), np.concatenate(correlations, dtype=np.float64), sum(squares) / (pairs - len(left))
 
 
-def _runner_up(own: Singles, rows: Ints, others: Singles, partners: Ints, within: bool) -> Floats:
-    block, each = own[rows] @ others.T, np.arange(len(rows))
+def _runner_up(profiles: Singles, rows: Ints, others: Singles, partners: Ints, within: bool) -> Floats:
+    block, each = profiles[rows] @ others.T, np.arange(len(rows))
     block[each, partners] = 0
     if within:
         block[each, rows] = 0

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from types import MappingProxyType
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -180,6 +180,7 @@ class StudyData:
 
 
 Study = StudyData
+AnyStudy = TypeVar("AnyStudy", bound=StudyData)
 
 
 def distinct_cohorts(cohorts: Iterable[CohortData] | Mapping[str, CohortData]) -> list[CohortData]:

@@ -20,7 +20,7 @@ TABLE = pd.DataFrame(
 def view_of(clinical, covariates, sites=None):
     clinical = clinical.set_axis([f"s{i:03}" for i in range(len(clinical))])
     groups = clinical.groupby(np.full(len(clinical), "a") if sites is None else np.asarray(sites))
-    cohorts = [jo.Cohort(name, pd.DataFrame({"gene": 0.0}, rows.index), rows) for name, rows in groups]
+    cohorts = [jo.Cohort(name, pd.DataFrame({"g1": 0.0}, rows.index), rows) for name, rows in groups]
     return jo.Study.of_checked(cohorts, covariates=covariates).view()
 
 

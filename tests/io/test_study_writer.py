@@ -59,7 +59,8 @@ def test_awkward_names_layers_and_patients_come_back(tmp_path):
     source = small_cohort("A", n=12, genes=5)
     expression = source.expression.set_axis(["=SUM(A1)", 'a "b"', "x,y", "é", "-g"], axis=1)
     clinical = source.clinical.rename(columns={"time": "os", "event": "dead", "er": "sample"})
-    keywords = {"time": "os", "event": "dead", "patient": np.arange(12) // 2, "layers": {"cn": source.expression[:7]}}
+    keywords = {"time": "os", "event": "dead", "layers": {"cn": source.expression[:7]}}
+    keywords |= {"patient": np.arange(12) // 2, "all_samples": True}
     cohorts = [jo.Cohort(name, expression, clinical, **keywords, note='"x"\ny') for name in ("../a b", "../A_b", "é")]
     study = jo.Study(cohorts, max_follow_up=30, covariates=["sample", "type"], levels={"M1": "sample"})
     read = jo.read_study(jo.write_study(study, tmp_path / "out"))
