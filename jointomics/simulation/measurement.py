@@ -7,7 +7,7 @@ import numpy as np
 from jointomics.arrays import Floats, read_only
 from jointomics.errors import InputError, choose, count
 from jointomics.parallel.seeds import Seed
-from jointomics.preprocess.scale import to_log_scale
+from jointomics.preprocess.scale import log_counts_per_million
 from jointomics.simulation.checks import number_in, one_or_more
 from jointomics.study.matrix import Matrix
 
@@ -65,7 +65,7 @@ class Platforms:
         if not counts.any(axis=0).all():
             raise InputError("A sample of counts has no reads. Raise genes, or lower dispersion or batch_shift.")
         values = counts.copy()
-        to_log_scale(values, COUNTS)
+        log_counts_per_million(values)
         return Matrix(read_only(values), genes, matrix.samples), Matrix(read_only(counts), genes, matrix.samples)
 
     def _sequenced(self, log2_ratios: Floats, seed: Seed) -> Floats:

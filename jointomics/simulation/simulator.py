@@ -13,7 +13,7 @@ from jointomics.simulation.effects import ClinicalEffects, GeneEffects
 from jointomics.simulation.expression import Expression, NormalExpression, RealExpression
 from jointomics.simulation.follow_up import SCALES, SHAPES, FollowUp
 from jointomics.simulation.measurement import COUNTS, LOG, Platforms
-from jointomics.study.cohort import Reading
+from jointomics.study.reading import Reading
 from jointomics.study.study import StudyData
 
 SAMPLES, GENES = 100, 1000
