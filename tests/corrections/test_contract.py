@@ -20,7 +20,6 @@ from jointomics.corrections.scaled import Samples, Scaling
 from jointomics.engine.gene_weights import JOINT_METHODS, weigh_genes
 from jointomics.parallel.seeds import Seed
 from jointomics.records import from_record, to_record
-from jointomics.study.matrix import Matrix
 
 
 class NormalScores(BaseEstimator):
@@ -64,19 +63,13 @@ METHODS = {
 OPTIONS = {"genes": 5, "nulls": 0, "bootstrap": 0, "design": ["pairwise", "leave-one-out"]}
 
 
-def counted(name, counts, clinical=None):
-    cohort = jo.Cohort(name, np.log2(counts.div(counts.sum(axis=1), axis=0) * 1e6 + 1), clinical)
-    cohort.counts = Matrix.from_frame(counts)
-    return cohort
-
-
 def study_with_gaps():
     """C lacks a third of the genes. The cohorts are read as counts, which every correction takes."""
     cohorts = []
     for name in "ABC":
         cohort = small_cohort(name)
         counts = (2**cohort.expression).round()
-        cohorts.append(counted(name, counts.iloc[:, : 20 if name == "C" else None], cohort.clinical))
+        cohorts.append(jo.Cohort(name, counts.iloc[:, : 20 if name == "C" else None], cohort.clinical, scale="counts"))
     return jo.Study(cohorts)
 
 
@@ -135,7 +128,7 @@ def test_a_stored_correction_gets_its_whole_state_back(name):
 def test_a_stored_correction_holds_no_patient_s_values(name):
     rng = np.random.default_rng(0)
     counts = {cohort: pd.DataFrame(rng.permutation(10**5)[:360].reshape(12, 30) + 1) for cohort in "AB"}
-    study = jo.Study([counted(cohort, table.add_prefix("g")) for cohort, table in counts.items()])
+    study = jo.Study([jo.Cohort(cohort, table.add_prefix("g"), scale="counts") for cohort, table in counts.items()])
     record = json.dumps(to_record(Merged(JOINT_METHODS[name], study.view()).fitted))
     stored = np.array(re.findall(r"-?\d+\.\d{6,}", record), float)
     measured = np.concatenate([cohort.matrix.values.ravel() for cohort in study])
