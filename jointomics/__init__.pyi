@@ -28,6 +28,7 @@ from .analyses.classify.analysis import classify as classify
 from .analyses.classify.final_classifiers import ClassifyResult as ClassifyResult
 from .analyses.merge.analysis import merge as merge
 from .analyses.meta.analysis import meta as meta
+from .analyses.meta.gene_sets import score_gene_sets as score_gene_sets
 from .analyses.simulate.analysis import SimulationResult as SimulationResult
 from .analyses.simulate.analysis import simulation_study as simulation_study
 from .analyses.validate.comparison import compare as compare
@@ -43,7 +44,6 @@ from .clinical.indices import st_gallen as st_gallen
 from .corrections.combat_seq_estimator import ComBatSeq as ComBatSeq
 from .engine.plan import Options as Options
 from .genes.frames import match_genes as match_genes
-from .genes.set_scores import score_gene_sets as score_gene_sets
 from .io.matrix_writer import write_matrix as write_matrix
 from .io.study_writer import write_study as write_study
 from .learners.forest_estimator import SurvivalForest as SurvivalForest

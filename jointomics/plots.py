@@ -2,6 +2,7 @@
 
 from jointomics.analyses.added_value.plots import added_value, added_value_gain, calibration
 from jointomics.analyses.classify.plots import chosen_features, classifier_curves, classifier_ranking
+from jointomics.analyses.meta.plots import cohort_agreement, gene_forest, heterogeneity, volcano, z_by_cohort
 from jointomics.analyses.validate.cohort_plots import auc_over_time, kaplan_meier, nulls, roc
 from jointomics.analyses.validate.study_plots import forest, heat_map, overlap
 from jointomics.analyses.variance.plots import (
@@ -27,8 +28,11 @@ __all__ = [
     "chosen_features",
     "classifier_curves",
     "classifier_ranking",
+    "cohort_agreement",
     "forest",
+    "gene_forest",
     "heat_map",
+    "heterogeneity",
     "inclusion",
     "kaplan_meier",
     "nulls",
@@ -40,4 +44,6 @@ __all__ = [
     "survival_curves",
     "traces",
     "variance_shares",
+    "volcano",
+    "z_by_cohort",
 ]

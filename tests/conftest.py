@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import matplotlib
 import pandas as pd
 import pytest
-from helpers import REFERENCE
+from helpers import REFERENCE, shared_data
 
 import jointomics as jo
 from jointomics.study.outcome import Outcome
@@ -28,3 +28,8 @@ def offset_cohort(from_r):
     outcome = Outcome(table.time.to_numpy(float), table.event.to_numpy(bool))
     x = table.filter(regex=r"^g\d")
     return SimpleNamespace(table=table, x=x, outcome=outcome, y=outcome.structured(), offset=table.offset)
+
+
+@pytest.fixture(scope="session")
+def breast_wide():
+    return jo.read_study(shared_data("breast-wide"))

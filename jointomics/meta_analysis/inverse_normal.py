@@ -13,9 +13,11 @@ from jointomics.survival.evaluation import two_sided_p
 
 def combined_z(z: Floats, weights: Floats | None = None) -> Floats:
     """From genes x cohorts. A gene uses the cohorts in which it is not NaN."""
-    present = ~np.isnan(z) * (1.0 if weights is None else weights)
+    if weights is None:
+        weights = np.ones(z.shape[1])
+    used = np.where(np.isnan(z), 0.0, weights)
     with np.errstate(invalid="ignore"):
-        return np.asarray(np.nansum(z * present, axis=1) / np.sqrt((present**2).sum(axis=1)))
+        return np.asarray(np.nansum(z * used, axis=1) / np.sqrt((used**2).sum(axis=1)))
 
 
 def inverse_normal(z: Any, weights: Any = None) -> pd.DataFrame:

@@ -28,14 +28,26 @@ class Pooled:
 
 
 @dataclass(frozen=True, eq=False)
-class _Evidence:
+class Evidence:
     """Cohorts x genes. An absent estimate is 0 with an infinite variance, and so has no weight."""
 
     effects: Floats
     variances: Floats
 
-    def of(self, genes: Any) -> "_Evidence":
-        return _Evidence(self.effects[:, genes], self.variances[:, genes])
+    @staticmethod
+    def of(effects: Any, variances: Any) -> "Evidence":
+        """From genes x cohorts, or one row."""
+        effects, variances = (np.atleast_2d(np.asarray(a, dtype=np.float64)).T.copy() for a in (effects, variances))
+        present = np.isfinite(effects) & np.isfinite(variances) & (variances > 0)
+        return Evidence(np.where(present, effects, 0.0), np.where(present, variances, np.inf))
+
+    @property
+    def cohorts(self) -> Ints:
+        """The number that each gene has."""
+        return np.asarray(np.isfinite(self.variances).sum(axis=0))
+
+    def take(self, genes: Any) -> "Evidence":
+        return Evidence(self.effects[:, genes], self.variances[:, genes])
 
     def weigh(self, tau2: Any) -> tuple[Floats, Floats, Floats]:
         """The weights, their sum, and the weighted mean."""
@@ -55,45 +67,45 @@ def pool(effects: Any, variances: Any, method: str = "reml") -> Pooled:
         ``fixed``, ``dl`` (DerSimonian-Laird) or ``reml``.
     """
     between = choose("pooling method", method, BETWEEN_COHORT_VARIANCE)
-    effects, variances = (np.atleast_2d(np.asarray(a, dtype=np.float64)).T.copy() for a in (effects, variances))
-    present = np.isfinite(effects) & np.isfinite(variances) & (variances > 0)
-    evidence = _Evidence(np.where(present, effects, 0.0), np.where(present, variances, np.inf))
-    cohorts = present.sum(axis=0)
+    evidence = Evidence.of(effects, variances)
+    cohorts = evidence.cohorts
     several = cohorts > 1
     freedom = np.where(several, cohorts - 1.0, np.nan)
     with np.errstate(divide="ignore", invalid="ignore"):
         q, trace = _cochran(evidence)
         tau2 = np.zeros(len(cohorts))
-        tau2[several] = between(evidence.of(several))
+        tau2[several] = between(evidence.take(several))
         _, total, estimate = evidence.weigh(tau2)
-        i2 = np.maximum(1 - freedom / q, 0) if between is _none else tau2 / (tau2 + freedom / trace)
+        i2 = tau2 / (tau2 + freedom / trace)
+        if between is _none:
+            i2 = np.maximum(1 - freedom / q, 0)
         se = np.where(cohorts > 0, total**-0.5, np.nan)
     tau2[~several] = q[~several] = np.nan
     return Pooled(estimate, se, tau2, i2, q, chdtrc(freedom, q), cohorts)
 
 
-def _cochran(evidence: _Evidence) -> tuple[Floats, Floats]:
+def _cochran(evidence: Evidence) -> tuple[Floats, Floats]:
     """Q, and the rate at which its expectation grows with tau²."""
     weights, total, mean = evidence.weigh(0.0)
     return (weights * (evidence.effects - mean) ** 2).sum(axis=0), total - (weights**2).sum(axis=0) / total
 
 
-def _none(evidence: _Evidence) -> Floats:
+def _none(evidence: Evidence) -> Floats:
     return np.zeros(evidence.effects.shape[1])
 
 
-def _dersimonian_laird(evidence: _Evidence) -> Floats:
+def dersimonian_laird(evidence: Evidence) -> Floats:
     q, trace = _cochran(evidence)
-    return np.asarray(np.maximum(q - np.isfinite(evidence.variances).sum(axis=0) + 1, 0) / trace)
+    return np.asarray(np.maximum(q - evidence.cohorts + 1, 0) / trace)
 
 
-def _hedges(evidence: _Evidence) -> Floats:
+def _hedges(evidence: Evidence) -> Floats:
     present = np.isfinite(evidence.variances)
     spread = evidence.effects.var(axis=0, ddof=1, where=present)
     return np.asarray(np.maximum(spread - evidence.variances.mean(axis=0, where=present), 0))
 
 
-def _reml(evidence: _Evidence) -> Floats:
+def _reml(evidence: Evidence) -> Floats:
     """Climb from Hedges' estimate, inside a bracket that each step narrows; 0 wins if it is more likely."""
     tau2 = _hedges(evidence)
     active = np.arange(len(tau2))
@@ -101,7 +113,7 @@ def _reml(evidence: _Evidence) -> Floats:
     scale = evidence.variances.min(axis=0)
     for _ in range(MAX_STEPS):
         now = tau2[active]
-        step = _reml_step(evidence.of(active), now)
+        step = _reml_step(evidence.take(active), now)
         low, high = np.where(step > 0, now, low), np.where(step < 0, now, high)
         proposed = np.maximum(now + step, now / 2)
         settled = np.abs(proposed - now) <= TOLERANCE * (now + scale[active])
@@ -109,11 +121,12 @@ def _reml(evidence: _Evidence) -> Floats:
         active, low, high = active[~settled], low[~settled], high[~settled]
         if not len(active):
             break
-    at_zero = (tau2 <= 2 * TOLERANCE * scale) | (_deviance(evidence, 0.0) <= _deviance(evidence, tau2))
+    zero_is_likelier = restricted_deviance(evidence, 0.0) <= restricted_deviance(evidence, tau2)
+    at_zero = (tau2 <= 2 * TOLERANCE * scale) | zero_is_likelier
     return np.where(at_zero, 0.0, tau2)
 
 
-def _reml_step(evidence: _Evidence, tau2: Floats) -> Floats:
+def _reml_step(evidence: Evidence, tau2: Floats) -> Floats:
     """Newton's step where the likelihood is clearly concave, and Fisher's elsewhere."""
     weights, total, mean = evidence.weigh(tau2)
     pulls = weights * (evidence.effects - mean)
@@ -124,15 +137,16 @@ def _reml_step(evidence: _Evidence, tau2: Floats) -> Floats:
     return np.asarray(score / np.where(observed > expected / 10, observed, expected))
 
 
-def _deviance(evidence: _Evidence, tau2: Any) -> Floats:
+def restricted_deviance(evidence: Evidence, tau2: Any) -> Floats:
     """Minus twice the restricted log likelihood, up to a constant."""
     weights, total, mean = evidence.weigh(tau2)
-    terms = weights * (evidence.effects - mean) ** 2 - np.log(weights)
+    with np.errstate(divide="ignore"):  # an absent cohort has the weight 0
+        terms = weights * (evidence.effects - mean) ** 2 - np.log(weights)
     return np.asarray(terms.sum(axis=0, where=weights > 0) + np.log(total))
 
 
-BETWEEN_COHORT_VARIANCE: dict[str, Callable[[_Evidence], Floats]] = {
+BETWEEN_COHORT_VARIANCE: dict[str, Callable[[Evidence], Floats]] = {
     "reml": _reml,
-    "dl": _dersimonian_laird,
+    "dl": dersimonian_laird,
     "fixed": _none,
 }

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -111,8 +113,8 @@ def test_neither_threads_nor_the_order_of_cohorts_matter():
 def test_a_patient_counts_once():
     a, b = small_study("AB")
     keyed = jo.Study([rebuilt(b, patient=[0, 1, 100, 100, *range(101, 177)]), rebuilt(a, patient=np.arange(80))])
-    with pytest.warns(jo.DataWarning, match="B: 3 samples of a patient"):
-        table = jo.meta(keyed)
+    table = jo.meta(keyed)
+    assert any(note.startswith("B: 3 samples of a patient") for note in table.attrs["notes"])
     pd.testing.assert_frame_equal(table, jo.meta(jo.Study([b.subset(np.r_[2, 4:80]), a])))
     pd.testing.assert_frame_equal(jo.meta(keyed, keep_duplicates=True), jo.meta(jo.Study([b, a])))
 
@@ -126,11 +128,44 @@ def test_cohorts_that_cannot_be_fitted_are_named():
     assert set(table["note"]) == {"heterogeneity needs two cohorts"}
 
 
+def test_cohort_estimates_prediction_intervals_and_leave_one_out_equal_r(example):
+    expected = pd.read_csv(REFERENCE / "meta_cohorts.tsv", sep="\t", index_col="gene")
+    genes = list(expected.index[:30])
+    sets = jo.meta(example, gene_sets={"first": genes[:10], "second": genes[5:]})
+    table = pd.concat([jo.meta(example), sets]).set_index("gene").loc[expected.index, expected.columns]
+    pd.testing.assert_frame_equal(table, expected, check_dtype=False, **AS_IN_R)
+
+
+def test_min_cohorts_sets_the_genes_over_which_fdrs_run():
+    a, b, c = small_study()
+    study = jo.Study([a, b, rebuilt(c, c.expression.iloc[:, :20])])
+    with pytest.warns(jo.DataWarning, match="10 genes with an estimate in fewer than 3"):
+        table = jo.meta(study, min_cohorts=3)
+    assert sorted(table["gene"]) == list(c.genes[:20])
+    for p, fdr in [("p", "fdr"), ("hr_fixed_p", "hr_fixed_fdr"), ("hr_random_p", "hr_random_fdr")]:
+        np.testing.assert_allclose(table[fdr], stats.false_discovery_control(table[p]))
+    with pytest.raises(jo.InputError, match="only 3 cohorts"):
+        jo.meta(study, min_cohorts=4)
+
+
+def test_a_cohort_that_runs_against_the_others_is_named(example):
+    assert not any("against" in sentence for sentence in jo.meta(example).attrs["finding"])
+    first, *others = example
+    reversed_status = first.with_outcome(replace(first.outcome, event=~first.outcome.event))
+    for faulty, cause in [(reversed_status, "censored times"), (rebuilt(first, -first.expression), "inverted")]:
+        finding = jo.meta(jo.Study([faulty, *others])).attrs["finding"]
+        [sentence] = [sentence for sentence in finding if "against" in sentence]
+        assert sentence.startswith("GSE1992 runs against")
+        assert cause in sentence
+
+
 def test_bad_input_is_explained():
     a, b = small_study("AB")
     for options, message in [({"adjust": "time"}, "outcome"), ({"adjust": "x"}, "'x'"), ({"weights": "n"}, "events")]:
         with pytest.raises(jo.InputError, match=message):
             jo.meta(jo.Study([a, b]), **options)
+    with pytest.raises(jo.InputError, match="would share the column hr_random"):
+        jo.meta(jo.Study([a, b.subset(np.arange(80), "random")]))
     with pytest.raises(jo.InputError, match="no genes in common"):
         jo.meta(jo.Study([a, rebuilt(b, b.expression.add_prefix("ENSG"))]))
 
@@ -138,7 +173,8 @@ def test_bad_input_is_explained():
 def test_the_command_writes_the_table_and_spares_its_inputs(tmp_path):
     study = small_study()
     jo.write_study(study, tmp_path)
-    shown = cli("meta", tmp_path, "--out", tmp_path / "genes.tsv", "--adjust", "age", "--weights", "events").stdout
+    options = ["--adjust", "age", "--weights", "events", "--min-cohorts", 2]
+    shown = cli("meta", tmp_path, "--out", tmp_path / "genes.tsv", *options).stdout
     written = pd.read_csv(tmp_path / "genes.tsv", sep="\t").drop(columns="note")
     pd.testing.assert_frame_equal(written, jo.meta(study, adjust="age", weights="events").drop(columns="note"))
     assert shown.splitlines()[2].startswith("g000")
