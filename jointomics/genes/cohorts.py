@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-from jointomics.arrays import Floats, Ints, read_only
+from jointomics.arrays import Ints, Scalar, read_only
 from jointomics.genes.renaming import new_names
 from jointomics.study.cohort import Cohort
 from jointomics.study.gene_matching import GeneMatching
@@ -26,7 +27,7 @@ def match_cohorts(
     return [_renamed(cohort, names[cohort.name]) if cohort.name in names else cohort for cohort in cohorts], matching
 
 
-def rows_by_gene(values: Floats, names: pa.Array, combine: Callable[..., Any]) -> tuple[Floats, pd.Index]:
+def rows_by_gene(values: NDArray[Scalar], names: pa.Array, combine: Callable[..., Any]) -> tuple[NDArray[Scalar], pd.Index]:
     """One row a gene, sorted by name. ``combine`` makes one row of several, and takes ``axis``."""
     order: Ints = np.asarray(pc.sort_indices(names), np.int64)
     ordered = names.take(order)
@@ -45,6 +46,8 @@ def _renamed(cohort: Cohort, names: pa.Array) -> Cohort:
     other.matrix = _matrix(cohort.matrix, names, np.mean)
     if cohort.counts is not None:
         other.counts = _matrix(cohort.counts, names, np.sum)
+    if cohort.imputed is not None:
+        other.imputed = rows_by_gene(cohort.imputed, names, np.all)[0]
     return other
 
 

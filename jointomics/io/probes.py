@@ -13,6 +13,7 @@ from jointomics.genes.ids import ABSENT, declared_kind
 from jointomics.io.cells import MISSING, TextTable, is_row_numbers
 from jointomics.io.files import naming
 from jointomics.io.formats.detect import read_text_table
+from jointomics.io.formats.frames import with_ids_first
 from jointomics.io.raw_matrix import RawMatrix
 from jointomics.preprocess.gene_names import usable_genes
 from jointomics.preprocess.labels import find_label, folded, require_column
@@ -33,15 +34,18 @@ class RowGenes(NamedTuple):
     gene_ids: str | None
 
 
-def row_genes(matrix: RawMatrix, probes: Path | None, gene: str | None, sheet: str | int | None = None) -> RowGenes:
+def row_genes(matrix: RawMatrix, probes: Path | pd.DataFrame | None, gene: str | None, sheet: str | int | None = None) -> RowGenes:
     """``gene`` names the column to take the genes from, in the probe table or else in the matrix."""
     names, header, notes = matrix.rows, matrix.id_header, list[str]()
     if probes is not None:
-        table, notes = read_text_table(probes, sheet)
-        with naming(probes):
+        if isinstance(probes, pd.DataFrame):
+            table, place, title = with_ids_first(probes), "probes", "the probe table"
+        else:
+            (table, notes), place, title = read_text_table(probes, sheet), str(probes), probes.name
+        with naming(place):
             header = require_column(gene, table.names, "gene") if gene else _gene_column(table)
             names = _looked_up(matrix.rows, table, header)
-        notes.append(f"Genes taken from the column {header!r} of {probes.name}.")
+        notes.append(f"Genes taken from the column {header!r} of {title}.")
     else:
         annotation = _annotation_column(matrix, gene)
         if annotation:
@@ -50,12 +54,6 @@ def row_genes(matrix: RawMatrix, probes: Path | None, gene: str | None, sheet: s
             notes.append(f"Genes taken from the annotation {annotation!r}.")
     genes, dropped = usable_genes(matrix.rows, names)
     return RowGenes(genes, notes + dropped, declared_kind(header, genes))
-
-
-def genes_of_rows(
-    matrix: RawMatrix, probes: Path | None, gene: str | None, sheet: str | int | None = None
-) -> tuple[list[str], list[str]]:
-    return row_genes(matrix, probes, gene, sheet)[:2]
 
 
 def _annotation_column(matrix: RawMatrix, gene: str | None) -> str | None:

@@ -56,7 +56,8 @@ def test_four_styles_of_id_and_a_probe_table_in_one_study_file(tmp_path):
             tmp_path, cohort.name, cohort.expression.set_axis(ids[cohort.name], axis=1), cohort.clinical, header, keys
         )
     study = jo.read_study(tmp_path)
-    for cohort in study:
+    in_memory = jo.Cohort("E", given["E"].expression.set_axis(ids["E"], axis=1), probes=pd.DataFrame(probes))
+    for cohort in [*study, in_memory]:
         np.testing.assert_allclose(cohort.expression[probes["symbol"]], given[cohort.name].expression)
     assert study.gene_matching.table_date == "2026-06-25"
     assert "D: Of 4 gene ids, 4 matched another cohort's. Renamed: 4 by Entrez id." in study.all_notes()

@@ -53,6 +53,9 @@ def cohort_table(table: pd.DataFrame, parts: Sequence[Part], designs: Sequence[F
     pairs = correlations(table).mask(np.eye(len(parts), dtype=bool))
     as_coded, swapped = np.array([_signature_z(z, *cohort) for cohort in zip(parts, designs, strict=True)]).T
     beyond_chance = -ndtri(LEVEL / (2 * len(parts)))
+    opposed = (pairs.max() < 0).to_numpy() & (as_coded < -beyond_chance)
+    # An opposed cohort turns the score of the others around, so they cannot be judged until it is mended.
+    status_reversed = (swapped > beyond_chance) & (as_coded < Z_95) & (not opposed.any())
     return pd.DataFrame(
         {
             "cohort": z.columns,
@@ -62,8 +65,8 @@ def cohort_table(table: pd.DataFrame, parts: Sequence[Part], designs: Sequence[F
             "correlation": pairs.mean().to_numpy(),
             "z_of_others": as_coded,
             "z_reversed": swapped,
-            "opposed": (pairs.max() < 0).to_numpy() & (as_coded < -beyond_chance),
-            "reversed": (swapped > beyond_chance) & (as_coded < Z_95),
+            "opposed": opposed,
+            "reversed": status_reversed,
         }
     )
 

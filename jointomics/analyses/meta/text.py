@@ -69,10 +69,10 @@ def _contrary_cohorts(cohorts: pd.DataFrame) -> list[str]:
         "Check that its status is not coded backwards."
         for name in cohorts.loc[cohorts["reversed"], "cohort"]
     ]
-    opposed = cohorts.loc[cohorts["opposed"] & ~cohorts["reversed"], "cohort"].tolist()
+    opposed = cohorts.loc[cohorts["opposed"], "cohort"].tolist()
     advice = "values are not inverted, as ratios or PCR cycles can be, and that the status is not coded backwards."
     if opposed and len(cohorts) == 2:
-        return [*sentences, f"{listing(cohorts['cohort'])} run against each other. Check that the {advice}"]
+        return [f"{listing(cohorts['cohort'])} run against each other. Check that the {advice}"]
     return sentences + [f"{name} runs against all the other cohorts. Check that its {advice}" for name in opposed]
 
 

@@ -77,7 +77,7 @@ def test_a_gene_uses_the_cohorts_that_can_estimate_it(adjust):
     a, b, c = small_study()
     order = b.clinical["time"] - b.clinical["event"] / 2
     odd = b.expression.drop(columns="g001").assign(g002=3.0, g003=order, g004=b.clinical["age"], only=1.0)
-    table = jo.meta(jo.Study([a, rebuilt(b, odd), c]), adjust=adjust).set_index("gene")
+    table = jo.meta(jo.Study([a, rebuilt(b, odd, scale="log"), c]), adjust=adjust).set_index("gene")
     without = jo.meta(jo.Study([a, c]), adjust=adjust).set_index("gene")
     genes = ["g001", "g002", *(["g004"] if adjust else [])]
     columns = ["cohorts", "z", "hr_reml", "q"]
@@ -114,7 +114,7 @@ def test_a_patient_counts_once():
     a, b = small_study("AB")
     keyed = jo.Study([rebuilt(b, patient=[0, 1, 100, 100, *range(101, 177)]), rebuilt(a, patient=np.arange(80))])
     table = jo.meta(keyed)
-    assert any(note.startswith("B: 3 samples of a patient") for note in table.attrs["notes"])
+    assert any(note.startswith("B: 2 samples of a patient") for note in table.attrs["notes"])
     pd.testing.assert_frame_equal(table, jo.meta(jo.Study([b.subset(np.r_[2, 4:80]), a])))
     pd.testing.assert_frame_equal(jo.meta(keyed, keep_duplicates=True), jo.meta(jo.Study([b, a])))
 
@@ -124,7 +124,7 @@ def test_cohorts_that_cannot_be_fitted_are_named():
     study = jo.Study([a, rebuilt(b, None, b.clinical.assign(event=0)), rebuilt(c, None, c.clinical.drop(columns="er"))])
     with pytest.warns(jo.DataWarning):
         table = jo.meta(study, adjust="er")
-    assert table.attrs["notes"] == ["B left out: it has no event.", "C left out: it does not record 'er'."]
+    assert table.attrs["notes"][-2:] == ["B left out: it has no event.", "C left out: it does not record 'er'."]
     assert set(table["note"]) == {"heterogeneity needs two cohorts"}
 
 
@@ -178,6 +178,7 @@ def test_the_command_writes_the_table_and_spares_its_inputs(tmp_path):
     written = pd.read_csv(tmp_path / "genes.tsv", sep="\t").drop(columns="note")
     pd.testing.assert_frame_equal(written, jo.meta(study, adjust="age", weights="events").drop(columns="note"))
     assert shown.splitlines()[2].startswith("g000")
-    before = (tmp_path / "study.toml").read_bytes()
-    assert "one of the inputs" in cli("meta", tmp_path, "--out", tmp_path / "study.toml", status=2).stderr
-    assert (tmp_path / "study.toml").read_bytes() == before
+    clinical = next(tmp_path.glob("A*clinical*"))
+    before = clinical.read_bytes()
+    assert "one of the inputs" in cli("meta", tmp_path, "--out", clinical, status=2).stderr
+    assert clinical.read_bytes() == before

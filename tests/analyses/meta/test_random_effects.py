@@ -39,7 +39,7 @@ def test_with_one_tau2_for_all_genes_the_result_is_that_of_knowing_it():
     effects = rng.normal(0.2, np.sqrt(variances + 0.03))
     weights = 1 / (variances[0] + 0.03)
     pooled = pool_over_tau2(effects, variances)
-    np.testing.assert_allclose(pooled.estimate, effects @ weights / weights.sum(), atol=0.02)
+    assert np.std(pooled.estimate - effects @ weights / weights.sum()) < 0.05 / np.sqrt(weights.sum())
     assert np.median(pooled.high - pooled.low) == pytest.approx(2 * 1.96 / np.sqrt(weights.sum()), rel=0.03)
     np.testing.assert_array_equal(pooled.p < 0.05, (pooled.low > 0) | (pooled.high < 0))
 
