@@ -116,7 +116,8 @@ def test_a_patient_counts_once():
     table = jo.meta(keyed)
     assert any(note.startswith("B: 2 samples of a patient") for note in table.attrs["notes"])
     pd.testing.assert_frame_equal(table, jo.meta(jo.Study([b.subset(np.r_[2, 4:80]), a])))
-    pd.testing.assert_frame_equal(jo.meta(keyed, keep_duplicates=True), jo.meta(jo.Study([b, a])))
+    everyone = jo.Study([b.subset(np.r_[0:3, 4:80]), a])  # a cohort holds one sample of each of its own patients
+    pd.testing.assert_frame_equal(jo.meta(keyed, keep_duplicates=True), jo.meta(everyone))
 
 
 def test_cohorts_that_cannot_be_fitted_are_named():
