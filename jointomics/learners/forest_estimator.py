@@ -1,5 +1,6 @@
 """The random survival forest as a scikit-learn estimator."""
 
+import math
 from collections.abc import Callable
 from typing import Any, Self
 
@@ -8,7 +9,7 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from jointomics.arrays import Floats
-from jointomics.errors import NotEstimable, whole_number
+from jointomics.errors import NotEstimable, choose, whole_number
 from jointomics.learners.estimator_base import FitInput, SurvivalBase, frame_of, seed_of, times_of
 from jointomics.learners.survival_trees import ForestGrower
 from jointomics.parallel.seeds import Seed
@@ -31,7 +32,8 @@ class SurvivalForest(SurvivalBase):
     min_samples_leaf
         The least number of a tree's patients in a leaf.
     max_features
-        The number of genes that a node tries. By default the square root of the number of genes, rounded up.
+        The genes that a node tries: a number, a share, ``sqrt`` or ``log2`` of their number, or None for all.
+        Fractions are rounded up.
     random_state
         A whole number or a numpy generator. None is 0, so a fit is always repeatable.
     n_jobs
@@ -62,7 +64,7 @@ class SurvivalForest(SurvivalBase):
         *,
         n_estimators: int = 500,
         min_samples_leaf: int = 10,
-        max_features: int | None = None,
+        max_features: int | float | str | None = "sqrt",
         random_state: int | np.random.RandomState | np.random.Generator | None = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -88,9 +90,7 @@ class SurvivalForest(SurvivalBase):
         least_leaf = whole_number("min_samples_leaf", self.min_samples_leaf, 1)
         given = FitInput.of(X, y, strata)
         genes, order = given.values.shape[1], given.order
-        genes_tried = None
-        if self.max_features is not None:
-            genes_tried = min(whole_number("max_features", self.max_features, 1), genes)
+        genes_tried = min(self._genes_tried(genes), genes)
         if not given.outcome.events:
             raise NotEstimable("the training patients have no event")
         self._seed = Seed(seed_of(self.random_state))
@@ -100,6 +100,16 @@ class SurvivalForest(SurvivalBase):
         self.unique_times_ = np.unique(given.outcome.time[given.outcome.event])
         self._remember_columns(X, genes)
         return self
+
+    def _genes_tried(self, genes: int) -> int:
+        if self.max_features is None:
+            return genes
+        if isinstance(self.max_features, str):
+            rule = choose("max_features", self.max_features, {"sqrt": math.sqrt(genes), "log2": math.log2(genes)})
+            return max(math.ceil(rule), 1)
+        if isinstance(self.max_features, float) and 0 < self.max_features <= 1:
+            return math.ceil(self.max_features * genes)
+        return whole_number("max_features", self.max_features, 1)
 
     @property
     def feature_importances_(self) -> Floats:

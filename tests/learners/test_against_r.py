@@ -50,6 +50,7 @@ def test_components_equal_those_of_r():
     assert_allclose(pls_weights(problem, values, np.ones(300, bool))[2], WEIGHTS.pls_of_3, atol=1e-8)
 
 
+@pytest.mark.filterwarnings("ignore:Optimization did not converge")  # it stops at the limit of its precision
 def test_the_svm_equals_scikit_survival_s():
     untied = Outcome(TRAINING.outcome.time + np.arange(300) / 1e6, TRAINING.outcome.event)
     pairs = (untied.time[untied.event, None] < untied.time).sum()

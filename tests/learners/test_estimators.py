@@ -134,6 +134,20 @@ def test_the_forest_finds_the_true_survival_and_the_true_gene(stepped):
     assert_allclose([curve(2) for curve in forest.predict_survival_function(x[700:])], survival[2])
 
 
+def test_max_features_reads_as_in_scikit_learn(stepped):
+    x, y, _ = stepped
+
+    def risk(max_features):
+        return jo.SurvivalForest(n_estimators=5, max_features=max_features).fit(x[:100], y[:100]).predict(x)
+
+    for same in ("sqrt", "log2", 0.5):
+        assert_array_equal(risk(same), risk(2))
+    assert_array_equal(risk(None), risk(4))
+    assert (risk(2) != risk(4)).any()
+    with pytest.raises(jo.InputError, match="max_features"):
+        risk(1.5)
+
+
 def test_a_forest_of_stumps_is_kaplan_meier(stepped):
     x, y, _ = stepped
     forest = jo.SurvivalForest(n_estimators=100, min_samples_leaf=1000).fit(x[:200], y[:200])
