@@ -18,7 +18,7 @@ cox <- function(x, d, offset = NULL) {
   coxph.fit(as.matrix(x), d$y, d$cohort, offset, NULL, coxph.control(), NULL, "efron", NULL, resid = FALSE)
 }
 each_gene <- function(d) apply(d$x, 2, function(gene) with(cox(gene, d), c(coefficients, diff(loglik))))
-concordance_of <- function(risk, d) concordancefit(d$y, risk, d$cohort, reverse = TRUE, std.err = FALSE)$concordance
+concordance_of <- function(risk, d) concordancefit(d$y, risk, d$cohort, reverse = TRUE)$concordance
 
 # Breslow's log likelihood and the martingale residuals, as a function of the linear predictor.
 likelihood_of <- function(d) {
