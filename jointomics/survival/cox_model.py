@@ -49,6 +49,7 @@ class _Likelihood:
         self.step_of_patient = np.repeat(np.arange(len(stop)), stop - start)
         self.step_of_event = self.step_of_patient[self.event]
         place = np.flatnonzero(self.event) - first_event[self.step_of_event]
+        # Efron: the k-th of d tied events sees the risk set without k / d of them.
         self.already_dead = place / (stop - first_event)[self.step_of_event]
 
     def over_risk_sets(self, values: Floats) -> Floats:
@@ -102,7 +103,8 @@ def fit_cox(x: Floats, outcome: Outcome, *, strata: Ints | None = None, offset: 
         if gain < tolerance:
             break
     full, se, infinite = np.zeros(len(kept)), np.full(len(kept), np.nan), np.zeros(len(kept), bool)
-    full[kept], infinite[kept] = coef, np.abs(step) > 1e-2
+    full[kept] = coef
+    infinite[kept] = np.abs(step) > 1e-2  # still moving, though the likelihood has stopped rising
     se[kept] = np.sqrt(np.abs(np.diag(np.linalg.pinv(information, hermitian=True))))
     return CoxFit(full / spread, se / spread, loglik, ~kept, infinite)
 

@@ -22,7 +22,8 @@ class RiskSets:
 
 
 def risk_sets(outcome: Outcome, strata: Ints | None = None) -> RiskSets:
-    strata = np.zeros(len(outcome), np.int64) if strata is None else strata
+    if strata is None:
+        strata = np.zeros(len(outcome), np.int64)
     first_event = np.full(strata.max(initial=0) + 1, np.inf)
     np.minimum.at(first_event, strata[outcome.event], outcome.time[outcome.event])
     order = np.lexsort((outcome.event, -outcome.time, strata))
@@ -30,6 +31,7 @@ def risk_sets(outcome: Outcome, strata: Ints | None = None) -> RiskSets:
     if not len(order):
         return RiskSets(order, np.empty((0, 4), np.int64))
     time, event, stratum = outcome.time[order], outcome.event[order], strata[order]
+    # Events stand last among those who share a time, so a step ends wherever a tie ends in an event.
     last_of_tie = np.append((time[1:] != time[:-1]) | (stratum[1:] != stratum[:-1]), True)
     stop = np.flatnonzero(event & last_of_tie) + 1
     start = np.append(0, stop[:-1])

@@ -1,4 +1,4 @@
-"""The training genes in the form that both learners search."""
+"""The training genes in the form that the Cox learners search."""
 
 from collections.abc import Callable
 from itertools import pairwise
@@ -25,14 +25,17 @@ class Genes:
 
     def __init__(self, block: Callable[[slice | Ints], Floats], genes: int, strata: Ints) -> None:
         self.strata, self.count, self.patients = strata, genes, len(strata)
-        self.single, self.spread = np.empty((genes, self.patients), np.float32), np.empty(genes)
-        self._block, self._members = block, (np.unique(strata)[:, None] == strata).astype(np.float64)
+        self.single = np.empty((genes, self.patients), np.float32)
+        self.spread = np.empty(genes)
+        self._block = block
+        self._members = (np.unique(strata)[:, None] == strata).astype(np.float64)  # strata x patients
         self._means = np.empty((genes, len(self._members)))
         shares = self._members.T / self._members.sum(axis=1)
 
         def standardise(some: slice) -> None:
             measured = block(some)
-            self._means[some] = means = measured @ shares
+            means = measured @ shares
+            self._means[some] = means
             values = self._centred(measured, some)
             spread = np.sqrt(np.einsum("gp,gp->g", values, values) / self.patients)
             self.spread[some] = np.where(spread > CONSTANT_BELOW * np.abs(means).max(axis=1), spread, np.inf)
@@ -42,7 +45,9 @@ class Genes:
 
     def _centred(self, measured: Floats, genes: slice | Ints) -> Floats:
         means = self._means[genes]
-        return np.subtract(measured, means if len(self._members) == 1 else means @ self._members, order="C")
+        if len(self._members) > 1:  # a lone stratum's means broadcast as they are
+            means = means @ self._members
+        return np.subtract(measured, means, order="C")
 
     def rows(self, genes: slice | Ints) -> Floats:
         """Some genes in double precision."""
@@ -51,6 +56,8 @@ class Genes:
         return values
 
     def _in_cached_blocks(self, work: Callable[[slice], Any]) -> None:
+        """Call ``work`` on slices of genes that fit the processor's cache. A thread takes several at a time."""
+
         def several(some: slice) -> None:
             edges = [*range(some.start, some.stop, 1 + CACHED_VALUES // self.patients), some.stop]
             for start, stop in pairwise(edges):

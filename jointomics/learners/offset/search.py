@@ -37,6 +37,7 @@ class Search:
         fits, genes = np.array(self._contenders(residuals)).T
         values = self._genes.rows(genes)
         scores = (values * residuals[fits]).sum(axis=1) / self.norms[fits, genes]
+        # Sorted by fit, falling score and gene, each fit's winner is the first of its run.
         won = np.lexsort((genes, -np.abs(scores), fits))[np.searchsorted(fits, np.arange(len(residuals)))]
         self._best = genes[won]
         return self._best, scores[won], values[won]
@@ -58,6 +59,7 @@ class Search:
 
 @reduction_kernel
 def _score_range(gene: Any, residuals: Any, slack: float, inverse_norm: float) -> tuple[float, float]:
+    """The least and the most that the gene's absolute score can be, given the rounding of single precision."""
     total = np.float32(0.0)
     for patient in range(len(gene)):
         total += gene[patient] * residuals[patient]
@@ -73,6 +75,7 @@ def _scan(
     pairs, scored = [], 0
     genes, highs = np.empty(len(values), np.int64), np.empty(len(values))
     for fit in range(first, stop):
+        # The last winner sets the floor that other genes must be able to reach.
         genes[0], found, gene_bounds = guesses[fit], 1, bounds[fit]
         floor, highs[0] = _score_range(values[genes[0]], residuals[fit], slack[fit], inverse[fit, genes[0]])
         needed = floor - moved[fit]
