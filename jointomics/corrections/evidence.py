@@ -20,6 +20,7 @@ from jointomics.parallel.threads import in_blocks
 from jointomics.study.study import Study
 from jointomics.study.view import View
 
+EVIDENCE_COLUMNS = ["method", "column", "share", "chance", "genes", "genes_within", "mixing", "note"]
 FDR = 0.05
 MOST_PATIENTS = 600
 MOST_GENES = 2000
@@ -66,25 +67,25 @@ def variance_shares(values: LogValues, groupings: Sequence[Grouping]) -> list[tu
     The share is the sum of squares that it explains over the total one, each added up over genes.
     """
     known = np.column_stack([grouping.known for grouping in groupings]).astype(np.float64)
-    basis = np.hstack([grouping.basis for grouping in groupings])
-    freedom = np.array([grouping.basis.shape[1] for grouping in groupings])
-    grouping_of_column = np.repeat(np.eye(len(groupings)), freedom, axis=0)
     n = known.sum(axis=0)
+    bases = [grouping.basis for grouping in groupings] + [grouping.allowed_for for grouping in groupings]
+    widths = [basis.shape[1] for basis in bases]
+    all_bases, basis_of_column = np.hstack(bases), np.repeat(np.eye(len(bases)), widths, axis=0)
 
     def squares(genes: slice) -> Floats:
         block = values.centred(genes)
-        explained, sums = (block @ basis) ** 2 @ grouping_of_column, block @ known
-        return np.array([explained, np.square(block, out=block) @ known - sums**2 / n])
+        explained, sums = (block @ all_bases) ** 2 @ basis_of_column, block @ known
+        return np.array([*np.hsplit(explained, 2), np.square(block, out=block) @ known - sums**2 / n])
 
-    explained, total = np.hstack(in_blocks(squares, values.genes, 1 + BLOCK_VALUES // (16 * len(known))))
-    varies = total > 1e-20 * n
-    if not varies.any():
+    explained, by_others, total = np.hstack(in_blocks(squares, values.genes, 1 + BLOCK_VALUES // (16 * len(known))))
+    if not (total > 1e-20 * n).any():
         raise NotEstimable("no gene varies")
+    freedom, others_freedom = np.reshape(widths, (2, -1))
+    residual_freedom = n - 1 - freedom - others_freedom
+    varies = total - by_others > 1e-20 * n + 1e-10 * total
     with np.errstate(divide="ignore", invalid="ignore"):
-        residual_freedom = n - 1 - freedom
-        p = fdtrc(
-            freedom, residual_freedom, explained / freedom / (np.maximum(total - explained, 0) / residual_freedom)
-        )
+        residual = np.maximum(total - by_others - explained, 0) / residual_freedom
+        p = fdtrc(freedom, residual_freedom, explained / freedom / residual)
         shares = explained.sum(axis=0) / total.sum(axis=0)
     return [(float(shares[k]), _discoveries(p[varies[:, k], k])) for k in range(len(groupings))]
 
@@ -137,6 +138,7 @@ class Evidence:
         self.confounding = confounding_tables(batch, self.columns)
         # What a protected column explains is meant to stay, so it is not held against the batch.
         self._groupings = [batch.beyond([column for column in self.columns if column.name in protect]), *self.columns]
+        self._within = [column.beyond([batch]) for column in self.columns]
         self._shown = thinned(len(view), MOST_PATIENTS)
 
     def tables(self, corrections: Sequence[Correction], done: Mapping[str, LogValues]) -> dict[str, pd.DataFrame]:
@@ -147,26 +149,29 @@ class Evidence:
         for correction in {method.name: method for method in (NONE, *corrections)}.values():
             try:
                 values = done.get(correction.name) or self._corrected(correction)
-                shares = variance_shares(values, self._groupings)
+                shares = variance_shares(values, [*self._groupings, *self._within])
             except (NotEstimable, InputError) as reason:  # such as a batch of one sample
                 rows.append(
                     {"method": correction.name, "column": self._groupings[0].name, "note": str(reason).rstrip(".")}
                 )
                 continue
             points, explained = principal_components(values.centred(thinned(values.genes, MOST_GENES))[:, self._shown])
-            for grouping, (share, genes) in zip(self._groupings, shares, strict=True):
+            within = [None, *(genes for _, genes in shares[len(self._groupings) :])]
+            for grouping, (share, genes), genes_within in zip(self._groupings, shares, within, strict=False):
                 mixed = mixing(points, grouping.groups.codes[self._shown].astype(np.int64))
                 note = "too few samples to judge the mixing" if np.isnan(mixed) else ""
-                measures = {"share": share, "chance": grouping.chance, "genes": genes, "mixing": mixed, "note": note}
-                rows.append({"method": correction.name, "column": grouping.name, **measures})
+                measures = {"share": share, "chance": grouping.chance, "genes": genes, "genes_within": genes_within}
+                rows.append(
+                    {"method": correction.name, "column": grouping.name, **measures, "mixing": mixed, "note": note}
+                )
             plane = {"pc1": points[:, 0], "pc2": points[:, 1], "pc1_share": explained[0], "pc2_share": explained[1]}
             components.append(pd.DataFrame({"method": correction.name, **samples, **plane}))
             del values  # before the next matrix is made
-        evidence = pd.DataFrame(rows, columns=["method", "column", "share", "chance", "genes", "mixing", "note"])
+        evidence = pd.DataFrame(rows, columns=EVIDENCE_COLUMNS)
         groups = {column.name: np.asarray(column.groups[self._shown]) for column in self.columns}
         return {
             **self.confounding,
-            "evidence": evidence.astype({"genes": "Int64"}),
+            "evidence": evidence.astype({"genes": "Int64", "genes_within": "Int64"}),
             "components": pd.concat(components, ignore_index=True) if components else pd.DataFrame(columns=["method"]),
             "sample_groups": pd.DataFrame({**samples, **groups}),
         }

@@ -22,13 +22,15 @@ class Grouping:
     """``groups`` are the categories, or the thirds of a column of numbers.
 
     ``model`` is samples x columns: an indicator for each category, or the numbers. ``basis`` spans the same columns,
-    centred and orthonormal. Both are 0 for a sample whose value is not ``known``.
+    centred and orthonormal. Both are 0 for a sample whose value is not ``known``. ``allowed_for`` is a like
+    basis of other effects, which a test of this one takes out first.
     """
 
     name: str
     groups: pd.Categorical
     model: Floats
     basis: Floats
+    allowed_for: Floats
 
     @property
     def known(self) -> Bools:
@@ -46,15 +48,20 @@ class Grouping:
             model = (groups.codes[:, None] == np.arange(len(groups.categories))).astype(np.float64)
         else:
             model = np.where(known, numbers, 0.0)[:, None]
-        centred = (model - model[known].mean(axis=0)) * known[:, None]
-        return Grouping(name, groups, model, _orthonormal(centred / np.abs(centred).max()))
+        return Grouping(name, groups, model, _orthonormal(_centred(model, known)), model[:, :0])
 
     def beyond(self, others: Sequence["Grouping"]) -> "Grouping":
-        """Only what the others do not explain already."""
+        """Only what the others do not explain already. They must be known wherever this one is."""
         if not others:
             return self
-        taken = _orthonormal(np.hstack([other.basis for other in others]))
-        return replace(self, basis=_orthonormal(self.basis - taken @ (taken.T @ self.basis)))
+        taken = _orthonormal(np.hstack([_centred(other.model, self.known) for other in others]))
+        return replace(self, basis=_orthonormal(self.basis - taken @ (taken.T @ self.basis)), allowed_for=taken)
+
+
+def _centred(model: Floats, known: Bools) -> Floats:
+    """Over the known samples, and scaled so that the unit of a column does not matter."""
+    centred = (model - model[known].mean(axis=0)) * known[:, None]
+    return np.asarray(centred / (np.abs(centred).max() or 1.0))
 
 
 def _orthonormal(columns: Floats) -> Floats:

@@ -32,9 +32,9 @@ def _shares(result: Result, columns: list[str]) -> Section:
         "A good correction brings the cohort's share down to chance and its mixing up to about 1, and keeps the "
         "genes that are associated with each clinical column. A share of 0 says only that the means agree.",
         "Where a column is confounded with the batch, the data cannot say whether the genes that a correction took "
-        "from it were biology or batch.",
+        "from it were biology or batch. Those that are associated with it within batches are no batch effect.",
     ]
-    table = result.evidence.rename(columns={"genes": "associated genes"})
+    table = result.evidence.rename(columns={"genes": "associated genes", "genes_within": "within batches"})
     order = {name: place for place, name in enumerate(dict.fromkeys([*columns, *table["column"]]))}
     table = table.sort_values("column", key=lambda names: names.map(order), kind="stable")
     if not table["note"].any():

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from jointomics.corrections.catalogue import CORRECTIONS
+from jointomics.corrections.catalogue import WITHOUT_TEST_SIDE
 from jointomics.corrections.evidence import FDR, MOST_GENES, MOST_PATIENTS, NEIGHBOURS
 from jointomics.corrections.groupings import BATCH
 from jointomics.corrections.none import NONE
@@ -17,6 +17,8 @@ MOST_COLUMNS_TOLD = 4
 SHARE_MARGIN = 0.01
 WELL_MIXED = 0.8
 NOTABLE_CHANGE = 0.1
+FEW_GENES = 5
+"""So many come and go by chance."""
 DETERMINED = 0.999
 
 KEEP_THE_BATCH = (
@@ -26,7 +28,8 @@ KEEP_THE_BATCH = (
 
 METHODS = (
     "A column's share of variance is the sum of squares that it explains over the total, each added up over genes. "
-    f"Genes are associated with it by an F test at a false discovery rate of {FDR:.0%}. Mixing is the share of a "
+    f"Genes are associated with it by an F test at a false discovery rate of {FDR:.0%}; within batches, the "
+    "test has the batch in its model. Mixing is the share of a "
     f"sample's nearest neighbours (up to {NEIGHBOURS}, in the leading principal components) that are of another "
     "group, over the share that chance gives: 0 where the groups lie apart, and about 1 where they mix freely. "
     f"Components use up to {MOST_PATIENTS} samples and {MOST_GENES:,} genes, evenly spaced."
@@ -79,14 +82,17 @@ def change_sentence(method: str, before: tuple[float, int], after: tuple[float, 
     )
 
 
-def advice(tables: Tables, column: str, protected: Sequence[str]) -> str:
+def advice(tables: Tables, column: str, protected: Sequence[str], genes_within: int) -> str:
+    """``genes_within`` are associated with the column within batches, before any correction."""
     if column in protected:
         return KEEP_THE_BATCH
     if tables["confounding"].set_index("column").loc[column, "share"] >= DETERMINED:
         return ""
+    if not genes_within:
+        return "Within batches no gene is associated with it, so what seemed its effect may be the batch's."
     return (
-        "Levelling the batches removes part of its effect. To keep that, protect the column (--protect), and then "
-        "keep the batch in the downstream model."
+        f"Within batches, where no batch effect can pass for it, it is associated with {count(genes_within, 'gene')}. "
+        "To keep its effect, protect the column (--protect), and then keep the batch in the downstream model."
     )
 
 
@@ -105,12 +111,18 @@ def finding(tables: Tables, protected: Sequence[str]) -> list[str]:
         return [confounding_sentence(tables, column) for column in confounded[:MOST_COLUMNS_TOLD]] + more(confounded)
     sentences = _on_the_batch(_rows(tables, BATCH), protected)
     if protected:
-        able = listing(name for name, method in CORRECTIONS.items() if method.takes_covariates)
+        able = listing(name for name, method in WITHOUT_TEST_SIDE.items() if method.takes_covariates)
         sentences.append(f"Only {able} can protect {listing(map(repr, protected))}. Any other method ran as usual.")
     for column in columns_to_tell(tables, protected):
-        words = [_on_a_column(column, _rows(tables, column))]
+        rows = _rows(tables, column)
+        if NONE.name not in rows.index:  # no gene varies
+            continue
+        within = int(rows["genes_within"][NONE.name])
+        words = [_on_a_column(column, rows)]
         if column in confounded:
-            words = [confounding_sentence(tables, column), *words, advice(tables, column, protected)]
+            words = [confounding_sentence(tables, column), *words, advice(tables, column, protected, within)]
+        elif int(rows["genes"][NONE.name]) > (1 + NOTABLE_CHANGE) * within + FEW_GENES:
+            words.append(f"Within batches it is associated with {within:,}, so the rest may have been batch effect.")
         sentences.append(" ".join(filter(None, words)))
     if tables["confounding"].empty:
         sentences.append("No clinical column tells the samples apart, so nothing shows whether the biology survived.")
@@ -157,12 +169,10 @@ def _on_the_batch(rows: pd.DataFrame, protected: Sequence[str]) -> list[str]:
 
 
 def _on_a_column(column: str, rows: pd.DataFrame) -> str:
-    if NONE.name not in rows.index:
-        return ""
     before, after = int(rows.loc[NONE.name, "genes"]), rows["genes"].drop(index=NONE.name).astype(int)
     if not before and not after.any():
         return f"No gene is associated with {column!r}, before or after correction."
-    margin = max(NOTABLE_CHANGE * before, 5)  # a handful of genes come and go by chance
+    margin = max(NOTABLE_CHANGE * before, FEW_GENES)
     kinds = {
         "fewer": after < before - margin,
         "about as many": (after - before).abs() <= margin,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from jointomics.corrections.evidence import LogValues, variance_shares
-from jointomics.corrections.groupings import batch_grouping, clinical_groupings, confounding_tables
+from jointomics.corrections.groupings import Grouping, batch_grouping, clinical_groupings, confounding_tables
 from jointomics.corrections.scaled import Scaled
 from jointomics.errors import NotEstimable
 from jointomics.report import batch_words
@@ -16,27 +16,29 @@ class AtStake:
 
     def __init__(self, study: Study, view: View, protect: Sequence[str]) -> None:
         self._protect = protect
-        columns = {column.name: column for column in clinical_groupings(study, protect)} if len(study) > 1 else {}
-        self._tables = confounding_tables(batch_grouping(study), list(columns.values())) if columns else {}
-        self._confounded = batch_words.confounded_columns(self._tables) if columns else []
-        protected_first = sorted(self._confounded, key=lambda name: name not in protect)
-        self._told = [columns[name] for name in protected_first[: batch_words.MOST_COLUMNS_TOLD]]
-        self._untold = batch_words.more(protected_first)
-        self._before = self._measured(LogValues.of_scaled(Scaled.uncorrected(view.parts)))
+        batch, columns = batch_grouping(study), {column.name: column for column in clinical_groupings(study, protect)}
+        self._tables = confounding_tables(batch, list(columns.values()))
+        confounded = sorted(batch_words.confounded_columns(self._tables), key=lambda name: name not in protect)
+        self._told = [columns[name] for name in confounded[: batch_words.MOST_COLUMNS_TOLD]]
+        self._untold = batch_words.more(confounded)
+        uncorrected = LogValues.of_scaled(Scaled.uncorrected(view.parts))
+        measured = _measured(uncorrected, [*self._told, *(column.beyond([batch]) for column in self._told)])
+        self._before, self._within = measured[: len(self._told)], measured[len(self._told) :]
 
     def notes(self, method: str, corrected: LogValues) -> list[str]:
-        notes = []
-        for column, before, after in zip(self._told, self._before, self._measured(corrected), strict=True):
+        notes, after = [], _measured(corrected, self._told)
+        for number, column in enumerate(self._told):
             words = [
                 batch_words.confounding_sentence(self._tables, column.name),
-                batch_words.change_sentence(method, before, after),
-                batch_words.advice(self._tables, column.name, self._protect),
+                batch_words.change_sentence(method, self._before[number], after[number]),
+                batch_words.advice(self._tables, column.name, self._protect, self._within[number][1]),
             ]
             notes.append(" ".join(filter(None, words)))
         return notes + self._untold
 
-    def _measured(self, values: LogValues) -> list[tuple[float, int]]:
-        try:
-            return variance_shares(values, self._told) if self._told else []
-        except NotEstimable:  # no gene varies
-            return [(0.0, 0)] * len(self._told)
+
+def _measured(values: LogValues, columns: Sequence[Grouping]) -> list[tuple[float, int]]:
+    try:
+        return variance_shares(values, columns) if columns else []
+    except NotEstimable:  # no gene varies
+        return [(0.0, 0)] * len(columns)

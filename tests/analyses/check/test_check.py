@@ -2,8 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import cli, shared_data, small_cohort, small_study
+from scipy.stats import false_discovery_control
 from sklearn.decomposition import PCA
 from sklearn.neighbors import NearestNeighbors
+from statsmodels.regression.linear_model import OLS
 
 import jointomics as jo
 
@@ -108,6 +110,35 @@ def test_the_evidence_follows_its_definitions():
     np.testing.assert_allclose(plane.abs(), np.abs(PCA(2).fit_transform(x)), atol=1e-9)
     counts = found.batch_table.query("column == 'type'").pivot(index="cohort", columns="group", values="n")
     np.testing.assert_array_equal(counts, pd.crosstab(x.index.get_level_values("cohort"), clinical.type.to_numpy()))
+
+
+def test_a_batch_effect_does_not_pass_for_a_column_within_batches():
+    study = jo.simulate(cohorts=2, samples=40, genes=300, batch_shift=2, true_genes=0)
+    rng = np.random.default_rng(0)
+    for cohort, share in zip(study, (0.85, 0.15), strict=True):
+        cohort.clinical["unrelated"] = np.where(rng.random(40) < 0.1, np.nan, rng.random(40) < share)
+        cohort.clinical["related"] = cohort.expression.iloc[:, :4].sum(axis=1)
+    found = jo.check(study, methods="combat")
+    before = found.evidence.query("method == 'none'").set_index("column")
+    assert before.loc["unrelated", "genes"] > 100
+    assert before.loc["unrelated", "genes_within"] == 0
+    assert "Within batches no gene is associated with it" in " ".join(found.finding)
+
+    x, related = (pd.concat(parts) for parts in zip(*((c.expression, c.clinical.related) for c in study), strict=True))
+    design = np.column_stack([related, np.repeat(np.eye(2), 40, axis=0)])
+    p = [OLS(x[gene], design).fit().pvalues.iloc[0] for gene in x]
+    assert before.loc["related", "genes_within"] == (false_discovery_control(p) <= 0.05).sum() > 0
+
+
+def test_it_says_how_ids_matched(tmp_path):
+    a, b = (cohort.expression.iloc[:, :3] for cohort in small_study("AB"))
+    ids = {"A": ["TP53", "SEPTIN9", "ESR1"], "B": ["ENSG00000141510.18", "SEPT9", "ESR1"]}
+    found = jo.check(
+        jo.Study([jo.Cohort("A", a.set_axis(ids["A"], axis=1)), jo.Cohort("B", b.set_axis(ids["B"], axis=1))])
+    )
+    assert "How each cohort's gene ids matched" in repr(found)
+    written = pd.read_csv(found.save(tmp_path, report=False) / "gene_ids.tsv", sep="\t")
+    assert dict(zip(written["id"], written["gene"], strict=True)) == {"ENSG00000141510.18": "TP53", "SEPT9": "SEPTIN9"}
 
 
 def test_the_finding_says_which_methods_removed_the_batch(tmp_path):

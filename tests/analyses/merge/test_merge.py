@@ -171,6 +171,21 @@ def test_combat_estimates_a_gene_from_the_batches_that_have_it():
     np.testing.assert_allclose(merged.mean(), stacked(study)[merged.columns].mean(), atol=0.05)
 
 
+@pytest.mark.parametrize("method", ["combat", "limma"])
+def test_missing_values_are_not_imputed_unless_asked(method):
+    x = stacked(small_study())
+    x = x.mask(np.random.default_rng(0).random(x.shape) < 0.1)
+    study = jo.Study([jo.Cohort(name, x.loc[name]) for name in "ABC"])
+    merged = jo.merge(study, method=method)
+    if method == "combat":
+        expected = jo.ComBat().fit_transform(x, batch=batch_of(x))
+    else:
+        expected = x - x.groupby("cohort").transform("mean") + x.groupby("cohort").mean().mean()
+    pd.testing.assert_frame_equal(merged, expected, check_names=False)
+    assert "no imputed value was used" in merged.attrs["notes"][-1]
+    assert jo.merge(study, method=method, impute=True).notna().all(axis=None)
+
+
 def test_objects_are_methods():
     study = small_study()
     x = stacked(study)
