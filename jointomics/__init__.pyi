@@ -32,7 +32,7 @@ from .analyses.meta.gene_sets import score_gene_sets as score_gene_sets
 from .analyses.simulate.analysis import SimulationResult as SimulationResult
 from .analyses.simulate.analysis import simulation_study as simulation_study
 from .analyses.validate.comparison import compare as compare
-from .analyses.validate.scoring import fit as fit
+from .analyses.validate.fitting import fit as fit
 from .analyses.validate.scoring import score as score
 from .analyses.validate.signature import Signature as Signature
 from .analyses.validate.signature_file import read_signature as read_signature

@@ -5,43 +5,68 @@ one another and stay at their starting values. Here a variable is a block of col
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from jointomics.arrays import Floats, Ints
+from jointomics.arrays import Bools, Floats, Ints
+from jointomics.records import storable
 
 ROUNDS = 10
 PENALTY = 1.0
 
 
-class ChainedEquations:
-    """Learned on standardised values with NaN. ``blocks`` hold each variable's columns, missing together."""
+@storable("regression")
+@dataclass(frozen=True, eq=False)
+class _Regression:
+    """Predicts the columns ``block`` from all others."""
 
-    def __init__(self, train: Floats, blocks: Sequence[Ints]) -> None:
-        self._low, self._high = np.nanmin(train, axis=0), np.nanmax(train, axis=0)
-        self._steps: list[tuple[Ints, Floats, Floats]] = []
+    block: Ints
+    slopes: Floats
+    intercept: Floats
+
+    @staticmethod
+    def learn(block: Ints, known: Floats) -> "_Regression":
+        mean = known.mean(axis=0)
+        others = known - mean
+        others[:, block] = 0.0
+        gram = others.T @ others + PENALTY * np.eye(len(mean))
+        slopes = np.asarray(np.linalg.solve(gram, others.T @ known[:, block]), np.float64)
+        return _Regression(block, slopes, mean[block] - mean @ slopes)
+
+    def fill(self, values: Floats, missing: Bools, low: Floats, high: Floats) -> None:
+        rows = np.flatnonzero(missing[:, self.block[0]])
+        if len(rows):
+            # Not a matrix product, whose rounding depends on a row's position and would split equal patients.
+            guess = (values[rows, :, None] * self.slopes).sum(axis=1) + self.intercept
+            values[rows[:, None], self.block] = np.clip(guess, low[self.block], high[self.block])
+
+
+@storable("chained equations")
+@dataclass(frozen=True, eq=False)
+class ChainedEquations:
+    """For standardised values with NaN. Imputed ones are kept between ``low`` and ``high``."""
+
+    steps: Sequence[_Regression]
+    low: Floats
+    high: Floats
+
+    @staticmethod
+    def learn(train: Floats, blocks: Sequence[Ints], low: Floats, high: Floats) -> "ChainedEquations":
+        """``blocks`` hold each variable's columns, which are missing together."""
         missing, values = np.isnan(train), np.nan_to_num(train)
+        if not missing.any():  # then every round learns the same
+            return ChainedEquations([_Regression.learn(block, values) for block in blocks] * ROUNDS, low, high)
+        steps = []
         for _ in range(ROUNDS):
             for block in blocks:
-                known = values[~missing[:, block[0]]]
-                mean = known.mean(axis=0)
-                others = known - mean
-                others[:, block] = 0.0
-                gram = others.T @ others + PENALTY * np.eye(len(mean))
-                slopes = np.asarray(np.linalg.solve(gram, others.T @ known[:, block]), np.float64)
-                self._steps.append((block, slopes, mean[block] - mean @ slopes))
-                self._apply(self._steps[-1], values, missing)
+                steps.append(_Regression.learn(block, values[~missing[:, block[0]]]))
+                steps[-1].fill(values, missing, low, high)
+        return ChainedEquations(steps, low, high)
 
     def complete(self, table: Floats) -> Floats:
         """Replay the training rounds. Each row is completed from its own values alone."""
         missing, values = np.isnan(table), np.nan_to_num(table)
-        for step in self._steps:
-            self._apply(step, values, missing)
+        for step in self.steps:
+            step.fill(values, missing, self.low, self.high)
         return values
-
-    def _apply(self, step: tuple[Ints, Floats, Floats], values: Floats, missing: np.ndarray) -> None:
-        block, slopes, intercept = step
-        if len(rows := np.flatnonzero(missing[:, block[0]])):
-            # Not a matrix product, whose rounding depends on a row's position and would split equal patients.
-            guess = (values[rows, :, None] * slopes).sum(axis=1) + intercept
-            values[rows[:, None], block] = np.clip(guess, self._low[block], self._high[block])

@@ -1,23 +1,24 @@
 """Covariates as models use them: completed and encoded as learned on training patients, without outcomes."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import compress
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, fields
+from itertools import compress, pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from jointomics.arrays import Bools, Floats
+from jointomics.arrays import Bools, Floats, Ints
 from jointomics.clinical.chained_equations import ChainedEquations
 from jointomics.errors import InputError, count, some
+from jointomics.records import storable
 from jointomics.study.view import View, fingerprint
 
 MOST_CATEGORIES = 50
 MOST_DISCRETE_VALUES = 10
 
 
+@storable("covariate")
 @dataclass(frozen=True, eq=False)
 class _Column:
     """``levels`` are a nominal column's categories, commonest first, or a discrete one's ascending values."""
@@ -49,6 +50,11 @@ class _Column:
             )
         return _Column(name, True, categories[np.argsort(-sizes, kind="stable")])
 
+    @property
+    def terms(self) -> list[str]:
+        """The names of the columns of ``numeric``."""
+        return [f"{self.name}={level}" for level in self.levels] if self.nominal else [self.name]
+
     def numeric(self, column: pd.Series) -> Floats:
         """One column of numbers, or one indicator a category. NaN where the value is missing or unseen."""
         if not self.nominal:
@@ -69,71 +75,142 @@ def _text(column: pd.Series) -> pd.Series:
     return column.astype(object).map(lambda value: f"{value:g}" if isinstance(value, float) else str(value))
 
 
-class Covariates:
-    """Learned from the training patients' table, as ``View.covariates`` gives it.
+def _numeric(columns: Sequence[_Column], table: pd.DataFrame) -> Floats:
+    return np.hstack([np.empty((len(table), 0)), *(column.numeric(table[column.name]) for column in columns)])
+
+
+def _blocks(columns: Sequence[_Column]) -> list[Ints]:
+    """For each covariate, its positions among the columns of ``_numeric``."""
+    edges = np.cumsum([0, *(len(column.terms) for column in columns)])
+    return [np.arange(start, stop) for start, stop in pairwise(edges)]
+
+
+@storable("covariates")
+@dataclass(frozen=True, eq=False)
+class CovariateCoding:
+    """How covariates become a model's terms.
 
     Columns of numbers stay numbers, and columns of text are nominal. Missing values are imputed from
     the other covariates by chained ridge regressions; an imputed value of a nominal column, or of one
     with at most 10 distinct values, is moved to a value that training saw. A category that training
-    never saw counts as missing. A column that no training patient has is left out.
+    never saw counts as missing. A column that no training patient has is ``absent``, and left out.
     """
 
-    def __init__(self, train: pd.DataFrame) -> None:
-        self._absent = [name for name in train.columns if train[name].isna().all()]
-        self._columns = [_Column.learn(name, train[name]) for name in train.columns if name not in self._absent]
-        known = self._numeric(train)
-        self._edges = np.cumsum([len(c.levels) if c.nominal else 1 for c in self._columns], dtype=np.int64)[:-1]
-        self._mean, spread = np.nanmean(known, axis=0), np.nanstd(known, axis=0)
-        self._spread = np.where(spread > 0, spread, 1.0)
-        self._standardised = (known - self._mean) / self._spread
+    columns: Sequence[_Column]
+    absent: Sequence[str]
+    mean: Floats
+    spread: Floats
+    imputer: ChainedEquations
 
-    def _numeric(self, table: pd.DataFrame) -> Floats:
-        return np.hstack([np.empty((len(table), 0)), *(c.numeric(table[c.name]) for c in self._columns)])
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
 
-    @cached_property
-    def _imputer(self) -> ChainedEquations:
-        return ChainedEquations(self._standardised, np.split(np.arange(len(self._mean)), self._edges))
+    @property
+    def terms(self) -> list[str]:
+        """The columns of ``encode``."""
+        return list(compress([term for column in self.columns for term in column.terms], self._not_reference))
+
+    @property
+    def term_spreads(self) -> Floats:
+        """What ``encode`` divided each term by."""
+        return self.spread[self._not_reference]
+
+    @property
+    def _not_reference(self) -> Bools:
+        marks = [place > 0 or not column.nominal for column in self.columns for place in range(len(column.terms))]
+        return np.array(marks, np.bool_)
+
+    def plain(self) -> "CovariateCoding":
+        """As the class that can be stored."""
+        return CovariateCoding(*(getattr(self, field.name) for field in fields(self)))
 
     def complete(self, table: pd.DataFrame) -> pd.DataFrame:
         """The table without missing values, in its own units. No patient's values depend on another's."""
-        values = self._numeric(table)
+        values = _numeric(self.columns, table)
         missing = np.isnan(values)
-        if (rows := missing.any(axis=1)).any():
-            guessed = self._imputer.complete((values[rows] - self._mean) / self._spread) * self._spread + self._mean
+        rows = missing.any(axis=1)
+        if rows.any():
+            guessed = self.imputer.complete((values[rows] - self.mean) / self.spread) * self.spread + self.mean
             values[rows] = np.where(missing[rows], guessed, values[rows])
-        pieces = zip(self._columns, np.hsplit(values, self._edges), np.hsplit(missing, self._edges), strict=False)
-        return pd.DataFrame({c.name: c.possible(own, gaps[:, 0]) for c, own, gaps in pieces}, index=table.index)
+        completed = {}
+        for column, block in zip(self.columns, _blocks(self.columns), strict=True):
+            completed[column.name] = column.possible(values[:, block], missing[:, block[0]])
+        return pd.DataFrame(completed, index=table.index)
 
     def encode(self, table: pd.DataFrame, *, every_category: bool = False) -> pd.DataFrame:
         """Completed and standardised as the training patients were, with indicators named ``column=category``.
 
         The commonest category is the reference, and has no column unless ``every_category``.
         """
-        values = (self._numeric(self.complete(table)) - self._mean) / self._spread
-        names, kept = [], []
-        for column in self._columns:
-            own = [f"{column.name}={level}" for level in column.levels] if column.nominal else [column.name]
-            names += own
-            kept += [every_category or not column.nominal] + [True] * (len(own) - 1)
-        return pd.DataFrame(values[:, kept], index=table.index, columns=np.array(names, dtype=object)[kept])
+        values = (_numeric(self.columns, self.complete(table)) - self.mean) / self.spread
+        names = np.array([term for column in self.columns for term in column.terms], dtype=object)
+        kept = self._not_reference | every_category
+        return pd.DataFrame(values[:, kept], index=table.index, columns=names[kept])
 
     def behind(self, marked: Bools) -> list[str]:
         """The covariates that the marked columns of ``encode`` come from."""
-        sources = [c.name for c in self._columns for _ in range(len(c.levels) - 1 if c.nominal else 1)]
+        sources = compress([column.name for column in self.columns for _ in column.terms], self._not_reference)
         return list(dict.fromkeys(compress(sources, marked)))
+
+    def usual_values(self, name: str) -> list[Any]:
+        """Every category or discrete value of a covariate, or else the two ends of its training range."""
+        place = self.names.index(name)
+        if self.columns[place].levels is not None:
+            return list(self.columns[place].levels)
+        [position] = _blocks(self.columns)[place]
+        ends = self.imputer.low[position], self.imputer.high[position]
+        return [float(end * self.spread[position] + self.mean[position]) for end in ends]
+
+    def require_same_units(self, table: pd.DataFrame) -> None:
+        """Refuse new patients whose numbers all lie far outside those of training, as an age in days would."""
+        for column in self.columns:
+            if column.nominal:
+                continue
+            known = pd.to_numeric(table[column.name], errors="coerce").dropna()
+            usual = self.usual_values(column.name)
+            low, high, margin = usual[0], usual[-1], usual[-1] - usual[0]
+            if len(known) and margin > 0 and not known.between(low - margin, high + margin).any():
+                raise InputError(
+                    f"The covariate {column.name!r} is {known.min():g} to {known.max():g} here, and was about {low:.3g} "
+                    f"to {high:.3g} in training. Give it in the same unit, for example with divide_by."
+                )
 
     def notes(self, table: pd.DataFrame, columns: Collection[str] | None = None) -> list[str]:
         """What completing this table involves, in all its columns or in the named ones."""
-        absent = [name for name in self._absent if columns is None or name in columns]
+        absent = [name for name in self.absent if columns is None or name in columns]
         notes = [f"no training patient has {some(absent)}"] if absent else []
         imputed = []
-        for column in (own for own in self._columns if columns is None or own.name in columns):
+        for column in self.columns:
+            if columns is not None and column.name not in columns:
+                continue
             missing = np.isnan(column.numeric(table[column.name])[:, 0])
-            if len(unseen := table[column.name][missing].dropna().unique()):
+            unseen = table[column.name][missing].dropna().unique()
+            if len(unseen):
                 notes.append(f"{column.name} {some(unseen)} unseen in training, so imputed")
             if missing.any():
                 imputed.append(f"{column.name} for {count(int(missing.sum()), 'patient')}")
-        return [*notes, f"imputed {', '.join(imputed)}"] if imputed else notes
+        if imputed:
+            notes.append(f"imputed {', '.join(imputed)}")
+        return notes
+
+
+class Covariates(CovariateCoding):
+    """The coding that is learned from the training patients' table, as ``View.covariates`` gives it."""
+
+    def __init__(self, train: pd.DataFrame) -> None:
+        absent = [name for name in train.columns if train[name].isna().all()]
+        columns = [_Column.learn(name, train[name]) for name in train.columns if name not in absent]
+        known = _numeric(columns, train)
+        mean, spread = np.nanmean(known, axis=0), np.nanstd(known, axis=0)
+        spread = np.where(spread > 0, spread, 1.0)
+        standardised = (known - mean) / spread
+        low, high = np.nanmin(standardised, axis=0), np.nanmax(standardised, axis=0)
+        # The ends of a measurement's range are two patients' values, so they move inwards to a tenth of an SD.
+        continuous = np.array([column.levels is None for column in columns for _ in column.terms], np.bool_)
+        low[continuous], high[continuous] = np.ceil(10 * low[continuous]) / 10, np.floor(10 * high[continuous]) / 10
+        imputer = ChainedEquations.learn(standardised, _blocks(columns), low, high)
+        super().__init__(columns, absent, mean, spread, imputer)
 
 
 def learn_covariates(train: View) -> Covariates:

@@ -7,12 +7,14 @@ import numpy as np
 from jointomics.arrays import Floats
 from jointomics.engine.hazards import Hazards
 from jointomics.errors import NotEstimable
+from jointomics.records import storable
 from jointomics.study.view import View
 from jointomics.survival.cox_model import fit_cox
 
 NO_SLOPE = "the score did not predict in the inner folds, so it has no weight in the risks"
 
 
+@storable("slopes")
 @dataclass(frozen=True, eq=False)
 class Slopes:
     """One coefficient and standard error for each term. The score is the first."""

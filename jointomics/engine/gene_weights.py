@@ -1,25 +1,30 @@
 """Each gene's weight and rank on the training cohorts: after merging them, or by meta-analysis."""
 
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 from scipy.special import chdtrc
 
-from jointomics.arrays import Floats, Ints
+from jointomics.arrays import Bools, Floats, Ints
 from jointomics.corrections.base import Correction
 from jointomics.corrections.catalogue import CORRECTIONS
 from jointomics.corrections.centre import Centre
 from jointomics.corrections.merged import Merged
 from jointomics.corrections.none import NONE
 from jointomics.corrections.scaled import Scaled
+from jointomics.engine.first_pass import first_passes
 from jointomics.errors import NotEstimable, count
 from jointomics.meta_analysis.inverse_normal import combined_z
 from jointomics.parallel.seeds import Seed
 from jointomics.records import storable
-from jointomics.study.outcome import Outcome
 from jointomics.study.view import Part, View, fingerprint
+from jointomics.survival._screen_kernel import LANES
 from jointomics.survival.screen import Screen, screen_genes
+
+MANY_EVENTS = 400
+MANY_GENES = 2_000
+"""From both of these on, the first pass is close enough to rule genes out, and saves time worth having."""
 
 
 @storable("meta")
@@ -41,80 +46,204 @@ DEFAULT_METHODS = ("zscore1", "zscore2", "combat", "meta")
 
 
 @dataclass(frozen=True, eq=False)
-class GeneWeights:
-    """``ranking`` holds the positions of the genes with a finite estimate: strongest first, ties by name."""
+class Wanted:
+    """The genes whose estimates will be used: the ``top`` ones of the ``pool``, and those ``listed``."""
 
-    merged: Merged
+    top: int
+    pool: Ints
+    listed: Ints
+
+    @property
+    def shortlist_size(self) -> int:
+        """A quarter more than ``top``, and as many more as the screen fits at no further cost."""
+        return LANES * -(-(self.top + self.top // 4) // LANES)
+
+    def shortlist(self, z: Floats) -> Ints:
+        strongest = np.argsort(-np.abs(z[self.pool]), kind="stable")[: self.shortlist_size]
+        return np.union1d(self.pool[strongest], self.listed)
+
+
+@dataclass(frozen=True, eq=False)
+class GeneWeights:
+    """By gene. ``weight`` and ``chi_squared`` are NaN without a finite estimate, and may be so unless wanted.
+
+    ``null_weight`` is for comparing with random genes, and so covers every gene that has an estimate.
+    """
+
     weight: Floats
     chi_squared: Floats
-    ranking: Ints
-    notes: list[str]
+    null_weight: Floats
+
+    def strongest(self, pool: Ints) -> Ints:
+        """The pool's genes that have an estimate: strongest first, ties by name."""
+        usable = pool[np.isfinite(self.weight[pool])]
+        return usable[np.argsort(-self.chi_squared[usable], kind="stable")]
 
     def p(self, genes: Ints) -> Floats:
         return np.asarray(chdtrc(1, self.chi_squared[genes]))
 
+    @property
+    def notes(self) -> list[str]:
+        lost = int(np.isnan(self.null_weight).sum())
+        return [f"{count(lost, 'gene')} without a finite estimate left out"] if lost else []
+
 
 def weigh_genes(correction: Correction, train: View, seed: Seed, *, stratify: bool = False) -> GeneWeights:
-    """A cohort adds no evidence on a gene that it lacks."""
-    merged = Merged(correction, train, seed)
+    """Every gene's estimate."""
+    return weigher_of(Merged(correction, train, seed), train, stratify=stratify).every_gene()
+
+
+def weigher_of(merged: Merged, train: View, *, stratify: bool) -> "Weigher":
     if not train.outcome.events:
         raise NotEstimable("the training patients have no event")
-    notes = []
-    if isinstance(correction, MetaAnalysis):
-        informative = [part for part in train.parts if part.outcome and part.outcome.events]
-        notes += [f"{part.name} has no event to train on" for part in train.parts if part not in informative]
-        weight = _combined_statistics(informative)
-        chi_squared = weight**2
-    else:
-        if len(train.parts) == 1 and not correction.uses_test_expression:
-            screen = _screen_cohort(correction.for_one_cohort(), merged.train, train.outcome)
+    if isinstance(merged.correction, MetaAnalysis):
+        return _MetaWeigher(merged, train, stratify=True)
+    return Weigher(merged, train, stratify or merged.correction.leaves_cohort_differences)
+
+
+@dataclass(frozen=True, eq=False)
+class Weigher:
+    """Screens the merged cohorts. A cohort adds no evidence on a gene that it lacks."""
+
+    merged: Merged
+    train: View
+    stratify: bool
+
+    @property
+    def notes(self) -> list[str]:
+        return []
+
+    def every_gene(self) -> GeneWeights:
+        scaled, correction = self.merged.train, self.merged.correction
+        if len(self.train.parts) == 1 and not correction.uses_test_expression:
+            screen = _screen_cohort(correction.for_one_cohort(), scaled, self.train.parts[0])
         else:
-            strata = train.strata if stratify or correction.leaves_cohort_differences else None
-            screen = _screen_where_measured(merged.train, train, strata)
-        weight, chi_squared = screen.coef, screen.lr
-    usable = np.flatnonzero(np.isfinite(weight))
-    if not len(usable):
-        raise NotEstimable("no gene has a finite estimate on the training patients")
-    if len(usable) < len(weight):
-        notes.append(f"{count(len(weight) - len(usable), 'gene')} without a finite estimate left out")
-    return GeneWeights(merged, weight, chi_squared, usable[np.argsort(-chi_squared[usable], kind="stable")], notes)
+            screen = _screen(scaled, self.train, np.arange(scaled.genes), None, self.stratify)
+        return GeneWeights(screen.coef, screen.lr, screen.coef)
+
+    def on_everyone(self, wanted: Wanted) -> GeneWeights:
+        """The top genes and weights of ``every_gene``. In a large study, no others are fitted than might be those."""
+        scaled = self.merged.train
+        if self.train.outcome.events < MANY_EVENTS or scaled.genes < max(MANY_GENES, 10 * wanted.top):
+            return self.every_gene()
+        [first] = first_passes(scaled, self.train, None, stratify=self.stratify)
+        ceiling = first.ceiling(~scaled.has.all(axis=0))
+        fitted = wanted.shortlist(first.z)
+        found = self._weigh(fitted, None)
+        if wanted.top:
+            leaders = found.strongest(wanted.pool)
+            to_beat = found.chi_squared[leaders[wanted.top - 1]] if len(leaders) >= wanted.top else 0.0
+            contenders = np.setdiff1d(wanted.pool[ceiling[wanted.pool] >= to_beat], fitted)
+            more = self._weigh(contenders, None)
+            found.weight[contenders] = more.weight[contenders]
+            found.chi_squared[contenders] = more.chi_squared[contenders]
+            fitted = np.append(fitted, contenders)
+        if (found.chi_squared > ceiling).any():  # the margins do not hold for these data
+            return self.every_gene()
+        null_weight = first.weight
+        null_weight[fitted[np.isnan(found.weight[fitted])]] = np.nan
+        return replace(found, null_weight=null_weight)
+
+    def without_each(self, folds: Ints, wanted: Wanted) -> list[GeneWeights]:
+        """For each fold in order, the estimates of a shortlist among the patients outside it."""
+        numbers = np.unique(folds)
+        if not wanted.top:
+            shortlists = [wanted.listed] * len(numbers)
+        elif len(wanted.pool) <= 2 * wanted.shortlist_size:
+            shortlists = [np.union1d(wanted.pool, wanted.listed)] * len(numbers)
+        else:
+            shortlists = [wanted.shortlist(z) for z in self._first_z(folds)]
+        return [self._weigh(genes, folds != fold) for fold, genes in zip(numbers, shortlists, strict=True)]
+
+    def _first_z(self, folds: Ints) -> list[Floats]:
+        return [first.z for first in first_passes(self.merged.train, self.train, folds, stratify=self.stratify)]
+
+    def _weigh(self, genes: Ints, kept: Bools | None) -> GeneWeights:
+        weight, chi_squared = np.full((2, self.merged.train.genes), np.nan)
+        if len(genes):
+            screen = _screen(self.merged.train, self.train, genes, kept, self.stratify)
+            weight[genes], chi_squared[genes] = screen.coef, screen.lr
+        return GeneWeights(weight, chi_squared, weight)
 
 
-def _combined_statistics(parts: list[Part]) -> Floats:
-    """NaN for a gene without a finite estimate in a cohort that has it."""
-    z = np.full((len(parts[0].gene_rows), len(parts)), np.nan)
-    for number, part in enumerate(parts):
-        assert part.outcome is not None
-        z[:, number] = _screen_cohort(NONE, Scaled.uncorrected([part]), part.outcome).z
-    lacking = ~np.column_stack([part.has for part in parts])
-    return np.where((np.isfinite(z) | lacking).all(axis=1), combined_z(z), np.nan)
+class _MetaWeigher(Weigher):
+    """Screens each cohort alone. Splits share the screens of whole cohorts, and so do folds."""
+
+    @property
+    def notes(self) -> list[str]:
+        return [f"{part.name} has no event to train on" for part in self.train.parts if not _has_events(part)]
+
+    @cached_property
+    def _whole_cohorts(self) -> tuple[Floats, Bools]:
+        return _cohort_statistics(self.train, None)
+
+    def every_gene(self) -> GeneWeights:
+        return _combined(*self._whole_cohorts)
+
+    def on_everyone(self, wanted: Wanted) -> GeneWeights:
+        return self.every_gene()
+
+    def without_each(self, folds: Ints, wanted: Wanted) -> list[GeneWeights]:
+        splits_a_cohort = ((np.diff(folds) != 0) & (np.diff(self.train.strata) == 0)).any()
+        if splits_a_cohort:
+            return super().without_each(folds, wanted)
+        z, counted = self._whole_cohorts
+        fold_of_cohort = folds[np.flatnonzero(np.diff(self.train.strata, prepend=-1))]
+        return [_combined(z[fold_of_cohort != fold], counted[fold_of_cohort != fold]) for fold in np.unique(folds)]
+
+    def _first_z(self, folds: Ints) -> list[Floats]:
+        numbers = np.unique(folds)
+        z = np.full((len(numbers), len(self.train.genes), len(self.train.parts)), np.nan)
+        for number, part in enumerate(self.train.parts):
+            part_folds, alone = folds[self.train.strata == number], self.train.of_cohorts([part.name])
+            passes = first_passes(Scaled.uncorrected([part]), alone, part_folds, stratify=True)
+            z[np.searchsorted(numbers, np.unique(part_folds)), :, number] = [first.z for first in passes]
+        return [combined_z(by_cohort) for by_cohort in z]
+
+    def _weigh(self, genes: Ints, kept: Bools | None) -> GeneWeights:
+        return _combined(*_cohort_statistics(self.train if kept is None else self.train.subset(kept), genes))
 
 
-def _screen_cohort(correction: Correction, scaled: Scaled, outcome: Outcome) -> Screen:
+def _has_events(part: Part) -> bool:
+    return part.outcome is not None and part.outcome.events > 0
+
+
+def _cohort_statistics(train: View, genes: Ints | None) -> tuple[Floats, Bools]:
+    """Cohorts x genes: the Wald statistics of these genes or of all, and where one is due. Elsewhere they are 0."""
+    counted = np.array([part.has & _has_events(part) for part in train.parts])
+    z = np.full(counted.shape, np.nan)
+    for number, part in enumerate(train.parts):
+        measured = Scaled.uncorrected([part])
+        if genes is None:
+            z[number] = _screen_cohort(NONE, measured, part).z
+        elif len(genes):
+            z[number, genes] = _screen(measured, train.of_cohorts([part.name]), genes, None, False).z
+    z[~counted] = 0.0
+    return z, counted
+
+
+def _combined(z: Floats, counted: Bools) -> GeneWeights:
+    """Stouffer's sum. It is NaN for a gene without a finite estimate in a cohort that has it."""
+    with np.errstate(invalid="ignore"):
+        weight = z.sum(axis=0) / np.sqrt(counted.sum(axis=0))
+    return GeneWeights(weight, weight**2, weight)
+
+
+def _screen_cohort(correction: Correction, scaled: Scaled, part: Part) -> Screen:
     """The screen of a lone cohort, which many splits share. ``correction`` is what made ``scaled`` from it."""
-    [part] = scaled.parts
-    key = ("screen", correction, fingerprint(outcome.time, outcome.event))
-    return part.remember(key, partial(screen_genes, scaled.block, scaled.genes, outcome))
+    assert part.outcome is not None
+    key = ("screen", correction, fingerprint(part.outcome.time, part.outcome.event))
+    return part.remember(key, partial(screen_genes, scaled.block, scaled.genes, part.outcome))
 
 
-def _screen_where_measured(scaled: Scaled, train: View, strata: Ints | None) -> Screen:
-    """Genes that the same cohorts have are screened together, on the patients of those cohorts."""
-    outcome = train.outcome
-    if scaled.has.all():
-        return screen_genes(scaled.block, scaled.genes, outcome, strata=strata)
-    coef, se, lr = np.full((3, scaled.genes), np.nan)
-    screen = Screen(coef, se, lr, np.zeros(scaled.genes, np.int64))
-    patterns, pattern_of_gene = np.unique(scaled.has, axis=1, return_inverse=True)
-    for number, cohorts in enumerate(patterns.T):
-        genes, patients = np.flatnonzero(pattern_of_gene == number), cohorts[train.strata]
-        if not cohorts.any():
-            continue
-        block = partial(_block_among, scaled.of_parts(cohorts), genes)
-        found = screen_genes(block, len(genes), outcome[patients], strata=None if strata is None else strata[patients])
-        screen.coef[genes], screen.se[genes], screen.lr[genes] = found.coef, found.se, found.lr
-        screen.status[genes] = found.status
-    return screen
-
-
-def _block_among(scaled: Scaled, genes: Ints, places: slice) -> Floats:
-    return scaled.block(genes[places])
+def _screen(scaled: Scaled, train: View, genes: Ints, kept: Bools | None, stratify: bool) -> Screen:
+    """Of some genes, among the ``kept`` patients or all."""
+    patients = None if kept is None else np.flatnonzero(kept)
+    return screen_genes(
+        lambda places: scaled.block(genes[places]),
+        len(genes),
+        train.outcome,
+        patients=patients,
+        strata=train.strata if stratify else None,
+        measured=(scaled.has[:, genes], train.strata),
+    )

@@ -1,7 +1,6 @@
 """What all analyses share: their options, and the way from a study to a result."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
 from typing import Any, TypedDict, Unpack
 
 import pandas as pd
@@ -20,7 +19,7 @@ from jointomics.io.files import checksum, user_path
 from jointomics.parallel.executor import Executor
 from jointomics.parallel.seeds import Seed
 from jointomics.parallel.threads import thread_budget, workers
-from jointomics.preprocess.duplicates import Duplicates, identify_patients
+from jointomics.preprocess.duplicates import each_person_once
 from jointomics.study.gene_rows import GENE_RULES, MOST
 from jointomics.study.study import Study
 
@@ -95,7 +94,8 @@ def as_study(source: StudySource, endpoint: str | None = None, *, outcomes: bool
 class Plan:
     """A study with checked options. Add to ``notes`` whatever the user should be told."""
 
-    def __init__(self, source: StudySource, **options: Unpack[Options]) -> None:
+    def __init__(self, source: StudySource, *, all_training: bool = False, **options: Unpack[Options]) -> None:
+        """With ``all_training``, no patient is held out, so a probable duplicate counts once from the start."""
         unknown = options.keys() - Options.__annotations__.keys()
         if unknown:
             raise TypeError(f"Unknown option {some(sorted(unknown))}.")
@@ -107,16 +107,23 @@ class Plan:
             options.get("jobs"), options.get("scheduler"), options.get("client"), options.get("progress", True)
         )
         with self.threads():
-            self.study = as_study(source, options.get("endpoint"))
-        for cohort in self.study:
-            cohort.require_outcome()
-        self.notes = self.study.all_notes()
+            study = as_study(source, options.get("endpoint"))
+            for cohort in study:
+                cohort.require_outcome()
+            self.study, self.duplicates = each_person_once(
+                study,
+                keep_duplicates=bool(options.get("keep_duplicates")),
+                tested=as_list(options.get("test")),
+                all_training=all_training,
+            )
+        self.notes = [*self.study.all_notes(), *self.duplicates.notes]
         self.inputs = dict(self.study.inputs)
         self.settings: dict[str, Any] = {
             "endpoint": options.get("endpoint"),
             "pooled": self.pooled,
             "shared_genes": self.shared_genes,
             "keep_duplicates": bool(options.get("keep_duplicates")),
+            "duplicates_unsearched": self.duplicates.unsearched,
             "seed": self.seed.root,
         }
 
@@ -132,7 +139,7 @@ class Plan:
     def narrow(self, study: Study) -> None:
         """Go on with other patients or covariates. Call this before ``splits``."""
         self.study = study
-        vars(self).pop("duplicates", None)
+        self.duplicates = self.duplicates.within(study)
 
     def splits(
         self,
@@ -193,13 +200,7 @@ class Plan:
         self.settings[name] = number = whole_number(name, default if value is None else value, least, most)
         return number
 
-    @cached_property
-    def duplicates(self) -> Duplicates:
-        with self.threads():
-            return identify_patients(self.study)
-
     def _without_repeated_patients(self, found: list[Split]) -> list[Split]:
-        self.notes += self.duplicates.notes
         cleaned, changed = without_repeated_patients(found, self.duplicates.persons)
         if changed and self.options.get("keep_duplicates"):
             self.notes.append(

@@ -93,6 +93,8 @@ class Best(Method):
 
     labels: Sequence[Labels]
 
+    colour = "#7B3294"
+
     def fit(self, train: View, seed: Seed) -> Fits:
         raise NotEstimable("no model could be cross-fitted on the training patients")
 

@@ -34,7 +34,7 @@ class Part:
     """The patients ``rows`` of one cohort, which ascend, and the row of its matrix for each gene of the view.
 
     A gene that the cohort lacks has the row ``LACKING``. ``counts`` holds the raw counts of an RNA-seq cohort, with
-    the rows and columns of ``matrix``.
+    the rows and columns of ``matrix``. ``imputed`` marks the cells of ``matrix`` that were missing in the input.
     """
 
     name: str
@@ -45,6 +45,7 @@ class Part:
     cohort_covariates: pd.DataFrame | None = None
     layers: Mapping[str, Matrix] = field(default_factory=dict)
     counts: Matrix | None = None
+    imputed: Bools | None = None
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -39,6 +39,7 @@ def screen_genes(
     genes: int,
     outcome: Outcome,
     *,
+    patients: Ints | None = None,
     strata: Ints | None = None,
     offset: Floats | None = None,
     measured: tuple[Bools, Ints] | None = None,
@@ -47,19 +48,22 @@ def screen_genes(
 ) -> Screen:
     """Screen genes that ``block`` hands over a slice at a time, as genes x patients.
 
+    Only ``patients`` count, if given, though every array still covers everyone.
     Where cohorts lack genes, ``measured`` holds cohorts x genes and the number of each patient's cohort.
     """
-    sets = risk_sets(outcome, strata)
+    patients = np.arange(len(outcome)) if patients is None else patients
+    sets = risk_sets(outcome[patients], None if strata is None else strata[patients])
+    order = patients[sets.order]
     if not len(sets.steps):
         nothing = np.full(genes, np.nan)
         return Screen(nothing, nothing, nothing, np.full(genes, CONSTANT))
-    ordered_offset = np.zeros(len(sets.order)) if offset is None else offset[sets.order] - np.median(offset)
+    ordered_offset = np.zeros(len(order)) if offset is None else offset[order] - np.median(offset)
     has, cohort = measured or (np.ones((1, genes), np.bool_), np.zeros(len(outcome), np.int64))
-    ordered_cohort = cohort[sets.order]
+    ordered_cohort = cohort[order]
 
     def fit(some_genes: slice) -> tuple[Floats, Ints]:
         values = np.require(block(some_genes), np.float64, ["C", "W"])
-        return fit_genes(values, has[:, some_genes].copy(), sets.order, ordered_cohort, sets.steps, ordered_offset, efron)
+        return fit_genes(values, has[:, some_genes].copy(), order, ordered_cohort, sets.steps, ordered_offset, efron)
 
     fits = in_blocks(fit, genes, LANES * max(1, BLOCK_VALUES // (LANES * len(outcome))), jobs)
     coef, se, lr = np.concatenate([estimates for estimates, _ in fits], axis=1)

@@ -68,14 +68,15 @@ def by_definition(x, time, event, offset):
     """Breslow's likelihood in logs, one risk set at a time."""
     sets = [(i, time >= time[i]) for i in np.flatnonzero(event)]
 
-    def loglik(beta):
-        return sum(beta * x[i] - logsumexp(beta * x[risk] + offset[risk]) for i, risk in sets)
+    def gain(beta):
+        """Event by event, since two whole likelihoods would cancel to fewer digits than the screen has."""
+        return sum(beta * x[i] - logsumexp(beta * x[risk], b=softmax(offset[risk])) for i, risk in sets)
 
     def score(beta):
         return sum(softmax(beta * x[risk] + offset[risk]) @ (x[i] - x[risk]) for i, risk in sets)
 
     beta = brentq(score, -300, 300, xtol=1e-15)
-    return beta, 2 * (loglik(beta) - loglik(0))
+    return beta, 2 * gain(beta)
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -1,26 +1,25 @@
-"""Does a signature built on some cohorts hold up in another?"""
+"""Does a model built on some cohorts hold up in another?"""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Unpack
+from collections.abc import Sequence
+from functools import reduce
+from typing import Unpack
 
 from jointomics.analyses.validate import ACCOUNT
 from jointomics.analyses.validate.judging import Judging
-from jointomics.analyses.validate.published import published_signatures
-from jointomics.corrections.base import Correction
-from jointomics.corrections.catalogue import Methods, corrections_of
+from jointomics.analyses.validate.model_options import Candidates, ModelOptions, Signatures
+from jointomics.analyses.validate.saved import SavedSignature
+from jointomics.corrections.catalogue import Methods
 from jointomics.described import as_list
 from jointomics.engine.clinical_cox import CLINICAL, ClinicalCox
-from jointomics.engine.gene_weights import DEFAULT_METHODS, JOINT_METHODS
+from jointomics.engine.cross_fitting import Published
+from jointomics.engine.gene_weights import DEFAULT_METHODS
+from jointomics.engine.grid import BEST
 from jointomics.engine.plan import Options, Plan, StudySource
-from jointomics.engine.protocol import Method
+from jointomics.engine.protocol import Best
 from jointomics.engine.result import Result
-from jointomics.engine.signature_method import Published, SignatureMethod, enough_genes
-from jointomics.errors import InputError, NotEstimable, some, whole_number
-from jointomics.learners.catalogue import learners_of
-from jointomics.learners.weighted_sum import WeightedSum
-from jointomics.study.study import Study
-
-DEFAULT_SIZE = 100
+from jointomics.engine.user_metrics import Metrics
+from jointomics.errors import whole_number
+from jointomics.learners.catalogue import Learners, Selectors
 
 
 def validate(
@@ -28,109 +27,123 @@ def validate(
     *,
     methods: Methods | None = None,
     genes: int | Sequence[int] | None = None,
-    signature: Any = None,
-    learner: Any = None,
-    nulls: int = 500,
-    horizon: float | Sequence[float] | None = None,
-    metrics: Any = None,
-    permutations: int = 0,
+    signature: Signatures | None = None,
+    candidates: Candidates | None = None,
+    selector: Selectors | None = None,
+    learner: Learners | None = None,
+    with_covariates: bool = False,
     stratify: bool = False,
+    horizon: float | Sequence[float] | None = None,
+    metrics: Metrics | None = None,
+    nulls: int = 500,
     bootstrap: int = 500,
+    permutations: int = 0,
     **options: Unpack[Options],
 ) -> Result:
-    """Build gene signatures on training patients, and judge them on patients they have never seen.
+    """Build models on training patients, and judge their scores and risks on patients they have never seen.
+
+    There is a model for each method, selector, learner, and size or signature. Wherever an option takes several
+    objects, a mapping names their rows.
 
     Parameters
     ----------
     study
         A ``Study``, or anything that ``read_study`` takes.
     methods
-        How cohorts are joined: ``zscore1``, ``zscore2``, ``combat`` and ``meta`` by default; also
-        ``combat-joint``, ``rank`` and ``centre``. A study with covariates gets ``clinical`` as well.
+        How cohorts are joined: names as in ``--help``, or scikit-learn transformers. By default ``zscore1``,
+        ``zscore2``, ``combat`` and ``meta``. A study with covariates gets ``clinical`` as well.
     genes
-        The size of the signature, 100 by default; or several sizes to compare.
+        How many genes pass the screen, 100 by default; or several sizes to compare.
     signature
         Published signatures to test instead: a file, a table with ``gene`` and ``weight``, or a mapping
         from names to gene lists (whose weights are learned on the training side) or to weights by gene.
+        A signature from ``fit`` is applied as it is, except in the cohorts that it was trained on.
+    candidates
+        A list of genes, or a file of them. Only these are screened.
+    selector
+        What narrows the screened genes: names as in ``--help``, ``none`` (the default), or scikit-learn selectors.
     learner
-        What learns from the selected genes: ``signature`` (their weighted sum, the default), ``ridge``,
-        ``lasso``, ``boosting``, ``forest``, ``gradient-boosting``, ``multikernel``, any scikit-survival
-        estimator, or a list of these.
-    nulls
-        The number of random signatures to compare with.
-    horizon
-        The time of the AUCs. By default the mean observed time: of each test set in ``metrics``, and of
-        the whole study in ``summary``.
+        What learns from the genes: names as in ``--help``, or scikit-survival estimators. The default is
+        ``signature``, their weighted sum. ``best`` chooses among the other models on training patients alone.
+    with_covariates
+        Join each gene score and the study's covariates in one Cox model, whose linear predictor is the score.
     stratify
         Screen genes within each training cohort.
+    horizon
+        The times of the AUCs and absolute risks. By default the mean observed time: of each test set in
+        ``metrics``, and of the whole study in ``summary``.
+    metrics
+        Further measures, each a function of ``(score, time, event)``.
+    nulls
+        The number of random signatures to compare with.
     bootstrap
         Resamples of the test patients. With 0 there are no intervals for the AUCs and C, and no summary.
+    permutations
+        How often to fit everything again on shuffled outcomes, for an exact test: 0, or at least 20.
     **options
-        ``design``, ``test``, ``seed``, ``jobs`` and the others of ``Options``.
+        ``design``, ``train``, ``test``, ``seed``, ``jobs`` and the others of ``Options``.
 
     Returns
     -------
     Result
-        With the tables ``metrics``, ``summary``, ``cohort_metrics``, ``auc_over_time``, ``scores``,
-        ``signatures`` and ``nulls``. A higher score means higher risk.
+        With the tables ``metrics``, ``summary``, ``scores``, ``signatures``, ``splits``, ``calibration`` and the
+        others that the manual lists. A higher score means higher risk.
+
+    Examples
+    --------
+    >>> import jointomics as jo
+    >>> result = jo.validate("example", methods="zscore1", horizon=60)
+    >>> result.metrics.c_index.round(2).tolist()
+    [0.69, 0.65, 0.75]
     """
-    corrections, clinical_asked = _corrections(methods)
-    nulls = whole_number("nulls", nulls, 0, 100_000)
+    wanted = ModelOptions(
+        methods=methods if as_list(methods) and methods is not None else DEFAULT_METHODS,
+        genes=genes,
+        signature=signature,
+        candidates=candidates,
+        selector=selector,
+        learner=learner,
+        with_covariates=with_covariates,
+        stratify=stratify,
+    )
     judging = Judging.of(horizon=horizon, metrics=metrics, bootstrap=bootstrap, permutations=permutations)
-    learners = learners_of(learner) or [WeightedSum()]
-    sizes = [whole_number("genes", size, 1) for size in as_list(genes)]
-    published = [] if signature is None else published_signatures(signature)
-    choices: list[int | Published] = [*sizes, *published] or [DEFAULT_SIZE]
+    return run_validation(study, wanted, judging, nulls, options)
 
+
+def run_validation(study: StudySource, wanted: ModelOptions, judging: Judging, nulls: int, options: Options) -> Result:
+    nulls = whole_number("nulls", nulls, 0, 100_000)
     plan = Plan(study, **options)
-    _require_some_overlap(published, plan.study)
-    if clinical_asked and not plan.study.covariates:
-        raise InputError("The method clinical needs covariates. List them under covariates in the study.")
-    models: list[Method] = [
-        SignatureMethod(correction, choices, learners=learners, nulls=nulls, stratify=stratify)
-        for correction in corrections
-    ]
-    models += [ClinicalCox()] if plan.study.covariates else []
+    grid, saved = wanted.on(plan)
+    study_genes = reduce(lambda known, more: known.union(more), [cohort.genes for cohort in plan.study])
+    models = grid.methods(nulls=nulls, study_genes=study_genes)
+    models += [SavedSignature(one, plan, nulls=nulls, study_genes=study_genes) for one in saved]
+    needs_training = grid.with_covariates or wanted.clinical or any(model.needs_training for model in models)
+    splits = plan.splits(needs_training=needs_training)
+    if plan.study.covariates and (needs_training or splits[0].train):
+        models.append(ClinicalCox())
 
-    fixed = {signature.name for signature in published if signature.weights is not None}
-    tables = judging.tables(plan, plan.splits(), models, fixed)
+    published = [choice for choice in (*grid.choices, *grid.beside) if isinstance(choice, Published)]
+    fixed = {one.name for one in saved}
+    if not grid.with_covariates and (grid.beside or not any(grid.selectors)):
+        fixed |= {one.name for one in published if one.weights is not None}
+    tables = judging.tables(plan, splits, models, fixed)
+    used = [*(one.signature.model.correction for one in saved), *grid.corrections]
+    corrections = list({correction.name: correction for correction in used}.values())
+    colours = {CLINICAL: ClinicalCox.colour, BEST: Best.colour}
     return plan.result(
         ACCOUNT,
-        tables,
+        {**tables, "splits": plan.splits_table(splits)},
         corrections,
         methods=[correction.name for correction in corrections],
         method_sentences={correction.name: correction.sentence for correction in corrections},
-        colours={CLINICAL: ClinicalCox.colour} | {correction.name: correction.colour for correction in corrections},
-        genes=[choice for choice in choices if isinstance(choice, int)],
-        signatures=[own.name for own in published],
-        learners={chosen.name: chosen.sentence for chosen in learners},
+        colours=colours | {correction.name: correction.colour for correction in corrections},
+        genes=[choice for choice in grid.choices if isinstance(choice, int)],
+        signatures=[one.name for one in (*published, *saved)],
+        candidates=None if grid.candidates is None else len(grid.candidates),
+        selectors={chosen.name: chosen.sentence for chosen in grid.selectors if chosen is not None},
+        learners={chosen.name: chosen.sentence for chosen in grid.learners},
+        best=grid.best,
+        with_covariates=grid.with_covariates,
+        stratify=grid.stratify,
         nulls=nulls,
-        stratify=stratify,
     )
-
-
-def _corrections(methods: Methods | None) -> tuple[list[Correction], bool]:
-    """The corrections, and whether the list also named the clinical model, which is none."""
-    if isinstance(methods, Mapping):
-        corrections, clinical_asked = corrections_of(methods, JOINT_METHODS), False
-    else:
-        listed = as_list(methods) or list(DEFAULT_METHODS)
-        others = [method for method in listed if str(method).strip().lower() != CLINICAL]
-        corrections, clinical_asked = corrections_of(others, JOINT_METHODS), len(others) < len(listed)
-    if any(correction.name == CLINICAL for correction in corrections):
-        raise InputError(f"The name {CLINICAL} is kept for the clinical model. Give the method another.")
-    return corrections, clinical_asked
-
-
-def _require_some_overlap(published: Sequence[Published], study: Study) -> None:
-    """One signature that does not fit is a note. If none does, the ids are probably of another kind."""
-    reason = ""
-    for own in published:
-        try:
-            enough_genes(max(int(cohort.genes.isin(own.genes).sum()) for cohort in study), len(own.genes))
-        except NotEstimable as error:
-            reason = f"The signature {own.name!r} cannot be scored: {error}. It has {some(own.genes, 3)}"
-        else:
-            return
-    if published:
-        raise InputError(f"{reason}, and the study {some(next(iter(study)).genes, 3)}. Use the same kind of gene id.")

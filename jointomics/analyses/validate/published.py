@@ -11,11 +11,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from jointomics.analyses.validate.saved import Saved
 from jointomics.analyses.validate.signature import Signature
 from jointomics.analyses.validate.signature_file import read_signature
 from jointomics.arrays import holds_text
 from jointomics.engine.plan import Plan
-from jointomics.engine.signature_method import Published
+from jointomics.engine.cross_fitting import Published
 from jointomics.errors import InputError, count, some
 from jointomics.genes.finder import GeneFinder
 from jointomics.genes.ids import declared_kind
@@ -131,7 +132,7 @@ def _read(source: Any, name: str = "signature") -> list[_AsGiven]:
 
 
 def _from_signature(signature: Signature, name: str) -> _AsGiven:
-    return _AsGiven(Published(name, list(signature.genes), signature.weights))
+    return _AsGiven(Saved(name, list(signature.genes), signature=signature), signature.gene_ids)
 
 
 def _read_file(path: Path, *, weighted: bool = True) -> list[_AsGiven]:

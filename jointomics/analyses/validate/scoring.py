@@ -1,107 +1,260 @@
-"""Fit a signature on all cohorts, and score new patients with it."""
+"""Score new patients with a signature."""
 
-import os
 import warnings
-from typing import Any, TypeAlias
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from jointomics.analyses.validate.signature import Signature
+from jointomics.analyses.validate.signature import NEW_PATIENTS, Signature
 from jointomics.analyses.validate.signature_file import read_signature
-from jointomics.engine.gene_weights import JOINT_METHODS
-from jointomics.engine.plan import Plan, StudySource, known_names
-from jointomics.engine.signature_method import FittedSignature, SignatureMethod
-from jointomics.errors import DataWarning, InputError, NotEstimable, whole_number
+from jointomics.arrays import Floats
+from jointomics.corrections.base import FEWEST_TO_SCALE
+from jointomics.engine.levels import levels_of, standardised
+from jointomics.engine.model import enough_genes
+from jointomics.engine.protocol import Prediction
+from jointomics.errors import DataWarning, InputError, NotEstimable, count, some
 from jointomics.io.atomic import PathLike
-from jointomics.study.cohort import Cohort
-from jointomics.study.matrix import Matrix
+from jointomics.io.expression import ExpressionSource, NewPatients, read_new_patients
+from jointomics.study.cohort import CohortData
+from jointomics.study.view import View
+from jointomics.survival.metrics import horizons_of, risk_column
 
-Expression: TypeAlias = pd.DataFrame | Cohort | PathLike
+BASES = (
+    "--like COHORT if the samples were measured as that training cohort was, --reference FILE for an ordinary cohort "
+    "on their platform, or --typical if they are themselves an ordinary mix of patients"
+)
 
-
-def fit(
-    study: StudySource,
-    *,
-    method: str = "zscore1",
-    genes: int = 100,
-    stratify: bool = False,
-    endpoint: str | None = None,
-    jobs: int | None = None,
-) -> Signature:
-    """Build a signature on every patient of the study, as ``validate`` builds one on a training side.
-
-    ``method`` is ``zscore1``, ``zscore2``, ``combat``, ``meta``, ``centre`` or ``rank``. Only ``rank`` can
-    later score a single patient without a reference cohort. ``signature.training["notes"]`` says what
-    was dropped or changed.
-    """
-    (method,) = known_names("method", [method], JOINT_METHODS)
-    if JOINT_METHODS[method].uses_test_expression:
-        raise InputError(f"The method {method} needs the new cohort while it fits, so it cannot be saved. Use combat.")
-    model = SignatureMethod(JOINT_METHODS[method], [whole_number("genes", genes, 1)], stratify=stratify)
-    plan = Plan(study, endpoint=endpoint, jobs=jobs)
-    train = plan.study.view()
-    with plan.threads():
-        ((fitted,),) = model.fit_many([train], [plan.seed])
-        if isinstance(fitted, NotEstimable):
-            raise InputError(f"No signature can be fitted: {fitted}.")
-        assert isinstance(fitted, FittedSignature)
-        training = {
-            "cohorts": plan.study.table().to_dict("records"),
-            "endpoint": endpoint,
-            "time_unit": plan.study.time_unit,
-            "max_follow_up": plan.study.max_follow_up and float(plan.study.max_follow_up),
-            "stratify": bool(stratify),
-            "notes": [*plan.notes, *fitted.notes],
-        }
-        return Signature.of(fitted, method, train, training)
+Table = PathLike | pd.DataFrame
+Cell = str | float | bool
 
 
 def score(
-    signature: Signature | PathLike, expression: Expression, *, reference: Expression | None = None, **reading: Any
+    signature: Signature | PathLike,
+    expression: ExpressionSource,
+    *,
+    like: str | None = None,
+    reference: ExpressionSource | None = None,
+    typical: bool = False,
+    clinical: Table | Sequence[Table] | None = None,
+    horizon: float | Sequence[float] | None = None,
+    scale: str | None = None,
+    probes: Table | None = None,
+    gene: str | None = None,
+    gene_ids: str | None = None,
+    sheet: str | int | None = None,
+    object: str | None = None,
+    assay: str | None = None,
+    sample: str | None = None,
+    patient: str | None = None,
+    samples_in: str | None = None,
+    all_samples: bool = False,
+    missing_values: Sequence[Cell] | Mapping[str, Sequence[Cell]] | None = None,
+    where: Mapping[str, Cell | Sequence[Cell]] | None = None,
+    leave_out: str | Sequence[str] | None = None,
+    recode: Mapping[str, Mapping[Cell, Cell]] | None = None,
+    divide_by: Mapping[str, float] | None = None,
+    not_genes: str | Sequence[str] | None = None,
+    confirm: str | Sequence[str] | None = None,
 ) -> pd.DataFrame:
     """Score new patients. A higher score means higher risk.
+
+    Scaling a cohort on itself erases its level of risk. So groups and absolute risks need a stated basis: one of
+    ``like``, ``reference`` and ``typical``.
 
     Parameters
     ----------
     signature
         A ``Signature`` or its file.
     expression
-        One cohort: a DataFrame of samples x genes, a ``Cohort``, or a file in any format that a study takes.
+        One cohort: a DataFrame of samples x genes, a Series, an AnnData, a ``Cohort``, or a file as in a study.
+    like
+        The samples were measured as this training cohort was. Its scaling and baseline hazards apply, even to one
+        patient.
     reference
-        A cohort from the same platform, from which the scaling is learned. With it, ``expression`` may be
-        a single patient. A ``rank`` signature needs none.
-    **reading
-        The study keys ``scale``, ``probes``, ``gene``, ``sheet`` and ``object``, for files.
+        An ordinary cohort on the samples' platform, which gives the scaling. One patient is then enough.
+    typical
+        The scored cohort is itself an ordinary mix of patients, as ``validate`` assumes of a test cohort.
+    clinical
+        The patients' table, for a model with covariates.
+    horizon
+        The times of the absolute risks, in the unit of the training study.
+    scale, probes, gene, gene_ids, sheet, object, assay, sample, patient, samples_in, all_samples
+        As the study keys of these names.
+    missing_values, where, leave_out, recode, divide_by, not_genes, confirm
+        Likewise.
 
     Returns
     -------
     DataFrame
-        ``sample``, ``score`` and ``group`` (``high`` or ``low``), sorted by sample. Missing genes are
-        reported in a ``DataWarning``, and fewer than half of the signature's are an error.
+        ``sample``, ``score`` and ``percentile``, sorted by sample. On a basis also ``group`` (``high`` or ``low``)
+        and, for the horizon 60, ``risk_60``. What was dropped or is missing is told in a ``DataWarning``.
+
+    Examples
+    --------
+    >>> import jointomics as jo
+    >>> study = jo.example()
+    >>> signature = jo.fit(study, train=["GSE1992", "GSE3143"])
+    >>> jo.score(signature, study["GSE4335"], typical=True, horizon=60).columns.tolist()
+    ['sample', 'score', 'percentile', 'group', 'risk_60']
     """
-    table, notes = score_with_notes(signature, expression, reference=reference, **reading)
-    for note in notes:
+    scores = score_with_notes(**locals())
+    for note in scores.notes:
         warnings.warn(note, DataWarning, stacklevel=2)
-    return table
+    return scores.table
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """``inputs`` are the files of patients that were read."""
+
+    table: pd.DataFrame
+    notes: list[str]
+    inputs: Sequence[Path]
 
 
 def score_with_notes(
-    signature: Signature | PathLike, expression: Expression, *, reference: Expression | None = None, **reading: Any
-) -> tuple[pd.DataFrame, list[str]]:
-    model = signature if isinstance(signature, Signature) else read_signature(signature)
-    notes: list[str] = []
+    signature: Signature | PathLike,
+    expression: ExpressionSource,
+    *,
+    like: str | None,
+    reference: ExpressionSource | None,
+    typical: bool,
+    horizon: float | Sequence[float] | None,
+    **reading: Any,
+) -> Scores:
+    horizons = horizons_of(horizon)
+    bases = (like is not None) + (reference is not None) + bool(typical)
+    if bases > 1:
+        raise InputError(f"Give one basis only: {BASES}.")
+    if horizons and not bases:
+        raise InputError(f"Absolute risks need a basis: {BASES}.")
+    if not isinstance(signature, Signature):
+        signature = read_signature(signature)
+    if like is not None:
+        _require_known(signature, like)
+    new = read_new_patients(
+        expression,
+        reference=reference,
+        genes=signature.scaling_genes,
+        per_sample=like is not None or signature.per_sample,
+        log_offset=signature.marks[like].log_offset if like in signature.marks else None,
+        **reading,
+    )
+    notes = list(new.notes)
+    _require_covariates(signature, new.cohort)
+    if like is None and (bases or not signature.per_sample):
+        _require_size(new)
 
-    def matrix(source: Expression, *, per_sample: bool) -> Matrix:
-        if isinstance(source, Cohort):
-            return source.matrix
-        if not isinstance(source, str | os.PathLike):
-            return Matrix.from_frame(source.to_frame().T if isinstance(source, pd.Series) else source)
-        from jointomics.io.expression import read_expression
+    def view_of(cohort: CohortData) -> View:
+        name, gene_ids = like or NEW_PATIENTS, cohort.reading.gene_ids
+        return signature.view_of(cohort.matrix, cohort.clinical, counts=cohort.counts, name=name, gene_ids=gene_ids)
 
-        read, changes = read_expression(source, genes=model.scaling_genes, per_sample=per_sample, **reading)
-        notes.extend(f"{os.fspath(source)}: {change}" for change in changes)
-        return read
+    model, patients, peers = signature.model, view_of(new.cohort), None
+    try:
+        if new.reference is not None:
+            patients, peers = _on_shared_genes(patients, view_of(new.reference))
+        notes += _gene_notes(signature, patients)
+        if peers is not None:
+            model = model.including(peers)
+        if like is not None or peers is not None:
+            model = model.cut_for(patients.names[0])
+        prediction = model.predict(patients)
+    except NotEstimable as error:
+        raise InputError(
+            f"Cannot score: {error}. The signature has {some(signature.genes, 3)}, and the expression "
+            f"{some(new.cohort.genes, 3)}."
+        ) from error
 
-    patients = matrix(expression, per_sample=model.per_sample or reference is not None)
-    table, scoring_notes = model.apply(patients, None if reference is None else matrix(reference, per_sample=False))
-    return table, [*notes, *scoring_notes]
+    among = prediction.risk
+    if peers is not None and not signature.covariates:
+        among = model.predict(peers).risk
+    columns = {"sample": new.cohort.samples, "score": prediction.risk, "percentile": _percentiles(prediction.risk, among)}
+    if len(among) < FEWEST_TO_SCALE:
+        notes.append(f"Percentiles need at least {FEWEST_TO_SCALE} patients, so they are empty.")
+    if bases:
+        columns["group"] = np.where(prediction.high_risk, "high", "low").astype(object)  # type: ignore[arg-type]
+        columns |= _risks(prediction, horizons, notes)
+    if signature.covariates:
+        gene_scores = model.gene_score(model.fitted.apply(patients))
+        columns["gene_score_sd"] = standardised(gene_scores, patients, levels_of(gene_scores, patients, model.levels))
+        notes += [f"Covariates: {note}." for note in model.covariates.notes(patients.covariates)]  # type: ignore[union-attr]
+    if bases and model.correction.leaves_cohort_differences and not signature.model.levels:
+        notes.append("This signature's cut was fixed on its training platforms, and may be far off here. Fit it again.")
+    return Scores(pd.DataFrame(columns), notes, new.inputs)
+
+
+def _require_known(signature: Signature, like: str) -> None:
+    known = [name for name, level in signature.model.levels.items() if level.sd > 0]
+    if like in known:
+        return
+    if not known:
+        raise InputError("This signature holds no training cohort's scaling. Fit it again, or give --reference.")
+    raise InputError(f"The signature has no scaling for {like!r}, only for {some(known, 20)}.")
+
+
+def _require_size(new: NewPatients) -> None:
+    cohort = new.cohort if new.reference is None else new.reference
+    if len(cohort) < FEWEST_TO_SCALE:
+        raise InputError(
+            f"Scaling needs a cohort of at least {FEWEST_TO_SCALE} samples, and the "
+            f"{'expression' if new.reference is None else 'reference'} has {len(cohort)}. Give --reference a larger "
+            "cohort on the same platform, or --like a training cohort that was measured in the same way."
+        )
+
+
+def _require_covariates(signature: Signature, cohort: CohortData) -> None:
+    """A gap is imputed. A whole column is not, since it is more likely misnamed than unknown."""
+    absent = [name for name in signature.covariates if name not in cohort.clinical.columns]
+    if absent:
+        raise InputError(
+            f"The model needs {some(absent, 20)}, and the patients' table has {some(cohort.clinical.columns, 12) or 'no columns'}. "
+            "Give --clinical a table with these columns. Leave a cell empty to have it imputed."
+        )
+    if signature.model.covariates is not None:
+        signature.model.covariates.require_same_units(cohort.clinical)
+
+
+def _on_shared_genes(patients: View, reference: View) -> tuple[View, View]:
+    """Both are scaled on the genes that both have."""
+    shared = patients.parts[0].has & reference.parts[0].has
+    first, second = (replace(view, parts=(view.parts[0].limited_to(shared),)) for view in (patients, reference))
+    return first, second
+
+
+def _gene_notes(signature: Signature, patients: View) -> list[str]:
+    has = patients.parts[0].has
+    absent = signature.scaling_genes[~has]
+    used = signature.genes[signature.weights != 0]
+    missing = used[used.isin(absent)]
+    notes = [f"{note.capitalize()}; {some(missing)} missing." for note in enough_genes(len(used) - len(missing), len(used))]
+    if len(absent):
+        notes.append(f"Scaled on {int(has.sum()):,} of the fit's {count(len(has), 'gene')}, so scores differ a little.")
+    return notes
+
+
+def _percentiles(scores: Floats, among: Floats) -> Floats:
+    """The share of ``among`` below each score, with half of those that equal it."""
+    if len(among) < FEWEST_TO_SCALE:
+        return np.full(len(scores), np.nan)
+    # Rounded, so that a patient who is also in the reference ties with themselves.
+    scale = np.abs(among).max() or 1.0
+    ordered, places = np.sort((among / scale).round(12)), (scores / scale).round(12)
+    return np.asarray(50 * (ordered.searchsorted(places, "left") + ordered.searchsorted(places, "right")) / len(among))
+
+
+def _risks(prediction: Prediction, horizons: Sequence[float], notes: list[str]) -> dict[str, Floats]:
+    """A column for each horizon. Where it is empty, the reason goes to ``notes``."""
+    columns = {}
+    for horizon in horizons:
+        try:
+            if prediction.incidence is None:
+                raise NotEstimable("the signature has no baseline hazards, so fit it again")
+            columns[risk_column(horizon)] = prediction.incidence(np.array([horizon]))[:, 0]
+        except NotEstimable as reason:
+            columns[risk_column(horizon)] = np.full(len(prediction.risk), np.nan)
+            notes.append(f"{risk_column(horizon)} is empty: {reason}.")
+    return columns

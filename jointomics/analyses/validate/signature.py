@@ -1,20 +1,30 @@
-"""A fitted signature with everything that scoring new patients needs."""
+"""A fitted model with everything that handing it over needs."""
 
+import json
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
+from jointomics.analyses.validate.training_cohorts import TrainingCohort
 from jointomics.arrays import Floats
-from jointomics.corrections.base import FEWEST_TO_SCALE
-from jointomics.corrections.scaled import Moments, Scaled
-from jointomics.engine.gene_weights import JOINT_METHODS
-from jointomics.engine.signature_method import FittedSignature, enough_genes
+from jointomics.corrections.scaled import Moments
+from jointomics.engine.model import Calibration, Model
 from jointomics.errors import InputError, NotEstimable, count, some
+from jointomics.genes.finder import GeneFinder
 from jointomics.io.atomic import PathLike
+from jointomics.learners.base import LinearScore
 from jointomics.study.matrix import Matrix
 from jointomics.study.view import Part, View
+from jointomics.survival.evaluation import Z_95, two_sided_p
+
+NEW_PATIENTS = "new patients"
+"""The name of a cohort that the model does not know."""
+USUAL_SCORES = (-2.5, 2.5)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -23,39 +33,71 @@ class Signature:
 
     Attributes
     ----------
-    method
-        How expression is scaled.
-    genes, weights, p
-        The signature, strongest gene first.
-    means
-        Each gene's mean among the scaled training patients, which stands in for a gene that a cohort lacks.
-    cut
-        Scores from here up are high risk. None for ``meta``, which cuts at the scored cohort's median.
-    scaling_genes
-        All the genes of the fit, sorted. Scaling uses them all.
-    target
-        For ``combat``, the moments of those genes, onto which a new cohort is mapped.
+    model
+        The same object that ``validate`` judges.
+    p
+        Each gene's p in the screen.
     training
-        The cohorts and settings of the fit, for the record.
+        The cohorts and settings of the fit, for the record. ``training["model"]`` names the model, also where
+        ``best`` chose it. ``training["notes"]`` says what was dropped or changed. A file keeps only
+        ``training["model_notes"]``, since the others may name samples.
+    marks
+        By training cohort, what it can be recognised by.
+    gene_ids
+        The study key of that name.
     """
 
-    method: str
-    genes: pd.Index
-    weights: Floats
+    model: Model
     p: Floats
-    means: Floats
-    cut: float | None
-    scaling_genes: pd.Index
-    target: Moments | None
     training: dict[str, Any]
+    marks: Mapping[str, TrainingCohort]
+    gene_ids: str | None = None
 
-    @staticmethod
-    def of(fitted: FittedSignature, method: str, train: View, training: dict[str, Any]) -> "Signature":
-        merged, p = fitted.all_genes.merged, fitted.all_genes.p(fitted.genes)
-        means = merged.train.block(fitted.genes).mean(axis=1)
-        genes = train.genes[fitted.genes]
-        target = getattr(merged.fitted, "target", None)
-        return Signature(method, genes, fitted.weights, p, means, fitted.cut, train.genes, target, training)
+    @property
+    def method(self) -> str:
+        """How expression is corrected."""
+        return self.model.correction.name
+
+    @property
+    def genes(self) -> pd.Index:
+        """The genes that the learner was given, strongest first."""
+        return self.model.gene_names
+
+    @property
+    def weights(self) -> Floats:
+        """NaN unless the score is a weighted sum."""
+        weights = self.model.gene_score.scorer.weights
+        return np.full(len(self.p), np.nan) if weights is None else weights
+
+    @property
+    def means(self) -> Floats:
+        """Each gene's mean among the corrected training patients, which stands in where a cohort lacks it."""
+        return self.model.gene_score.means
+
+    @property
+    def cut(self) -> float | None:
+        """Scores from here up are high risk. None where the median of the cohort in the basis is used."""
+        return self.model.cut
+
+    @property
+    def scaling_genes(self) -> pd.Index:
+        """All the genes of the fit, sorted. Scaling uses them all."""
+        return self.model.scaling_genes
+
+    @property
+    def target(self) -> Moments | None:
+        """For ``combat``, the moments of the scaling genes, onto which a new cohort is mapped."""
+        return getattr(self.model.fitted, "target", None)
+
+    @property
+    def covariates(self) -> list[str]:
+        """The clinical columns that ``score`` needs."""
+        return [] if self.model.covariates is None else self.model.covariates.names
+
+    @property
+    def per_sample(self) -> bool:
+        """Whether a patient's score depends on nobody else."""
+        return self.model.correction.fewest_samples == 1 and not self.covariates
 
     @property
     def table(self) -> pd.DataFrame:
@@ -63,68 +105,100 @@ class Signature:
         return pd.DataFrame({"gene": self.genes, "weight": self.weights, "p": self.p})
 
     @property
-    def per_sample(self) -> bool:
-        """Whether a patient's score depends on nobody else."""
-        return JOINT_METHODS[self.method].fewest_samples == 1
+    def formula(self) -> str | None:
+        """The genes' score in terms of corrected expression, or None if it is not linear. Odd names are quoted."""
+        scorer = self.model.gene_score.scorer
+        if scorer.weights is None:
+            return None
+        terms = [f"{weight:+.6g} * {_quoted(gene)}" for gene, weight in zip(self.genes, scorer.weights, strict=True) if weight]
+        if isinstance(scorer, LinearScore) and scorer.intercept:
+            terms.append(f"{scorer.intercept:+.6g}")
+        total = " ".join(f"{term[0]} {term[1:]}" for term in terms).removeprefix("+ ") or "0"
+        return f"{'gene_score' if self.covariates else 'score'} = {total}"
+
+    @property
+    def cox_table(self) -> pd.DataFrame:
+        """The model behind the risks: ``term``, ``coef``, ``se``, ``hr``, ``hr_low``, ``hr_high`` and ``p``.
+
+        The term ``score`` is one SD of the cross-fitted score. Others are one unit, or a category against the commonest.
+        """
+        table = pd.DataFrame(self._calibration.table())
+        coef, se = table["coef"].where(table["se"].notna()).to_numpy(), table["se"].to_numpy()
+        with np.errstate(over="ignore"):
+            hr, low, high = np.exp([coef, coef - Z_95 * se, coef + Z_95 * se])
+        return table.assign(hr=hr, hr_low=low, hr_high=high, p=two_sided_p(coef / se))
+
+    @property
+    def effects(self) -> pd.DataFrame:
+        """The axes of a nomogram: what each ``value`` of each ``term`` adds to the ``log_hazard``.
+
+        A ``continuous`` term has the two ends of its usual range, and is linear between them. The score is in SDs.
+        """
+        coef, coding = self._calibration.hazards.coef, self.model.covariates
+        rows: list[tuple[str, Any, bool, float]] = [("score", value, True, coef[0] * value) for value in USUAL_SCORES]
+        for column in coding.columns if coding else []:
+            assert coding is not None
+            values = coding.usual_values(column.name)
+            encoded = coding.encode(pd.DataFrame({column.name: values}).reindex(columns=coding.names))
+            added = encoded.to_numpy() @ np.where(encoded.columns.isin(column.terms), coef[1:], 0.0)
+            rows += [(column.name, value, column.levels is None, part) for value, part in zip(values, added, strict=True)]
+        return pd.DataFrame(rows, columns=["term", "value", "continuous", "log_hazard"], dtype=object).astype(
+            {"continuous": bool, "log_hazard": float}
+        )
+
+    def risk_at(self, log_hazard: ArrayLike, horizon: float) -> Floats:
+        """The bottom axis of a nomogram: the risk by ``horizon`` for sums of ``effects``, in a new cohort.
+
+        Any competing cause is held at its hazard in an average patient, whereas ``score`` gives each their own.
+        """
+        sums = np.atleast_1d(np.asarray(log_hazard, np.float64))
+        try:
+            return self._calibration.hazards.pooled.incidence(sums, np.zeros(len(sums)), np.array([horizon]))[:, 0]
+        except NotEstimable as reason:
+            raise InputError(f"There is no risk at {horizon:g}: {reason}.") from reason
+
+    @property
+    def _calibration(self) -> Calibration:
+        if self.model.calibration is None:
+            raise InputError("This signature has no baseline hazards. Fit it again, on enough events.")
+        return self.model.calibration
 
     def save(self, file: PathLike) -> None:
-        """Write one JSON file, which every later release reads."""
+        """Write one JSON file, which every later release reads. It holds no patient's values or ids."""
         from jointomics.analyses.validate.signature_file import write_signature
 
         write_signature(self, file)
 
     def __repr__(self) -> str:
-        return f"<Signature of {count(len(self.genes), 'gene')} by {self.method}: {some(self.genes)}>"
+        used = self.genes[self.weights != 0]
+        return f"<Signature of {count(len(used), 'gene')} by {self.method}: {some(used)}>"
 
-    def apply(self, patients: Matrix, reference: Matrix | None = None) -> tuple[pd.DataFrame, list[str]]:
-        """The table of scores, and notes. The scaling is learned from ``reference``, or else from ``patients``."""
-        cohort = patients if reference is None or self.per_sample else reference
-        present = self.scaling_genes.isin(patients.genes) & self.scaling_genes.isin(cohort.genes)
-        shared = self.scaling_genes[present]
-        places = shared.get_indexer(self.genes)
-        found = places >= 0
-        try:
-            notes = [
-                f"{note.capitalize()}; {some(self.genes[~found])} missing."
-                for note in enough_genes(int(found.sum()), len(found))
-            ]
-            self._require_size(cohort, is_reference=reference is not None)
-            target = self.target and Moments(
-                self.target.n[present], self.target.mean[present], self.target.squares[present]
-            )
-            scalings = JOINT_METHODS[self.method].learn_new([_whole(cohort, shared)], target)  # type: ignore[attr-defined]
-        except NotEstimable as error:
-            raise InputError(
-                f"Cannot score: {error}. The signature has {some(self.genes, 3)}, and the expression "
-                f"{some(patients.genes, 3)}."
-            ) from error
-        if not present.all():
-            notes.append(
-                f"Scaled on {len(shared):,} of the fit's {count(len(present), 'gene')}, so the cut is approximate."
-            )
+    def view_of(
+        self,
+        matrix: Matrix,
+        clinical: pd.DataFrame | None = None,
+        *,
+        counts: Matrix | None = None,
+        name: str = NEW_PATIENTS,
+        gene_ids: str | None = None,
+    ) -> View:
+        """All patients of a matrix on the genes of the fit, by whatever ids the matrix knows them."""
+        rows = GeneFinder(matrix.genes, gene_ids).find(self.scaling_genes.tolist(), self.gene_ids)
+        covariates = None if clinical is None else clinical.reindex(columns=self.covariates)
+        part = Part(name, matrix, np.arange(len(matrix.samples)), rows, None, covariates, counts=counts)
+        return View((part,), self.scaling_genes)
 
-        def scores(matrix: Matrix) -> Floats:
-            sums = Scaled([_whole(matrix, shared)], scalings).scores(places[None, found], self.weights[None, found])
-            return np.asarray(sums[0] + self.weights[~found] @ self.means[~found])
-
-        score = scores(patients)
-        cut = np.median(scores(cohort)) if self.cut is None else self.cut
-        if self.cut is None:
-            notes.append(
-                f"Groups are cut at the median of the {'scored' if reference is None else 'reference'} cohort."
-            )
-        group = np.where(score >= cut, "high", "low").astype(object)
-        return pd.DataFrame({"sample": patients.samples, "score": score, "group": group}), notes
-
-    def _require_size(self, cohort: Matrix, *, is_reference: bool) -> None:
-        if not self.per_sample and len(cohort.samples) < FEWEST_TO_SCALE:
-            raise InputError(
-                f"The method {self.method} scales each gene across a cohort of at least {FEWEST_TO_SCALE} samples, and "
-                f"the {'reference' if is_reference else 'expression'} has {len(cohort.samples)}. Give --reference a "
-                "larger cohort measured on the same platform, or fit with --method rank, which scores one patient "
-                "at a time."
-            )
+    def trained_on(self, name: str, patients: Part) -> str | None:
+        """Why this cohort is taken for one of the training cohorts, if it is."""
+        for cohort, marks in self.marks.items():
+            evidence = marks.evidence(patients)
+            if evidence:
+                return f"it shares {evidence} with the training cohort {cohort}"
+        if name in [cohort["cohort"] for cohort in self.training["cohorts"]]:
+            return "a training cohort had this name"
+        return None
 
 
-def _whole(matrix: Matrix, genes: pd.Index) -> Part:
-    return Part("scored", matrix, np.arange(len(matrix.samples)), matrix.genes.get_indexer(genes))
+def _quoted(name: str) -> str:
+    """HLA-A must not read as a difference, nor any name as a command."""
+    return name if re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII) else json.dumps(name)

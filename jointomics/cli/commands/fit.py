@@ -4,8 +4,9 @@ from typing import Annotated
 from typer import Option
 
 import jointomics as jo
+from jointomics.cli import model_options as model
 from jointomics.cli import terminal
-from jointomics.cli.options import Endpoint, Jobs, Quiet, StudyArgument
+from jointomics.cli.options import Endpoint, Jobs, Quiet, RandomSeed, SharedGenes, StudyArgument
 
 GENES_SHOWN = 10
 
@@ -13,26 +14,58 @@ GENES_SHOWN = 10
 def fit(
     study: StudyArgument,
     out: Annotated[Path, Option(metavar="FILE", help="The signature, as JSON.")],
-    method: Annotated[
-        str, Option(help="zscore1, zscore2, combat, meta, centre, or rank, which can score one patient at a time.")
-    ] = "zscore1",
-    genes: Annotated[int, Option(help="Genes in the signature.")] = 100,
-    stratify: Annotated[bool, Option("--stratify", help="Screen genes within each cohort.")] = False,
+    method: Annotated[list[str] | None, Option(help=model.METHOD_HELP, show_default="zscore1")] = None,
+    genes: model.Genes = None,
+    signature: model.SignatureFiles = None,
+    candidates: model.Candidates = None,
+    selector: Annotated[list[str] | None, Option(help=model.SELECTOR_HELP, show_default="none")] = None,
+    learner: Annotated[list[str] | None, Option(help=model.LEARNER_HELP, show_default="signature")] = None,
+    with_covariates: model.WithCovariates = False,
+    stratify: model.Stratify = False,
+    train: Annotated[
+        list[str] | None, Option(metavar="COHORT", help="Fit on this cohort only. Repeatable.", show_default="all")
+    ] = None,
+    shared_genes: SharedGenes = "most",
     endpoint: Endpoint = None,
+    keep_duplicates: Annotated[bool, Option("--keep-duplicates", help="Train on every sample of a patient.")] = False,
+    seed: RandomSeed = 0,
     jobs: Jobs = None,
     quiet: Quiet = False,
 ) -> None:
-    """Fit a signature on all cohorts, and save it for scoring."""
+    """Fit one model, and save it for scoring. Options may be repeated only for the learner best to choose."""
+    from jointomics.analyses.validate.signature_file import write_signature
     from jointomics.io.atomic import check_file
     from jointomics.report.formatting import plain_table
 
     terminal.silence(quiet)
-    check_file(out)
+    lists = [path for path in (candidates, *(signature or [])) if path is not None]
+    check_file(out, lists)
     cohorts = jo.read_study(study, endpoint=endpoint)
     check_file(out, cohorts.inputs)
-    signature = jo.fit(cohorts, method=method, genes=genes, stratify=stratify, jobs=jobs)
-    signature.training["endpoint"] = endpoint
-    terminal.say_notes(signature.training["notes"])
-    signature.save(out)
-    terminal.show(plain_table(signature.table.head(GENES_SHOWN)))
-    terminal.say(f"All {len(signature.genes)} genes are in {out}. To learn how well they predict, run validate.")
+    fitted = jo.fit(
+        cohorts,
+        method=method or "zscore1",
+        genes=genes,
+        signature=signature or None,
+        candidates=candidates,
+        selector=selector,
+        learner=learner,
+        with_covariates=with_covariates,
+        stratify=stratify,
+        train=train,
+        shared_genes=shared_genes,
+        keep_duplicates=keep_duplicates,
+        seed=seed,
+        jobs=jobs,
+        progress=not quiet,
+    )
+    fitted.training["endpoint"] = endpoint
+    terminal.say_notes(fitted.training["notes"])
+    write_signature(fitted, out, [*lists, *cohorts.inputs])
+    used = fitted.table[fitted.weights != 0]
+    terminal.show(plain_table(used.head(GENES_SHOWN)))
+    if fitted.formula is not None:
+        terminal.show(f"\nWith expression corrected by {fitted.method}:\n{fitted.formula}")
+    if fitted.model.calibration is not None:
+        terminal.show(f"\nRisks come from this Cox model, with the score per SD:\n{plain_table(fitted.cox_table)}")
+    terminal.say(f"The model of {len(used):,} genes is in {out}. To learn how well it predicts, run validate.")

@@ -4,43 +4,181 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import ROOT, cli, small_cohort, small_study
+from sksurv.linear_model import CoxPHSurvivalAnalysis
 
 import jointomics as jo
+from jointomics.learners.catalogue import LEARNERS
+from jointomics.study.outcome import Outcome
 
-pytestmark = pytest.mark.filterwarnings("ignore:Groups are cut")
+pytestmark = pytest.mark.filterwarnings("ignore::jointomics.errors.DataWarning")
 
 METHODS = ["zscore1", "zscore2", "combat", "meta", "rank", "centre"]
 STORED = ROOT / "tests" / "stored"
 
 
-@pytest.mark.parametrize("method", METHODS)
+QUICK = {"nulls": 0, "bootstrap": 0, "jobs": 1}
+SHARED = ["sample", "score", "group", "risk_24"]
+
+
+def saved(signature, folder):
+    signature.save(folder / "s.json")
+    return folder / "s.json"
+
+
+@pytest.mark.parametrize("method", [*METHODS, "none"])
 def test_a_saved_signature_scores_as_validate_does(example, method, tmp_path):
-    expected = jo.validate(example, methods=method, test="GSE4335", nulls=0, bootstrap=0).scores
-    jo.fit(example.with_cohorts(list(example)[:2]), method=method).save(tmp_path / "s.json")
-    found = jo.score(tmp_path / "s.json", example["GSE4335"].expression.assign(extra=1.0).iloc[::-1, ::-1])
-    pd.testing.assert_frame_equal(found, expected[["sample", "score", "group"]], check_exact=True)
+    expected = jo.validate(example, methods=method, test="GSE4335", horizon=24, **QUICK).scores
+    file = saved(jo.fit(example.with_cohorts(list(example)[:2]), method=method), tmp_path)
+    new = example["GSE4335"].expression.assign(extra=1.0).iloc[::-1, ::-1]
+    found = jo.score(file, new, typical=True, horizon=24)
+    pd.testing.assert_frame_equal(found[SHARED], expected[SHARED], check_exact=True)
+
+
+@pytest.mark.parametrize("with_covariates", [False, True])
+@pytest.mark.parametrize("learner", [*LEARNERS, "best"])
+def test_every_learner_is_saved_as_it_was_validated(learner, with_covariates, tmp_path):
+    cohorts = [small_cohort(name, n=50, genes=8, effect=1.2) for name in "BAC"]
+    gappy = [jo.Cohort(c.name, c.expression, c.clinical.assign(age=c.clinical.age.iloc[5:])) for c in cohorts]
+    study = jo.Study(gappy, covariates=["age", "type"])
+    options = {"genes": 4, "with_covariates": with_covariates, "seed": 3, "learner": learner}
+    if learner == "best":
+        options |= {"learner": ["best", "signature", "ridge"], "selector": ["none", "stepwise"]}
+    scores = jo.validate(study, methods="combat", test="C", horizon=24, **options, **QUICK).scores
+    expected = scores[scores.method == "combat"].tail(50).reset_index(drop=True)
+    file = saved(jo.fit(study.with_cohorts([study["A"], study["B"]]), method="combat", jobs=1, **options), tmp_path)
+    found = jo.score(file, study["C"].expression, clinical=study["C"].clinical, typical=True, horizon=24)
+    assert found.risk_24.between(0, 1).all()
+    pd.testing.assert_frame_equal(found[SHARED], expected[SHARED], check_exact=True)
+
+
+def test_fit_with_train_is_the_model_of_validate_with_train():
+    a, b, c = small_study()
+    narrower = [jo.Cohort(x.name, x.expression.iloc[:, :last], x.clinical) for x, last in ((b, 26), (c, 22))]
+    study = jo.Study([a, *narrower])
+    scores = jo.validate(study, methods="zscore1", train="A", genes=6, horizon=24, **QUICK).scores
+    signature = jo.fit(study, train="A", genes=6)
+    for name in "BC":
+        expected = scores[scores.test == name].reset_index(drop=True)
+        found = jo.score(signature, study[name], typical=True, horizon=24)
+        pd.testing.assert_frame_equal(found[SHARED], expected[SHARED], check_exact=True)
 
 
 @pytest.mark.parametrize("method", METHODS)
 def test_one_patient_with_a_reference_scores_as_in_that_cohort(method):
     signature, new = jo.fit(small_study("AB"), method=method, genes=5), small_cohort("C").expression
-    whole = jo.score(signature, new)
+    whole = jo.score(signature, new, typical=True, horizon=24)
     for row in (0, 7):
-        alone = jo.score(signature, new.iloc[[row]], reference=None if method == "rank" else new)
-        pd.testing.assert_frame_equal(alone, whole.iloc[[row]].reset_index(drop=True), rtol=1e-13)
+        alone = jo.score(signature, new.iloc[[row]], reference=new, horizon=24)
+        pd.testing.assert_frame_equal(alone, whole.iloc[[row]].reset_index(drop=True), rtol=1e-12)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_patients_like_a_training_cohort_keep_their_risk_whoever_is_scored_with_them(method, tmp_path):
+    study = small_study(effect=1.2)
+    file, new = saved(jo.fit(study, method=method, genes=3), tmp_path), study["A"].expression
+    whole = jo.score(file, new, like="A", horizon=24)
+    for mild in (whole.nsmallest(15, "score").sort_index(), whole.nsmallest(1, "score")):
+        found = jo.score(file, new.loc[mild["sample"]], like="A", horizon=24)
+        pd.testing.assert_frame_equal(found[SHARED], mild[SHARED].reset_index(drop=True), rtol=1e-12)
+        assert set(found.group) == {"low"}
+
+
+def test_groups_and_risks_need_one_basis():
+    signature, new = jo.fit(small_study(), genes=5), small_cohort("N").expression
+    plain = jo.score(signature, new)
+    assert plain.columns.tolist() == ["sample", "score", "percentile"]
+    np.testing.assert_allclose(plain.percentile, 100 * (plain.score.rank() - 0.5) / 80)
+    with pytest.raises(jo.InputError, match=r"need a basis: --like.*--reference.*--typical"):
+        jo.score(signature, new, horizon=24)
+    with pytest.raises(jo.InputError, match="one basis only"):
+        jo.score(signature, new, typical=True, like="A")
+    with pytest.raises(jo.InputError, match="no scaling for 'Z', only for 'A', 'B', 'C'"):
+        jo.score(signature, new, like="Z")
 
 
 def test_a_cohort_too_small_to_scale_is_refused_with_the_remedies():
-    with pytest.raises(jo.InputError, match=r"at least 10.*has 9.*--reference.*--method rank"):
-        jo.score(jo.fit(small_study(), genes=5), small_cohort("N").expression[:9])
+    new = small_cohort("N").expression
+    with pytest.raises(jo.InputError, match=r"at least 10.*has 9.*--reference.*--like"):
+        jo.score(jo.fit(small_study(), genes=5), new[:9])
+    ranks = jo.fit(small_study(), method="rank", genes=5)
+    assert jo.score(ranks, new[:1]).score[0] == pytest.approx(jo.score(ranks, new).score[0])
+
+
+def test_a_risk_beyond_the_training_follow_up_is_empty():
+    with pytest.warns(jo.DataWarning, match="risk_500 is empty: the training follow-up ends at"):
+        found = jo.score(jo.fit(small_study(), genes=5), small_cohort("N"), typical=True, horizon=[12, 24, 500])
+    assert (found.risk_12 < found.risk_24).all()
+    assert found.risk_500.isna().all()
+
+
+def test_covariates_must_be_given_and_in_their_unit():
+    signature, new = jo.fit(small_study(covariates=["age"]), genes=5, with_covariates=True), small_cohort("N")
+    with pytest.raises(jo.InputError, match=r"needs 'age'.*--clinical"):
+        jo.score(signature, new.expression, typical=True)
+    with pytest.raises(jo.InputError, match=r"'age'.*unit"):
+        jo.score(signature, new.expression, clinical=new.clinical.assign(age=new.clinical.age * 365), typical=True)
+
+
+def test_a_nomogram_gives_the_risks_of_score():
+    signature = jo.fit(small_study(covariates=["age", "type"]), genes=5, with_covariates=True)
+    new = small_cohort("N")
+    found, axes = jo.score(signature, new, typical=True, horizon=24), dict(list(signature.effects.groupby("term")))
+    total = new.clinical["type"].map(axes["type"].set_index("value").log_hazard).to_numpy(float)
+    for term, values in (("score", found.gene_score_sd), ("age", new.clinical.age)):
+        total = total + np.polyval(np.polyfit(axes[term].value.astype(float), axes[term].log_hazard, 1), values)
+    np.testing.assert_allclose(signature.risk_at(total, 24), found.risk_24)
+
+
+def test_a_file_holds_no_patients_ids_or_values(tmp_path):
+    rng, cohorts = np.random.default_rng(0), []
+    for cohort in (small_cohort("A"), small_cohort("B"), small_cohort("Tiny", n=2)):
+        times = cohort.outcome.time + rng.random(len(cohort))
+        cohorts.append(cohort.with_outcome(Outcome(times, cohort.outcome.event)))
+        cohorts[-1].notes.append(f"{cohort.samples[0]} was doubted.")
+    study = jo.Study(cohorts, covariates=["age"])
+    text = saved(jo.fit(study, method="centre", genes=5, with_covariates=True), tmp_path).read_text()
+    numbers = []
+    json.loads(text, parse_float=lambda digits: numbers.append(abs(float(digits))))
+    private = [study["Tiny"].expression.mean()]
+    for cohort in study:
+        assert not any(sample in text for sample in cohort.samples)
+        private += [cohort.time, cohort.clinical.age, cohort.expression.to_numpy().ravel()]
+    assert not np.isin(np.concatenate(private).round(9), np.round(numbers, 9)).any()
+    ends = jo.read_signature(tmp_path / "s.json").effects.query("term == 'age'").value.astype(float)
+    assert not np.isin(ends.round(6), study.view().covariates.age.round(6)).any()
+
+
+def test_the_formula_is_the_score_and_keeps_names_as_text():
+    names = {"g000": "HLA-A", "g001": '=cmd|"x"'}
+    study = jo.Study(jo.Cohort(c.name, c.expression.rename(columns=names), c.clinical) for c in small_study())
+    weights = {"HLA-A": 1.5, '=cmd|"x"': -0.25, "g002": 2.0}
+    formula = jo.fit(study, signature=weights).formula
+    assert formula == 'score = - 0.25 * "=cmd|\\"x\\"" + 1.5 * "HLA-A" + 2 * g002'
+    assert jo.fit(study, genes=3, learner="forest").formula is None
+
+
+def test_an_estimator_from_outside_scores_in_memory_but_is_not_saved(tmp_path):
+    signature = jo.fit(small_study(), genes=3, learner=CoxPHSurvivalAnalysis(alpha=1), jobs=1)
+    assert jo.score(signature, small_cohort("N"), typical=True, horizon=24).risk_24.between(0, 1).all()
+    with pytest.raises(jo.InputError, match=r"cannot be saved.*pickle"):
+        signature.save(tmp_path / "s.json")
+    assert not list(tmp_path.iterdir())
+
+
+def test_several_models_need_best_to_choose():
+    with pytest.raises(jo.InputError, match=r"2 models.*best"):
+        jo.fit(small_study(), genes=[2, 5])
+    signature = jo.fit(small_study(effect=1.2), genes=[1, 25], learner=["signature", "best"])
+    assert signature.training["model"]["size"] == 1
+    assert "best chose" in signature.training["notes"][-1]
 
 
 @pytest.mark.parametrize("method", ["zscore1", "combat"])
 def test_missing_genes_are_counted_and_leave_the_cut_in_place(method):
     signature, new = jo.fit(small_study(), method=method, genes=3), small_cohort("N", n=400).expression
     with pytest.warns(jo.DataWarning) as caught:
-        found = jo.score(signature, new.drop(columns=signature.genes[0]))
-    assert "2 of 3 genes" in str(caught[0].message)
+        found = jo.score(signature, new.drop(columns=signature.genes[0]), typical=True)
+    assert any("2 of 3 genes" in str(warning.message) for warning in caught)
     assert 0.35 < (found.group == "high").mean() < 0.65
     with pytest.raises(jo.InputError, match=r"only 1 of 3 genes.*50%"):
         jo.score(signature, new.drop(columns=signature.genes[:2]))
@@ -55,7 +193,7 @@ def test_a_method_that_needs_the_new_cohort_cannot_be_saved():
 def test_format_1_loads_for_ever(method):
     """Never regenerate these files: they stand for the ones that users have stored."""
     expected = pd.read_csv(STORED / "format_1_scores.tsv", sep="\t").query("method == @method")
-    found = jo.score(STORED / f"format_1_{method}.json", STORED / "format_1_patients.tsv")
+    found = jo.score(STORED / f"format_1_{method}.json", STORED / "format_1_patients.tsv", typical=True)
     np.testing.assert_allclose(found.score, expected.score, rtol=1e-12)
     assert found.group.tolist() == expected.group.tolist()
 
@@ -63,7 +201,7 @@ def test_format_1_loads_for_ever(method):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format": 2}, "format 2.*Upgrade"),
+        ({"format": 3}, "format 3.*Upgrade"),
         ({"format": None}, "no format number"),
         ({"weights": [1]}, "weights should be 3 finite"),
         ({"cut": None}, "cut should be"),
@@ -86,12 +224,71 @@ def test_no_truncation_of_a_file_is_accepted(tmp_path):
             jo.read_signature(tmp_path / "s.json")
 
 
+@pytest.mark.parametrize("name", ["lasso", "forest", "rank"])
+def test_format_2_loads_for_ever(name):
+    """Never regenerate these files either."""
+    expected = pd.read_csv(STORED / "format_2_scores.tsv", sep="\t").query("model == @name")
+    for basis, options in {"typical": {"typical": True}, "like": {"like": "A"}}.items():
+        found = jo.score(
+            STORED / f"format_2_{name}.json",
+            STORED / "format_1_patients.tsv",
+            clinical=STORED / "format_2_clinical.tsv",
+            horizon=24,
+            **options,
+        )
+        rows = expected[expected.basis == basis]
+        np.testing.assert_allclose(found[["score", "risk_24"]], rows[["score", "risk_24"]], rtol=1e-10)
+        assert found.group.tolist() == rows.group.tolist()
+
+
+ABSURD = [None, -1, 0, 10**9, 10**30, 1e308, -1e308, 0.5, "x", "", [], {}, [[]], True, {"is": "model"}, float("nan")]
+
+
+def damaged(record, rng):
+    """One value, at any depth, replaced or removed."""
+    holder = record
+    while True:
+        key = list(holder)[rng.integers(len(holder))] if isinstance(holder, dict) else int(rng.integers(len(holder)))
+        if holder is record and "model" in record and rng.random() < 0.8:
+            key = "model"
+        if not (isinstance(holder[key], dict | list) and holder[key] and rng.random() < 0.9):
+            break
+        holder = holder[key]
+    if rng.random() < 0.2:
+        del holder[key]
+    else:
+        holder[key] = ABSURD[rng.integers(len(ABSURD))]
+    return record
+
+
+def try_damaged(name, seed, folder):
+    record = damaged(json.loads((STORED / f"{name}.json").read_text()), np.random.default_rng(seed))
+    (folder / "s.json").write_text(json.dumps(record))
+    try:
+        signature = jo.read_signature(folder / "s.json")
+        new = small_cohort("N", n=20, genes=8)
+        for basis in ({"typical": True}, {"like": "A"}):
+            found = jo.score(signature, new, horizon=24, **basis)
+            assert np.isfinite(found.score).all()
+            assert not (found.risk_24 < 0).any()
+            assert not (found.risk_24 > 1 + 1e-12).any()
+    except jo.InputError:
+        return False
+    return True
+
+
+@pytest.mark.parametrize("name", ["format_1_combat", "format_2_lasso", "format_2_forest"])
+def test_a_damaged_file_is_refused_or_still_gives_risks(name, tmp_path):
+    assert sum(try_damaged(name, seed, tmp_path) for seed in range(25)) < 15
+
+
 def test_fit_and_score_one_patient_from_the_command_line(example, tmp_path):
     cohort = ROOT / "data" / "breast" / "GSE4335_expression.tsv.gz"
     example["GSE4335"].expression.iloc[[3]].T.to_csv(tmp_path / "one.csv")
     cli("fit", "example", "--method", "combat", "--out", "s.json", cwd=tmp_path)
     assert "--reference" in cli("score", "s.json", "one.csv", "--out", "one.tsv", cwd=tmp_path, status=2).stderr
-    assert "inputs" in cli("score", "s.json", "one.csv", "--out", "one.csv", cwd=tmp_path, status=2).stderr
-    cli("score", "s.json", "one.csv", "--reference", cohort, "--out", "one.tsv", cwd=tmp_path)
-    expected = jo.score(jo.fit(example, method="combat"), example["GSE4335"]).iloc[[3]].reset_index(drop=True)
-    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "one.tsv", sep="\t"), expected, rtol=1e-12)
+    assert "input" in cli("score", "s.json", "one.csv", "--out", "one.csv", cwd=tmp_path, status=2).stderr
+    cli("score", "s.json", "one.csv", "--reference", cohort, "--horizon", 60, "--out", "one.tsv", cwd=tmp_path)
+    whole = jo.score(jo.fit(example, method="combat"), example["GSE4335"], typical=True, horizon=60)
+    found = pd.read_csv(tmp_path / "one.tsv", sep="\t")
+    pd.testing.assert_frame_equal(found, whole.iloc[[3]].reset_index(drop=True), rtol=1e-12)

@@ -105,9 +105,15 @@ def test_ninety_nine_worse_signatures_give_one_percent():
 
 
 def test_gene_sets_are_uniform_and_without_repeats():
-    drawn = draw_gene_sets(np.arange(0, 40, 2), 5, 4000, Seed(0))
+    drawn = draw_gene_sets(np.arange(0, 40, 2), 40, 5, 4000, Seed(0))
     assert all(len(set(row)) == 5 for row in drawn)
     np.testing.assert_allclose(np.bincount(drawn.ravel())[::2], 1000, atol=110)
+
+
+def test_a_random_signature_holds_the_same_genes_wherever_a_split_has_them():
+    everything, most = (draw_gene_sets(np.arange(first, 50), 50, 8, 200, Seed(0)) for first in (0, 5))
+    for whole, narrowed in zip(everything, most, strict=True):
+        assert set(whole[whole >= 5]) <= set(narrowed)
 
 
 def test_a_patient_measured_twice_is_never_on_both_sides():

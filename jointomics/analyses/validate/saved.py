@@ -1,0 +1,117 @@
+"""A signature from ``fit`` in ``validate``: applied as it is, and never tested on the cohorts that trained it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from jointomics.analyses.validate.signature import Signature
+from jointomics.arrays import Floats, Ints, Table
+from jointomics.engine.cross_fitting import Published
+from jointomics.engine.plan import Plan
+from jointomics.engine.protocol import Fits, Method, Prediction
+from jointomics.engine.screened import Screened
+from jointomics.engine.signature_method import SignatureMethod, beside_random_genes
+from jointomics.errors import InputError, NotEstimable, some
+from jointomics.parallel.seeds import Seed
+from jointomics.study.study import DAYS_PER_UNIT
+from jointomics.study.view import Part, View
+
+
+@dataclass(frozen=True, eq=False)
+class Saved(Published):
+    """``genes`` are the signature's, as the study spells them."""
+
+    signature: Signature = field(kw_only=True)
+
+
+class SavedSignature(Method):
+    """Each test cohort is scored as by ``score --typical``. A training side only weighs the random genes."""
+
+    needs_training = False
+    needs_shared_genes = False
+
+    def __init__(self, saved: Saved, plan: Plan, *, nulls: int, study_genes: pd.Index) -> None:
+        signature, study = saved.signature, plan.study
+        self.saved, self.gene_ids = saved, study.gene_matching.gene_ids
+        self.labels = [{"method": signature.method, "signature": saved.name}]
+        self.screener = SignatureMethod(signature.model.correction, [saved], nulls=nulls, study_genes=study_genes)
+        missing = [name for name in signature.covariates if name not in study.covariates]
+        if missing:
+            raise InputError(f"The signature {saved.name!r} needs {some(missing)}. List them under covariates in the study.")
+        self.time_factor = 1.0
+        if study.time_unit and signature.training["time_unit"]:
+            self.time_factor = DAYS_PER_UNIT[study.time_unit] / DAYS_PER_UNIT[signature.training["time_unit"]]
+        self.seen = self._training_cohorts(plan)
+
+    def _training_cohorts(self, plan: Plan) -> dict[str, str]:
+        """Why each such cohort of the study is left out."""
+        signature, name, seen = self.saved.signature, self.saved.name, {}
+        for cohort in plan.study:
+            reason = signature.trained_on(cohort.name, signature.view_of(cohort.matrix, gene_ids=self.gene_ids).parts[0])
+            if reason and plan.options.get("keep_duplicates"):
+                plan.notes.append(f"As asked, {name} is tested on {cohort.name} although {reason}, which flatters it.")
+            elif reason:
+                seen[cohort.name] = f"the signature was trained on {cohort.name}: {reason}"
+                plan.notes.append(
+                    f"{name} is not tested on {cohort.name}, since {reason}. If its patients are in fact new, "
+                    "pass --keep-duplicates."
+                )
+        return seen
+
+    def fit(self, train: View, seed: Seed) -> Fits:
+        side = None
+        if self.screener.nulls and train.parts and len(train.genes):
+            with suppress(NotEstimable):
+                side = self.screener.screening.of(train, seed)
+        return [_Applied(self, side)]
+
+
+@dataclass(frozen=True, eq=False)
+class _Applied:
+    method: SavedSignature
+    side: Screened | None
+
+    def predict(self, test: View) -> Prediction:
+        for name in test.names:
+            if name in self.method.seen:
+                raise NotEstimable(self.method.seen[name])
+        wholes = [self._whole_cohort(part) for part in test.parts]
+        rows = [part.rows for part in test.parts]
+
+        def joined(name: str) -> Floats:
+            return np.concatenate([getattr(whole, name)[some] for whole, some in zip(wholes, rows, strict=True)])
+
+        notes = [note for whole in wholes for note in whole.notes]
+        prediction = Prediction(
+            risk=joined("risk"), high_risk=joined("high_risk").astype(bool), covariates=wholes[0].covariates, notes=notes
+        )
+        incidences = [whole.incidence for whole in wholes if whole.incidence is not None]
+        if incidences:
+            incidence = partial(_incidence, incidences, rows, self.method.time_factor)
+            prediction = replace(prediction, log_hazard=joined("log_hazard"), incidence=incidence)
+        if self.side is None:
+            return prediction
+        saved = self.method.saved
+        genes = self.side.features.get_indexer(np.array(saved.genes, object)[saved.signature.weights != 0])
+        return beside_random_genes(prediction, genes[genes >= 0], self.method.screener, self.side, test)
+
+    def _whole_cohort(self, part: Part) -> Prediction:
+        """Even where only a fold is tested, so that a patient has one score."""
+        signature = self.method.saved.signature
+        return signature.model.predict(
+            signature.view_of(part.matrix, part.cohort_covariates, counts=part.counts, gene_ids=self.method.gene_ids)
+        )
+
+    def tables(self) -> Mapping[str, Table]:
+        saved = self.method.saved
+        return {"signatures": {"gene": list(saved.genes), "weight": saved.signature.weights, "p": saved.signature.p}}
+
+
+def _incidence(
+    incidences: Sequence[Callable[[Floats], Floats]], rows: Sequence[Ints], time_factor: float, times: Floats
+) -> Floats:
+    return np.vstack([incidence(times * time_factor)[some] for incidence, some in zip(incidences, rows, strict=True)])
