@@ -44,7 +44,11 @@ class ModelGrid:
         methods: list[Method] = []
         for correction in self.corrections:
             screening = screening_for(
-                correction, [*self.choices, *self.beside], candidates=self.candidates, stratify=self.stratify, shared=len(groups) > 1
+                correction,
+                [*self.choices, *self.beside],
+                candidates=self.candidates,
+                stratify=self.stratify,
+                shared=len(groups) > 1,
             )
             for kind, selector, learners, choices in groups:
                 method = kind(

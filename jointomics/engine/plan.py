@@ -20,6 +20,7 @@ from jointomics.parallel.executor import Executor
 from jointomics.parallel.seeds import Seed
 from jointomics.parallel.threads import thread_budget, workers
 from jointomics.preprocess.duplicates import each_person_once
+from jointomics.preprocess.lone_patients import without_lone_patients
 from jointomics.study.gene_rows import GENE_RULES, MOST
 from jointomics.study.study import Study
 
@@ -116,6 +117,7 @@ class Plan:
                 tested=as_list(options.get("test")),
                 all_training=all_training,
             )
+        self.study = without_lone_patients(self.study)
         self.notes = [*self.study.all_notes(), *self.duplicates.notes]
         self.inputs = dict(self.study.inputs)
         self.settings: dict[str, Any] = {

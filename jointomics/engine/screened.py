@@ -78,7 +78,9 @@ def _identity(view: View) -> Hashable:
     parts = []
     for part in view.parts:
         outcome = () if part.outcome is None else (part.outcome.time, part.outcome.event, part.outcome.other_cause)
-        parts.append((part.name, part.matrix, id(part.cohort_covariates), fingerprint(part.rows, part.gene_rows, *outcome)))
+        parts.append(
+            (part.name, part.matrix, id(part.cohort_covariates), fingerprint(part.rows, part.gene_rows, *outcome))
+        )
     return tuple(parts)
 
 
@@ -99,7 +101,9 @@ class Screened:
         if np.isnan(self.everyone.weights.null_weight).all():
             raise NotEstimable("no gene has a finite estimate on the training patients")
         self.notes = [correction.note] if correction.note else []
-        self.notes += [f"{name} is too small to scale, so not trained on" for name in train.names if name not in self.train.names]
+        self.notes += [
+            f"{name} is too small to scale, so not trained on" for name in train.names if name not in self.train.names
+        ]
         self.notes += [*self._weigher.notes, *self.everyone.weights.notes]
         self._folds, self._tests = _Memo(2), _Memo(1_000)
 

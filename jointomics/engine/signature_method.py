@@ -72,7 +72,9 @@ class SignatureMethod(Method):
         correction = self.screening.correction
         self.uses_test_expression = correction.uses_test_expression
         self.holds_gil = any(part is not None and part.holds_gil for part in (correction, selector, *learners))
-        self.full_labels = [_labels(correction, selector, learner, choice) for learner in learners for choice in choices]
+        self.full_labels = [
+            _labels(correction, selector, learner, choice) for learner in learners for choice in choices
+        ]
         self.label_with(label_columns(choices, [selector], learners))
 
     def label_with(self, columns: Sequence[str]) -> None:
@@ -189,7 +191,9 @@ def screening_for(
     return Screening(correction, top, sorted(listed), candidates, stratify, shared)
 
 
-def label_columns(choices: Sequence[Choice], selectors: Sequence[Selector | None], learners: Sequence[Learner]) -> list[str]:
+def label_columns(
+    choices: Sequence[Choice], selectors: Sequence[Selector | None], learners: Sequence[Learner]
+) -> list[str]:
     """A table has no column for what was left at its default."""
     needed = {
         "method": True,
@@ -202,7 +206,11 @@ def label_columns(choices: Sequence[Choice], selectors: Sequence[Selector | None
 
 
 def _labels(correction: Correction, selector: Selector | None, learner: Learner, choice: Choice) -> Labels:
-    labels = {"method": correction.name, "selector": selector.name if selector else NO_SELECTOR, "learner": learner.name}
+    labels = {
+        "method": correction.name,
+        "selector": selector.name if selector else NO_SELECTOR,
+        "learner": learner.name,
+    }
     if isinstance(choice, Published):
         return {**labels, "signature": choice.name}
     return {**labels, "size": choice}
@@ -230,7 +238,11 @@ class FittedSignature:
     def tables(self) -> Mapping[str, Table]:
         gene_score, calibration = self.model.gene_score, self.model.calibration
         weights = gene_score.scorer.weights
-        genes = {"gene": self.side.names[gene_score.genes], "weight": np.nan if weights is None else weights, "p": self.p}
+        genes = {
+            "gene": self.side.names[gene_score.genes],
+            "weight": np.nan if weights is None else weights,
+            "p": self.p,
+        }
         if calibration is None or calibration.covariates is None:
             return {"signatures": genes}
         return {"signatures": genes, "cox_model": calibration.table()}

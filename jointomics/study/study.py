@@ -175,7 +175,19 @@ class StudyData:
             outcome = None if cohort.outcome is None else cohort.outcome[rows]
             gene_rows = self._gene_rows.rows(name, genes)
             covariates = cohort.clinical.reindex(columns=self._covariates) if self._covariates else None
-            parts.append(Part(name, cohort.matrix, rows, gene_rows, outcome, covariates, cohort.layers, cohort.counts))
+            parts.append(
+                Part(
+                    name,
+                    cohort.matrix,
+                    rows,
+                    gene_rows,
+                    outcome,
+                    covariates,
+                    cohort.layers,
+                    cohort.counts,
+                    cohort.imputed,
+                )
+            )
         return View(tuple(parts), self._gene_rows.names(genes))
 
 

@@ -49,7 +49,7 @@ def test_cross_fitting_takes_out_the_optimism_of_the_training_scores():
     score = jo.score(signature, new).score.to_numpy()
     true = jo.cox_screen(score[:, None] / score.std(), new.outcome.time, new.outcome.event).coef.item()
     assert naive > 3 * true
-    assert signature.cox_table.coef[0] == pytest.approx(true, abs=0.13)
+    assert abs(signature.cox_table.coef[0] - true) < 3 * signature.cox_table.se[0] < (naive - true) / 3
 
 
 def test_a_backwards_score_is_never_flipped():
@@ -73,7 +73,9 @@ def test_groups_and_risks_survive_a_change_of_platform(method):
 def test_with_covariates_the_chart_joins_the_genes():
     study = small_study(n=200, covariates=["age"], effect=1.2)
     alone, joint = (jo.validate(study, methods="zscore1", genes=1, with_covariates=w, **QUICK) for w in (False, True))
-    assert joint.metrics.query("method == 'zscore1'").c_index.mean() > alone.metrics.groupby("method").c_index.mean().max()
+    assert (
+        joint.metrics.query("method == 'zscore1'").c_index.mean() > alone.metrics.groupby("method").c_index.mean().max()
+    )
     assert joint.cox_model.query("term == 'age'").coef.mean() == pytest.approx(1.2 / 20, abs=0.012)
 
 
@@ -123,7 +125,9 @@ def test_given_weights_use_genes_that_training_lacks():
     a, b = small_study("AB")
     weights = {"g000": 1.0, "g001": 0.5, "g002": -0.5}
     for kept in (range(1, 30), range(3, 30)):
-        result = jo.validate(jo.Study([with_genes(a, kept), b]), methods="zscore1", test="B", signature=weights, **QUICK)
+        result = jo.validate(
+            jo.Study([with_genes(a, kept), b]), methods="zscore1", test="B", signature=weights, **QUICK
+        )
         np.testing.assert_allclose(result.scores.score, jo.zscore(b.expression)[list(weights)] @ pd.Series(weights))
 
 

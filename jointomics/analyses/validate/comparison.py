@@ -15,8 +15,7 @@ from jointomics.engine.plan import Options, StudySource
 from jointomics.engine.result import Result
 from jointomics.engine.signature_method import NO_SELECTOR
 from jointomics.engine.user_metrics import Metrics
-from jointomics.learners.catalogue import SELECTORS
-from jointomics.learners.catalogue import Learners, Selectors
+from jointomics.learners.catalogue import SELECTORS, Learners, Selectors
 
 
 def compare(

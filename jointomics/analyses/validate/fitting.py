@@ -17,10 +17,10 @@ from jointomics.engine.plan import Plan, StudySource
 from jointomics.engine.protocol import Labels, best_of
 from jointomics.engine.signature_method import FittedSignature, SignatureMethod
 from jointomics.errors import InputError, NotEstimable
+from jointomics.learners.catalogue import Learners, Selectors
 from jointomics.parallel.seeds import Seed
 from jointomics.study.gene_rows import MOST
 from jointomics.study.view import View
-from jointomics.learners.catalogue import Learners, Selectors
 
 
 def fit(
@@ -102,7 +102,12 @@ def fit(
     study = plan.study
     training = {
         "cohorts": [
-            {"cohort": part.name, "n": len(part), "events": patients.of_cohorts([part.name]).outcome.events, "genes": len(part.matrix.genes)}
+            {
+                "cohort": part.name,
+                "n": len(part),
+                "events": patients.of_cohorts([part.name]).outcome.events,
+                "genes": len(part.matrix.genes),
+            }
             for part in patients.parts
         ],
         "endpoint": endpoint,
@@ -162,7 +167,9 @@ def _fit_all(grid: ModelGrid, plan: Plan, patients: View) -> tuple[_Candidate, l
         raise InputError(f"No signature can be fitted: {reason}.")
     if grid.best:
         name = ", ".join(f"{column} {value}" for column, value in chosen.labels.items())
-        choice = f"Of {len(rivals)} models, best chose: {name}. Its inner C of {chosen.inner_c:.3f} is flattered by that."
+        choice = (
+            f"Of {len(rivals)} models, best chose: {name}. Its inner C of {chosen.inner_c:.3f} is flattered by that."
+        )
         chosen = replace(chosen, notes=[*chosen.notes, choice])
     return chosen, rivals
 

@@ -66,7 +66,12 @@ class ModelOptions:
         self.selectors: list[Selector | None] = [*selectors_of(selector)]
         if unselected or not self.selectors:
             self.selectors.insert(0, None)
-        for kept, parts in ((CLINICAL, self.corrections), (BEST, self.corrections), (BEST, self.learners), (NO_SELECTOR, self.selectors)):
+        for kept, parts in (
+            (CLINICAL, self.corrections),
+            (BEST, self.corrections),
+            (BEST, self.learners),
+            (NO_SELECTOR, self.selectors),
+        ):
             if any(part is not None and part.name == kept for part in parts):
                 raise InputError(f"The name {kept} has a meaning of its own. Choose another.")
         self.sizes = [whole_number("genes", size, 1) for size in as_list(genes)]

@@ -15,8 +15,8 @@ from jointomics.analyses.validate.saved import Saved
 from jointomics.analyses.validate.signature import Signature
 from jointomics.analyses.validate.signature_file import read_signature
 from jointomics.arrays import holds_text
-from jointomics.engine.plan import Plan
 from jointomics.engine.cross_fitting import Published
+from jointomics.engine.plan import Plan
 from jointomics.errors import InputError, count, some
 from jointomics.genes.finder import GeneFinder
 from jointomics.genes.ids import declared_kind

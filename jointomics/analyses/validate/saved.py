@@ -41,7 +41,9 @@ class SavedSignature(Method):
         self.screener = SignatureMethod(signature.model.correction, [saved], nulls=nulls, study_genes=study_genes)
         missing = [name for name in signature.covariates if name not in study.covariates]
         if missing:
-            raise InputError(f"The signature {saved.name!r} needs {some(missing)}. List them under covariates in the study.")
+            raise InputError(
+                f"The signature {saved.name!r} needs {some(missing)}. List them under covariates in the study."
+            )
         self.time_factor = 1.0
         if study.time_unit and signature.training["time_unit"]:
             self.time_factor = DAYS_PER_UNIT[study.time_unit] / DAYS_PER_UNIT[signature.training["time_unit"]]
@@ -51,7 +53,9 @@ class SavedSignature(Method):
         """Why each such cohort of the study is left out."""
         signature, name, seen = self.saved.signature, self.saved.name, {}
         for cohort in plan.study:
-            reason = signature.trained_on(cohort.name, signature.view_of(cohort.matrix, gene_ids=self.gene_ids).parts[0])
+            reason = signature.trained_on(
+                cohort.name, signature.view_of(cohort.matrix, gene_ids=self.gene_ids).parts[0]
+            )
             if reason and plan.options.get("keep_duplicates"):
                 plan.notes.append(f"As asked, {name} is tested on {cohort.name} although {reason}, which flatters it.")
             elif reason:
@@ -87,7 +91,10 @@ class _Applied:
 
         notes = [note for whole in wholes for note in whole.notes]
         prediction = Prediction(
-            risk=joined("risk"), high_risk=joined("high_risk").astype(bool), covariates=wholes[0].covariates, notes=notes
+            risk=joined("risk"),
+            high_risk=joined("high_risk").astype(bool),
+            covariates=wholes[0].covariates,
+            notes=notes,
         )
         incidences = [whole.incidence for whole in wholes if whole.incidence is not None]
         if incidences:

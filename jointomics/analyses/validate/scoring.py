@@ -37,7 +37,7 @@ def score(
     expression: ExpressionSource,
     *,
     like: str | None = None,
-    reference: ExpressionSource | None = None,
+    reference: "ExpressionSource | None" = None,
     typical: bool = False,
     clinical: Table | Sequence[Table] | None = None,
     horizon: float | Sequence[float] | None = None,
@@ -121,7 +121,7 @@ def score_with_notes(
     expression: ExpressionSource,
     *,
     like: str | None,
-    reference: ExpressionSource | None,
+    reference: "ExpressionSource | None",
     typical: bool,
     horizon: float | Sequence[float] | None,
     **reading: Any,
@@ -172,7 +172,11 @@ def score_with_notes(
     among = prediction.risk
     if peers is not None and not signature.covariates:
         among = model.predict(peers).risk
-    columns = {"sample": new.cohort.samples, "score": prediction.risk, "percentile": _percentiles(prediction.risk, among)}
+    columns = {
+        "sample": new.cohort.samples,
+        "score": prediction.risk,
+        "percentile": _percentiles(prediction.risk, among),
+    }
     if len(among) < FEWEST_TO_SCALE:
         notes.append(f"Percentiles need at least {FEWEST_TO_SCALE} patients, so they are empty.")
     if bases:
@@ -230,7 +234,9 @@ def _gene_notes(signature: Signature, patients: View) -> list[str]:
     absent = signature.scaling_genes[~has]
     used = signature.genes[signature.weights != 0]
     missing = used[used.isin(absent)]
-    notes = [f"{note.capitalize()}; {some(missing)} missing." for note in enough_genes(len(used) - len(missing), len(used))]
+    notes = [
+        f"{note.capitalize()}; {some(missing)} missing." for note in enough_genes(len(used) - len(missing), len(used))
+    ]
     if len(absent):
         notes.append(f"Scaled on {int(has.sum()):,} of the fit's {count(len(has), 'gene')}, so scores differ a little.")
     return notes

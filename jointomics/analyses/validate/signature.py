@@ -110,7 +110,11 @@ class Signature:
         scorer = self.model.gene_score.scorer
         if scorer.weights is None:
             return None
-        terms = [f"{weight:+.6g} * {_quoted(gene)}" for gene, weight in zip(self.genes, scorer.weights, strict=True) if weight]
+        terms = [
+            f"{weight:+.6g} * {_quoted(gene)}"
+            for gene, weight in zip(self.genes, scorer.weights, strict=True)
+            if weight
+        ]
         if isinstance(scorer, LinearScore) and scorer.intercept:
             terms.append(f"{scorer.intercept:+.6g}")
         total = " ".join(f"{term[0]} {term[1:]}" for term in terms).removeprefix("+ ") or "0"
@@ -141,7 +145,9 @@ class Signature:
             values = coding.usual_values(column.name)
             encoded = coding.encode(pd.DataFrame({column.name: values}).reindex(columns=coding.names))
             added = encoded.to_numpy() @ np.where(encoded.columns.isin(column.terms), coef[1:], 0.0)
-            rows += [(column.name, value, column.levels is None, part) for value, part in zip(values, added, strict=True)]
+            rows += [
+                (column.name, value, column.levels is None, part) for value, part in zip(values, added, strict=True)
+            ]
         return pd.DataFrame(rows, columns=["term", "value", "continuous", "log_hazard"], dtype=object).astype(
             {"continuous": bool, "log_hazard": float}
         )

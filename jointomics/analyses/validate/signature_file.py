@@ -102,7 +102,9 @@ def read_signature(file: PathLike) -> Signature:
                 return _checked(_signature(record))
     except SIGNS_OF_DAMAGE as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
-        raise InputError(f"{path} is not a whole signature file: {cause:.200}. Make one with jointomics fit.") from error
+        raise InputError(
+            f"{path} is not a whole signature file: {cause:.200}. Make one with jointomics fit."
+        ) from error
     raise InputError(
         f"{path} is a signature of format {record['format']}, and jointomics {jointomics.__version__} reads "
         f"formats up to {FORMAT}. Upgrade jointomics."

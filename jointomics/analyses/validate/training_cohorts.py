@@ -70,7 +70,9 @@ class TrainingCohort:
         by_level = measured[np.argsort(part.matrix.values.mean(axis=1)[part.gene_rows[measured]], kind="stable")]
         first = max(0, 3 * (len(by_level) - MARKER_GENES) // 4)
         markers = np.sort(by_level[first : first + MARKER_GENES])
-        return TrainingCohort(_BloomFilter.of(_ids(part.samples)), markers, _BloomFilter.of(_orders(part, markers)), log_offset)
+        return TrainingCohort(
+            _BloomFilter.of(_ids(part.samples)), markers, _BloomFilter.of(_orders(part, markers)), log_offset
+        )
 
     def evidence(self, part: Part) -> str | None:
         """What shows that these patients, given on the genes of the fit, overlap with this cohort."""

@@ -42,7 +42,9 @@ def score(
     samples_in: Annotated[str | None, _key(help="rows or columns.")] = None,
     all_samples: Annotated[bool, _key("--all-samples", help="Keep normal tissue and repeated samples.")] = False,
     missing_values: Annotated[list[str] | None, _key(metavar="CODE", help="A code for no value. Repeatable.")] = None,
-    where: Annotated[list[str] | None, _key(metavar="COLUMN=VALUE", help="Keep only these samples. Repeatable.")] = None,
+    where: Annotated[
+        list[str] | None, _key(metavar="COLUMN=VALUE", help="Keep only these samples. Repeatable.")
+    ] = None,
     leave_out: Annotated[list[str] | None, _key(metavar="SAMPLE", help="Leave this sample out. Repeatable.")] = None,
     recode: Annotated[list[str] | None, _key(metavar="COLUMN=OLD=NEW", help="Rename a category. Repeatable.")] = None,
     divide_by: Annotated[list[str] | None, _key(metavar="COLUMN=NUMBER", help="Change a unit. Repeatable.")] = None,

@@ -11,7 +11,9 @@ from jointomics.cli.options import StudyArgument
 @analysis_command
 def validate(
     study: StudyArgument,
-    method: Annotated[list[str] | None, Option(help=model.METHOD_HELP, show_default="zscore1, zscore2, combat, meta")] = None,
+    method: Annotated[
+        list[str] | None, Option(help=model.METHOD_HELP, show_default="zscore1, zscore2, combat, meta")
+    ] = None,
     genes: model.Genes = None,
     signature: model.SignatureFiles = None,
     candidates: model.Candidates = None,

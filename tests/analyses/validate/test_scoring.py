@@ -224,7 +224,7 @@ def test_no_truncation_of_a_file_is_accepted(tmp_path):
             jo.read_signature(tmp_path / "s.json")
 
 
-@pytest.mark.parametrize("name", ["lasso", "forest", "rank"])
+@pytest.mark.parametrize("name", ["lasso", "trees", "rank"])
 def test_format_2_loads_for_ever(name):
     """Never regenerate these files either."""
     expected = pd.read_csv(STORED / "format_2_scores.tsv", sep="\t").query("model == @name")
@@ -277,7 +277,7 @@ def try_damaged(name, seed, folder):
     return True
 
 
-@pytest.mark.parametrize("name", ["format_1_combat", "format_2_lasso", "format_2_forest"])
+@pytest.mark.parametrize("name", ["format_1_combat", "format_2_lasso", "format_2_trees"])
 def test_a_damaged_file_is_refused_or_still_gives_risks(name, tmp_path):
     assert sum(try_damaged(name, seed, tmp_path) for seed in range(25)) < 15
 

@@ -23,7 +23,7 @@ def test_the_contracts_columns_come_in_order():
     )
     assert " ".join(result.metrics.columns).startswith(contract)
     assert result.metrics.columns[-1] == "note"
-    assert " ".join(result.scores.columns) == "design method train test cohort sample score group"
+    assert " ".join(result.scores.columns).startswith("design method train test cohort sample score group risk_")
     assert " ".join(result.signatures.columns) == "design method train test gene weight p"
     assert result.metrics.train.unique().tolist() == ["B+C", "A+C", "A+B"]
 
@@ -122,16 +122,16 @@ def test_a_patient_measured_twice_is_never_on_both_sides():
         jo.Cohort(c.name, c.expression, c.clinical, patient=[f"p{i + first}" for i in range(80)])
         for c, first in ((a, 0), (b, 77))
     )
-    plan = Plan(study)
-    assert [len(split.train["B" if "A" in split.test else "A"]) for split in plan.splits()] == [77, 77]
-    assert "dropped from the training side of 2 splits" in plan.notes[-1]
+    assert [len(split.train["B" if "A" in split.test else "A"]) for split in Plan(study).splits()] == [77, 80]
+    [split] = Plan(study, test="B").splits()
+    assert (len(split.train["A"]), len(split.test["B"])) == (77, 80)
     assert len(Plan(study, keep_duplicates=True).splits()[0].train["B"]) == 80
 
 
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"methods": "limma"}, "Unknown method 'limma'.*zscore1"),
+        ({"methods": "magic"}, "Unknown method 'magic'.*zscore1"),
         ({"design": "leave-patient-out"}, "Unknown design"),
         ({"test": "Z"}, "no cohort 'Z'"),
         ({"test": ["A", "B", "C"]}, "none to train on"),
@@ -171,7 +171,10 @@ def test_the_clinical_model_and_the_adjusted_ratio_equal_lifelines():
         assert (row[column], row[f"{column}_low"]) == pytest.approx(
             (fit["exp(coef)"], fit["exp(coef) lower 95%"]), rel=1e-4
         )
-    assert row.calibration_slope == pytest.approx(np.log(row.hr_sd) / scores.zscore1.std())
+    per_sd = jo.fit(study, train=["A", "B"], genes=2).cox_table.coef[0]
+    assert row.calibration_slope == pytest.approx(
+        np.log(row.hr_sd) / scores.zscore1.std() * scores.zscore1.std(ddof=0) / per_sd
+    )
 
 
 def test_any_scikit_survival_estimator_is_a_learner():
