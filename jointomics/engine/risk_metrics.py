@@ -1,6 +1,7 @@
 """The columns of metrics.tsv. To add one, write a function of ``Scored`` and list it here."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -26,7 +27,11 @@ def _interval(measure: Measure, scored: Scored) -> Iterable[float]:
         value = scored.value(measure)
     except NotEstimable:  # the estimate's own note gives the reason
         return np.nan, np.nan
-    return measure.interval(BySplit.resampled([value], [scored.draws(measure)]).mean())
+    estimate = BySplit.resampled([value], [scored.draws(measure)]).mean()
+    if measure == AUC:
+        # Smoothing pulls this estimator towards 0.5, which no resample shows. The unsmoothed one says how far.
+        estimate = replace(estimate, se=float(np.hypot(estimate.se, value - scored.value(AUC_IPCW))))
+    return measure.interval(estimate)
 
 
 def estimate_column(measure: Measure) -> Metric[Scored]:

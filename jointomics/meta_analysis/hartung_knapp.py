@@ -27,7 +27,7 @@ class PooledEffect:
 
 
 def normal_effect(estimate: float, se: float) -> PooledEffect:
-    p = float(two_sided_p(estimate / se)) if se > 0 else 1.0 if estimate == 0 else np.nan
+    p = float(two_sided_p(estimate / se))
     return PooledEffect(estimate, estimate - Z_95 * se, estimate + Z_95 * se, p)
 
 

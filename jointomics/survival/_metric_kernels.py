@@ -128,28 +128,37 @@ def nne_areas(
 
 
 @kernel
-def outscored(rank: Ints, weights: Floats, case_rank: Ints, rivals: Ints, tree: Floats, below: Floats) -> None:
-    """Add to ``below``, cases x resamples, the weight of each case's rivals with a lower score. Ties count half.
+def concordant_pairs(
+    rank: Ints, rivals: Ints, weights: Floats, cases: Ints, met: Ints, case_weights: Floats, tree: Floats, sums: Floats
+) -> None:
+    """Add each resample's weighted concordant and comparable pairs to the first two rows of ``sums``.
 
-    Patients have a ``rank`` of their score from 0, and ``weights`` by resample. A case's rivals are the first
-    ``rivals[case]`` of them, which ascends. Resamples run side by side through one Fenwick ``tree`` of zeros.
+    Patients have a ``rank`` of their score from 0, and tied scores count half. The k-th of the ``cases`` is compared
+    with the first ``met[k]`` of the ``rivals``, and ``met`` ascends. Both kinds of weight are patients x resamples,
+    which run side by side through one Fenwick ``tree`` of zeros. The third row of ``sums`` is scratch, of zeros.
     """
     draws, entered = weights.shape[1], 0
-    for case in range(len(case_rank)):
-        while entered < rivals[case]:
-            node = rank[entered] + 1
+    for number in range(len(cases)):
+        case = cases[number]
+        while entered < met[number]:
+            rival = rivals[entered]
+            for draw in range(draws):
+                sums[2, draw] += weights[rival, draw]
+            node = rank[rival] + 1
             while node < len(tree):
                 for draw in range(draws):
-                    tree[node, draw] += weights[entered, draw]
+                    tree[node, draw] += weights[rival, draw]
                 node += node & -node
             entered += 1
+        for draw in range(draws):
+            sums[1, draw] += case_weights[case, draw] * sums[2, draw]
         # The mean of those below and those not above. The two walks down the tree soon meet.
-        lower, upper = case_rank[case], case_rank[case] + 1
+        lower, upper = rank[case], rank[case] + 1
         while lower + upper > 0:
             share = 1.0 if lower == upper else 0.5
             node = upper if upper > lower else lower
             for draw in range(draws):
-                below[case, draw] += share * tree[node, draw]
+                sums[0, draw] += share * case_weights[case, draw] * tree[node, draw]
             if lower == node:
                 lower -= node & -node
             if upper == node:

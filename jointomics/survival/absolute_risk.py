@@ -26,7 +26,11 @@ def ipa(test: Evaluation, risk: Floats, horizon: float) -> Floats:
 
 
 def oe_ratio(test: Evaluation, risk: Floats, horizon: float) -> Floats:
-    """The observed risk, by Aalen-Johansen, over the mean predicted one. Above 1, the model predicts too little."""
+    """The observed risk, by Aalen-Johansen, over the mean predicted one. Above 1, the model predicts too little.
+
+    Resamples leave the predicted mean as it is. Scaling a cohort on itself all but fixes that mean, so a resample
+    with more patients at high risk must not be excused by it.
+    """
     _, _, _, observed, expected = _totals(test, risk, horizon)
     if not expected.any():
         raise NotEstimable(f"every predicted risk is 0 at the horizon of {horizon:g}")
@@ -42,7 +46,7 @@ def _totals(test: Evaluation, risk: Floats, horizon: float) -> Floats:
         predicted, patients = risk[rows][cohort.order], cohort.counts.sum(axis=1)
         observed = weights @ cases
         null_loss = observed * (1 - ratio(observed, patients))
-        totals = [patients, weights @ (cases - predicted) ** 2, null_loss, observed, cohort.counts @ predicted]
+        totals = [patients, weights @ (cases - predicted) ** 2, null_loss, observed, patients * predicted.mean()]
         return np.where(known, totals, 0.0)
 
     return np.asarray(np.sum(test.in_each_stratum(of_cohort), axis=0))

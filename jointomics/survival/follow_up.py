@@ -9,7 +9,7 @@ from jointomics.errors import NotEstimable, count
 from jointomics.study.outcome import Outcome
 from jointomics.survival import _metric_kernels as kernels
 
-SIDE_BY_SIDE = 128
+SIDE_BY_SIDE = 64
 
 
 class FollowUp:
@@ -70,9 +70,10 @@ class FollowUp:
     def weights_at(self, horizon: float) -> Floats:
         """Resamples x patients: whoever's state at the horizon is known also stands for those censored before."""
         left = int(np.searchsorted(self.time, horizon, "right"))
-        weights = self.counts * self.inverse_censoring.take(np.minimum(np.arange(len(self.time)), left), axis=1)
-        weights[:, :left] *= self.ended[:left]
-        return weights
+        weights = np.empty(self.counts.shape)
+        np.multiply(self.inverse_censoring[:, :left], self.ended[:left], out=weights[:, :left])
+        weights[:, left:] = self.inverse_censoring[:, left, None]
+        return np.multiply(weights, self.counts, out=weights)
 
     def _nne(self, scores: Floats, horizon: float) -> tuple[Floats, Floats]:
         ordered, cases = scores.take(self.order, axis=1), self.cases(horizon)
@@ -113,15 +114,14 @@ class FollowUp:
 
     def harrell_pairs(self, score: Floats) -> Floats:
         """(Concordant, comparable) pairs x resamples. They add up over cohorts."""
-        return self._pairs(score, self.counts[:, self.event])
+        return self._pairs(score, None)
 
     def uno_pairs(self, score: Floats, horizon: float) -> Floats:
         """As ``harrell_pairs``, for events before the horizon, each weighted by 1 / G squared."""
-        times = self.time[self.event]
-        inverse = self.inverse_censoring[:, np.searchsorted(self.time, times, "right")]
-        return self._pairs(score, self.counts[:, self.event] * inverse**2 * (times < horizon))
+        inverse = self.inverse_censoring.take(np.searchsorted(self.time, self.time, "right"), axis=1)
+        return self._pairs(score, self.counts * inverse**2 * (self.time < horizon))
 
-    def _pairs(self, score: Floats, event_weights: Floats | Ints) -> Floats:
+    def _pairs(self, score: Floats, event_weights: Floats | None) -> Floats:
         """An event is compared with everyone who outlived it, and with those whom another cause took earlier.
 
         As in Fine and Gray's risk sets, the latter count by their chance of having stayed uncensored since.
@@ -129,29 +129,31 @@ class FollowUp:
         rank = np.unique(score[self.order], return_inverse=True)[1]
         events = np.flatnonzero(self.event)
         times = self.time[events]
-        last_tied = events[np.searchsorted(times, times, "right") - 1]
-        outlived_by = len(rank) - 1 - last_tied
-        pairs = _against_rivals(rank[::-1], self.counts[:, ::-1], rank[events][::-1], outlived_by[::-1])[:, ::-1]
+        outlived_by = len(rank) - 1 - events[np.searchsorted(times, times, "right") - 1]
+        latest_first = np.arange(len(rank))[::-1]
+        pairs = _count_pairs(rank, latest_first, self.counts, events[::-1], outlived_by[::-1], event_weights)
         if self.other_cause.any():
-            others = np.flatnonzero(self.other_cause)
-            weights = self.counts[:, others] * self.inverse_censoring[:, others]
-            earlier = _against_rivals(rank[others], weights, rank[events], np.searchsorted(others, events))
-            pairs = pairs + earlier * np.nan_to_num(ratio(np.ones(1), self.inverse_censoring[:, events].T))
-        return np.asarray(np.einsum("ked,de->kd", pairs, event_weights))
+            others, inverse = np.flatnonzero(self.other_cause), self.inverse_censoring[:, :-1]
+            uncensored = np.divide(1.0, inverse, out=np.zeros(inverse.shape), where=inverse > 0)
+            weights = uncensored * (self.counts if event_weights is None else event_weights)
+            pairs += _count_pairs(rank, others, self.counts * inverse, events, np.searchsorted(others, events), weights)
+        return pairs
 
 
-def _against_rivals(rank: Ints, weights: Floats | Ints, case_rank: Ints, rivals: Ints) -> Floats:
-    """(Outscored, all) x cases x resamples: the weight of the first ``rivals`` patients, for each case."""
-    rank, case_rank, rivals = rank.copy(), case_rank.copy(), rivals.copy()  # the kernel is compiled for one layout
-    ranks = max(rank.max(initial=0), case_rank.max(initial=0)) + 2
-    pairs = np.zeros((2, len(rivals), len(weights)))
+def _count_pairs(
+    rank: Ints, rivals: Ints, weights: Floats | Ints, cases: Ints, met: Ints, case_weights: Floats | None
+) -> Floats:
+    """The kernel ``concordant_pairs``, on blocks of resamples that fit the cache. By default cases have ``weights``."""
+    rivals, cases, met = rivals.copy(), cases.copy(), met.copy()  # the kernel is compiled for one layout
+    pairs = np.empty((2, len(weights)))
     for start in range(0, len(weights), SIDE_BY_SIDE):
         draws = slice(start, start + SIDE_BY_SIDE)
-        block = np.array(weights[draws].T, np.float64, order="C")
-        below = np.zeros((len(rivals), block.shape[1]))
-        kernels.outscored(rank, block, case_rank, rivals, np.zeros((ranks, block.shape[1])), below)
-        pairs[0, :, draws] = below
-        pairs[1, rivals > 0, draws] = block.cumsum(axis=0)[rivals[rivals > 0] - 1]
+        of_rivals = of_cases = np.array(weights[draws].T, np.float64, order="C")
+        if case_weights is not None:
+            of_cases = np.array(case_weights[draws].T, order="C")
+        tree, sums = np.zeros((rank.max() + 2, of_rivals.shape[1])), np.zeros((3, of_rivals.shape[1]))
+        kernels.concordant_pairs(rank, rivals, of_rivals, cases, met, of_cases, tree, sums)
+        pairs[:, draws] = sums[:2]
     return pairs
 
 

@@ -34,8 +34,9 @@ def looks(findings: Result, design: str | None) -> dict[str, dict[str, Any]]:
 
 def _each_model(rows: pd.DataFrame, findings: Result, design: str | None) -> Iterator[tuple[str, pd.DataFrame, Any]]:
     for model, look in looks(findings, design).items():
-        if len(own := rows[rows.model == model]):
-            yield model, own, look
+        of_model = rows[rows.model == model]
+        if len(of_model):
+            yield model, of_model, look
 
 
 def legend_rows(labels: Sequence[str]) -> int:
@@ -48,7 +49,8 @@ def legend_rows(labels: Sequence[str]) -> int:
 def _legend(ax: Axes, **placement: Any) -> None:
     """Inside the axes while it is short, and below them once it would cover the data."""
     labels = ax.get_legend_handles_labels()[1]
-    if rows := legend_rows(labels):
+    rows = legend_rows(labels)
+    if rows:
         ax.legend(frameon=False, loc="upper center", bbox_to_anchor=(0.45, -0.2), ncols=-(-len(labels) // rows))
     elif labels:
         ax.legend(frameon=False, **placement)
@@ -61,8 +63,8 @@ def roc(result: Result, cohort: str, *, design: str | None = None, ax: Axes | No
     ax, rows = style.axes(ax), cohort_scores(result, cohort, design)
     horizon = horizon_or_mean(result.settings["horizon"], result.study[cohort].require_outcome())
     ax.plot([0, 1], [0, 1], color=style.GREY, lw=0.6)
-    for model, own, look in _each_model(rows, result, design):
-        test, score = Evaluation(outcome_of(result, own)).follow_ups[0], own.score.to_numpy()
+    for model, of_model, look in _each_model(rows, result, design):
+        test, score = Evaluation(outcome_of(result, of_model)).follow_ups[0], of_model.score.to_numpy()
         with suppress(NotEstimable):
             _, false_positive, true_positive = test.roc(score, horizon)
             label = f"{style.literal(model, 36)}: {test.auc(score, horizon)[0]:.2f}"
@@ -78,8 +80,8 @@ def auc_over_time(result: Result, cohort: str, *, design: str | None = None, ax:
     ax, rows = style.axes(ax), cohort_scores(result, cohort, design)
     times, lowest = time_grid(result.study[cohort].require_outcome()), 0.4
     ax.axhline(0.5, color=style.GREY, lw=0.6)
-    for model, own, look in _each_model(rows, result, design):
-        aucs = aucs_over_time(Evaluation(outcome_of(result, own)), own.score.to_numpy(), times)["auc_ipcw"]
+    for model, of_model, look in _each_model(rows, result, design):
+        aucs = aucs_over_time(Evaluation(outcome_of(result, of_model)), of_model.score.to_numpy(), times)["auc_ipcw"]
         if np.isfinite(aucs).any():
             ax.plot(times, aucs, marker=".", ms=4, lw=1.2, label=style.literal(model, 36), **look)
             lowest = min(lowest, np.nanmin(aucs))
@@ -95,14 +97,14 @@ def kaplan_meier(
     """The risk groups of one model, by default the first, with numbers at risk."""
     rows = cohort_scores(result, cohort, design)
     model = model or rows.model.iloc[0]
-    own = rows[rows.model == model]
-    if own.empty:
+    of_model = rows[rows.model == model]
+    if of_model.empty:
         raise InputError(f"No model {model!r} scored {cohort!r}. The models are {some(rows.model.unique(), 12)}.")
-    outcome, colour = outcome_of(result, own), result.settings["colours"][own.method.iloc[0]]
+    outcome, colour = outcome_of(result, of_model), result.settings["colours"][of_model.method.iloc[0]]
     groups = {
-        f"{g.capitalize()} risk": outcome[(own.group == g).to_numpy()]
+        f"{g.capitalize()} risk": outcome[(of_model.group == g).to_numpy()]
         for g in ("low", "high")
-        if (own.group == g).any()
+        if (of_model.group == g).any()
     }
     dashes = ["--" if name == "Low risk" else "-" for name in groups]
     ax = survival_curves(groups, unit=result.study.time_unit, colours=[colour], dashes=dashes, ax=ax)
@@ -111,7 +113,7 @@ def kaplan_meier(
 
 
 def nulls(result: Result, cohort: str, *, design: str | None = None, ax: Axes | None = None) -> Axes:
-    """Histograms of the AUCs of random signatures, with a triangle at each model's own AUC."""
+    """Histograms of the AUCs of random signatures, with a triangle at each model's AUC."""
     ax, split = style.axes(ax), cohort_scores(result, cohort, design).iloc[0]
     draws, metrics = (rows_of(result, table, design, first_horizon=True) for table in ("nulls", "metrics"))
     title = "All folds"
@@ -120,8 +122,8 @@ def nulls(result: Result, cohort: str, *, design: str | None = None, ax: Axes | 
         title = style.literal(split.test, 22)
     edges = np.histogram_bin_edges(draws.auc, 24)
     tallest = 1
-    for model, own, look in _each_model(draws, result, design):
-        heights = np.histogram(own.auc, edges)[0]
+    for model, of_model, look in _each_model(draws, result, design):
+        heights = np.histogram(of_model.auc, edges)[0]
         observed = metrics.null_rival_auc[metrics.model == model].median()
         ax.stairs(heights, edges, label=style.literal(model, 36), lw=1.1, **look)
         ax.axvline(observed, ymax=0.72, lw=0.9, marker="v", markevery=[1], ms=5, **look)

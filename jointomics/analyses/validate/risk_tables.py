@@ -5,13 +5,16 @@ each time weighted by its patients.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
+from jointomics.analyses.validate.by_cohort import widening_of
 from jointomics.analyses.validate.tested_models import Round, TestedModel
 from jointomics.arrays import Floats, Table
+from jointomics.engine.measures import IPA
+from jointomics.engine.splits import CV
 from jointomics.errors import NotEstimable
 from jointomics.study.outcome import Outcome
 from jointomics.survival import risk_curves
@@ -100,6 +103,11 @@ def _curves(
             curves[cohort] = _over_rounds(usable, outcomes[cohort], horizon, points_of)
     if len(curves) > 1:
         curves[None] = _over_cohorts(list(curves.values()))
+    # As in the summary, a mean over rounds that trained on one another's patients is widened.
+    stretch = np.sqrt(widening_of(IPA, model))
+    for name, curve in curves.items():
+        if name is None or model.design == CV:
+            curves[name] = replace(curve, se=stretch * curve.se)
     return curves
 
 

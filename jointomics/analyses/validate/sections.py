@@ -157,7 +157,8 @@ def _by_cohort(findings: Result) -> Iterator[Section]:
         split, scored = scores.iloc[0], [model for model in models if model in set(scores.model)]
         shown = [model for place, model in enumerate(scored) if place == 0 or model == CLINICAL]
         plots = {"ROC curves": cohort_plots.roc, "AUC over time": cohort_plots.auc_over_time}
-        if len(findings.nulls) and (test := CV if split.design == CV else (split.train, split.test)) not in null_tests:
+        test = CV if split.design == CV else (split.train, split.test)
+        if len(findings.nulls) and test not in null_tests:
             null_tests.add(test)
             plots["AUCs of random signatures"] = cohort_plots.nulls
         panels = [

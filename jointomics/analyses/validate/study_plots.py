@@ -25,16 +25,16 @@ def forest(result: Result, *, metric: str = "c_index", design: str | None = None
     cohorts, models = held_out_cohorts(result, design), models_of(result, design)
     ax = style.axes(ax, height=forest_height(len(cohorts), len(models)))
     rows, pooled = (rows_of(result, table, design, first_horizon=True) for table in ("cohort_metrics", "summary"))
-    rows = rows[rows.metric == metric].assign(place=lambda own: own.cohort.map(cohorts.index))
+    rows = rows[rows.metric == metric].assign(place=lambda of_model: of_model.cohort.map(cohorts.index))
     if len(cohorts) > 1:
         pooled = pooled[(pooled.metric == metric) & pooled.versus.isna()].assign(place=len(cohorts))
         rows = pd.concat([table[["model", "place", "estimate", "low", "high"]] for table in (rows, pooled)])
     for number, (model, method) in enumerate(models.items()):
-        own, colour = rows[rows.model == model], result.settings["colours"][method]
-        y = own.place + 0.8 * ((number + 0.5) / len(models) - 0.5)
-        ax.hlines(y, own.low, own.high, color=colour, lw=np.where(own.place == len(cohorts), 2.0, 1.0))
-        ax.plot(own.estimate, y, style.MARKERS[number], color=colour, ms=4, label=style.literal(model, 36))
-    names = [*map(style.literal, cohorts, [18] * len(cohorts)), *["Pooled"] * (len(cohorts) > 1)]
+        of_model, colour = rows[rows.model == model], result.settings["colours"][method]
+        y = of_model.place + 0.8 * ((number + 0.5) / len(models) - 0.5)
+        ax.hlines(y, of_model.low, of_model.high, color=colour, lw=np.where(of_model.place == len(cohorts), 2.0, 1.0))
+        ax.plot(of_model.estimate, y, style.MARKERS[number], color=colour, ms=4, label=style.literal(model, 36))
+    names = [*map(style.literal, cohorts, [18] * len(cohorts)), *(["Pooled"] if len(cohorts) > 1 else [])]
     for place in range(1, len(names), 2):
         ax.axhspan(place - 0.5, place + 0.5, color="#f1f3f4", lw=0, zorder=0)
     ax.axvline(1 if metric == "hr_sd" else 0.5, color=style.GREY, lw=0.7)
@@ -81,14 +81,14 @@ def overlap(result: Result, *, design: str | None = None, ax: Axes | None = None
     splits = [name for name in ("train", "test", "repeat", "fold") if name in rows]
     rows = rows.assign(split=rows.groupby(splits, dropna=False).ngroup())
     chosen = {model: rows[rows.model == model] for model in models_of(result, design)}
-    chosen = {model: own for model, own in chosen.items() if len(own)}
+    chosen = {model: of_model for model, of_model in chosen.items() if len(of_model)}
     shared = pd.DataFrame(np.nan, list(chosen), list(chosen))
-    for first, own in chosen.items():
+    for first, of_model in chosen.items():
         for second, other in chosen.items():
-            shared.loc[first, second] = len(own.merge(other, on=["split", "gene"])) / own.split.nunique()
-        uses, fits = own.gene.value_counts(), own.split.nunique()
+            shared.loc[first, second] = len(of_model.merge(other, on=["split", "gene"])) / of_model.split.nunique()
+        uses, fits = of_model.gene.value_counts(), of_model.split.nunique()
         shared.loc[first, first] = (uses * (uses - 1)).sum() / (fits * (fits - 1)) if fits > 1 else np.nan
-    size = max((len(own) / own.split.nunique() for own in chosen.values()), default=1)
+    size = max((len(of_model) / of_model.split.nunique() for of_model in chosen.values()), default=1)
     ax = _grid(style.axes(ax), shared, "Blues", 0, size, ".0f")
     ax.set_title("Genes in common, on average")
     return ax
