@@ -26,7 +26,7 @@ REPORT = "report.html"
 FIGURE_PREFIX = "figure_"
 FIGURE_FORMATS = {name: name for name in ("pdf", "svg", "png")}
 OUTCOMES = "outcomes"
-STUDY_TABLES = (OUTCOMES,)
+STUDY_TABLES = (OUTCOMES, "gene_ids", "gene_matching")
 """Saved with any analysis's tables."""
 
 
@@ -63,6 +63,9 @@ class Result:
     notes: list[str]
     inputs: dict[str, str] = field(default_factory=dict, kw_only=True)
     corrections: Sequence[Correction] = field(default=(), kw_only=True)
+
+    def __post_init__(self) -> None:
+        self.tables.update(_gene_tables(self.study))
 
     def __getattr__(self, name: str) -> pd.DataFrame:
         tables = vars(self).get("tables", {})
@@ -139,6 +142,7 @@ class Result:
             "settings": self.settings,
             "study": study | {"cohorts": self.study.table().to_dict("records")},
             "versions": {"jointomics": jointomics.__version__, "python": platform.python_version(), **versions},
+            "gene_table_date": self.study.gene_matching.table_date,
             "inputs": self.inputs,
             "notes": self.notes,
         }
@@ -165,6 +169,12 @@ def check_destination(
         patterns.append(REPORT)
     target.check(patterns)
     return target
+
+
+def _gene_tables(study: Study) -> dict[str, pd.DataFrame]:
+    """How many ids of each cohort matched and how, and every id that changed. A study whose ids agree has neither."""
+    tables = {"gene_matching": study.gene_matching.counts, "gene_ids": study.gene_matching.changes}
+    return {name: table for name, table in tables.items() if len(table)}
 
 
 def _outcomes(study: Study) -> dict[str, pd.DataFrame]:

@@ -39,7 +39,11 @@ def _cohorts(result: Result) -> Section:
     table = result.study.table().rename(columns={"n": "patients"})
     if any(cohort.note for cohort in result.study):
         table["note"] = [cohort.note for cohort in result.study]
-    return Section("Cohorts and what was dropped", result.notes or ["Nothing was dropped or changed."], tables=[table])
+    tables = [table]
+    matched = result.study.gene_matching.counts
+    if len(matched):
+        tables.append(matched.loc[:, (matched != 0).any()])
+    return Section("Cohorts and what was dropped", result.notes or ["Nothing was dropped or changed."], tables=tables)
 
 
 def _image(panel: Panel) -> str:
