@@ -42,19 +42,19 @@ class Batches:
             ids = frame.index
             batch, covariates = _from_obs(expression.obs, batch), _from_obs(expression.obs, covariates)
         values = read_only(np.ascontiguousarray(numbers(frame, "expression").T))
-        infinite = np.isinf(values).any(axis=1)
-        if infinite.any():
-            raise InputError(
-                f"expression has infinite values in {some(frame.columns[infinite])}, as the log of 0 gives. "
-                "Add 1 before the log, or empty those cells."
-            )
         if batch is None:
             batch = np.zeros(len(frame), int)
         codes, labels = group_codes(batch, ids, len(frame), "batch")
         columns = {label: np.flatnonzero(codes == number) for number, label in enumerate(labels)}
         if covariates is not None:
             covariates = pd.DataFrame(by_id(covariates, ids, len(frame), "covariates")).infer_objects()
-        return Batches(values, frame.columns, frame.index, columns, covariates)
+        batches = Batches(values, frame.columns, frame.index, columns, covariates)
+        if not batches.complete and np.isinf(values).any():
+            raise InputError(
+                f"expression has infinite values in {some(frame.columns[np.isinf(values).any(axis=1)])}, as the log "
+                "of 0 gives. Add 1 before the log, or empty those cells."
+            )
+        return batches
 
     @staticmethod
     def of_view(view: View, *, counts: bool = False) -> "Batches":
@@ -72,7 +72,9 @@ class Batches:
 
     @cached_property
     def complete(self) -> bool:
-        return not np.isnan(self.values.sum())
+        """Whether every value is a finite number."""
+        with np.errstate(invalid="ignore"):
+            return bool(np.isfinite(self.values.sum()))
 
     @property
     def sizes(self) -> list[int]:

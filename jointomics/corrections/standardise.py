@@ -53,7 +53,8 @@ def rank_within_samples(expression: Any) -> pd.DataFrame:
 
 
 def _corrected(batches: Batches, correction: Correction) -> pd.DataFrame:
-    require_finite(batches.values, batches.genes, "expression")
+    if not batches.complete:
+        require_finite(batches.values, batches.genes, "expression")
     try:
         return correction.correct_together(batches)
     except NotEstimable as error:
