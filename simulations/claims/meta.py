@@ -7,6 +7,8 @@ import pandas as pd
 
 import jointomics as jo
 from jointomics.meta_analysis.gene_table import gene_table
+from jointomics.study.matrix import Matrix
+from jointomics.study.outcome import Outcome
 from simulations.claims.frame import Scenario, coverage, covers, power, rejects, size
 
 FDR_IN_GENERAL = size("`hr_random_fdr`: false discoveries")
@@ -62,9 +64,10 @@ def modular_study(rng, effects, correlation, *, genes=200, reversed_status=()):
         death, censoring = rng.exponential(np.exp(-activity @ effect)), rng.uniform(0, 2, PATIENTS)
         event = (death <= censoring) != (number in reversed_status)
         ids = [f"c{number}-{patient:03}" for patient in range(PATIENTS)]
-        clinical = pd.DataFrame({"time": np.minimum(death, censoring), "event": event.astype(int)}, ids)
-        cohorts.append(jo.Cohort(f"c{number}", pd.DataFrame(values, ids).add_prefix("g"), clinical))
-    return jo.Study(cohorts)
+        matrix = Matrix.from_frame(pd.DataFrame(values, ids).add_prefix("g"))
+        outcome = Outcome(np.minimum(death, censoring), event)
+        cohorts.append(jo.Cohort.of_checked(f"c{number}", matrix, pd.DataFrame(index=matrix.samples), outcome=outcome))
+    return jo.Study.of_checked(cohorts)
 
 
 def _meta(study, **options):

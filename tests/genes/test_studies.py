@@ -2,10 +2,10 @@ from importlib.resources import files
 
 import numpy as np
 import pandas as pd
-from helpers import shared_data, small_study
+from helpers import shared_data, small_cohort, small_study
 
 import jointomics as jo
-from jointomics.analyses.validate.published import candidate_genes
+from jointomics.analyses.validate.published import candidate_genes, published_signatures
 from jointomics.engine.plan import Plan
 
 QUICK = {"methods": "zscore1", "nulls": 0, "jobs": 1}
@@ -97,17 +97,15 @@ def test_glioma_runs_as_it_stands_with_published_signatures():
     assert {"HLA-A", "SEPTIN9"} <= set(study.shared_genes())
     assert not any(cohort.genes.isin(["HLA.A", "SEPT9"]).any() for cohort in study)
     signatures = [shared_data("glioma/published_signatures.csv"), shared_data("genes/venet_signatures.gmt")]
-    metrics = jo.validate(study, signature=signatures, test="TCGA", **QUICK).metrics
-    assert metrics["signature"].nunique() == 95 + 56
-    assert metrics["c_index"].notna().mean() > 0.9
+    published, genes = published_signatures(signatures, Plan(study)), set(study["TCGA"].genes)
+    assert len(published) == 95 + 56
+    assert np.median([np.mean([gene in genes for gene in signature.genes]) for signature in published]) > 0.95
+    assert c_indices(study, test="TCGA").item() > 0.6
 
 
 def test_a_cohort_of_twelve_genes_costs_the_others_little(example):
-    first = example["GSE3143"]
-    rng = np.random.default_rng(0)
-    narrow = jo.simulate(genes=12, true_genes=2)
-    cohort = next(iter(narrow))
-    genes = rng.choice(first.genes, 12, replace=False)
+    cohort = small_cohort("narrow", genes=12)
+    genes = np.random.default_rng(0).choice(example.shared_genes(), 12, replace=False)
     added = jo.Cohort("narrow", cohort.expression.set_axis(genes, axis=1), time=cohort.time, event=cohort.event)
     wider = jo.Study([*example, added], time_unit=example.time_unit, max_follow_up=example.max_follow_up)
     before = c_indices(example)
