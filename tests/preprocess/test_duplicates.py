@@ -4,7 +4,8 @@ import pytest
 from helpers import shared_data, small_cohort
 
 import jointomics as jo
-from jointomics.preprocess.duplicates import identify_patients
+from jointomics.preprocess.duplicates import each_person_once, identify_patients
+from jointomics.preprocess.lone_patients import without_lone_patients
 
 
 def pairs(*cohorts):
@@ -104,3 +105,47 @@ def test_validation_never_trains_on_a_copy_of_a_test_patient():
     clean, result = (jo.validate(jo.Study([first, train]), **options) for train in (second, polluted))
     np.testing.assert_allclose(result.scores["score"], clean.scores["score"], atol=1e-10)
     assert any("5 pairs" in note for note in result.notes)
+
+
+@pytest.mark.parametrize("genes", [50, 150])
+def test_small_panels_have_their_copies_found_and_no_others(example, genes):
+    panel = example["GSE1992"].expression.sample(genes, axis=1, random_state=genes)
+    copies = panel[:20].add_prefix("copy ", axis=0)
+    expected = {frozenset([("A", name), ("A", f"copy {name}")]) for name in panel.index[:20]}
+    assert pairs(jo.Cohort("A", pd.concat([panel, copies]))) == expected
+
+
+def test_where_the_search_cannot_run_is_said():
+    wide = small_cohort("A", genes=120).expression
+    cohorts = [jo.Cohort("A", wide.iloc[:, :70]), jo.Cohort("B", wide.iloc[:, 50:]), small_cohort("C", genes=49)]
+    assert "in 'C', nor between 'A and B'" in identify_patients(jo.Study(cohorts)).unsearched
+    assert not identify_patients(jo.Study(cohorts[:1])).unsearched
+
+
+def test_a_person_counts_once():
+    first = named("A", ["TCGA-AA-0001-06A", "TCGA-AA-0002-01A", "a"])
+    second = named("B", ["TCGA-AA-0001-01A", "TCGA-AA-0002-01A", "b"])
+
+    def sizes(*cohorts, **options):
+        study, duplicates = each_person_once(jo.Study(cohorts), **options)
+        assert all(len(duplicates.persons[cohort.name]) == len(cohort) for cohort in study)
+        return [list(study[name].samples.str[-5:]) for name in "AB"]
+
+    assert sizes(first, second) == sizes(second, first) == [["2-01A", "a"], ["1-01A", "b"]]
+    assert sizes(first, second, tested=["B"]) == [["a"], ["1-01A", "2-01A", "b"]]
+    assert list(map(len, sizes(first, second, keep_duplicates=True))) == [3, 3]
+    with pytest.raises(jo.InputError, match="Every patient of 'B'"):
+        sizes(*(named(name, [*"xyz"], patient=[1, 2, 3]) for name in "AB"))
+
+
+def test_a_probable_copy_costs_only_a_training_patient():
+    first, second = (small_cohort(name, genes=100).expression for name in "AB")
+    study = jo.Study([jo.Cohort("A", first), jo.Cohort("B", pd.concat([second, first[:3].add_prefix("c", axis=0)]))])
+    assert len(each_person_once(study)[0]["B"]) == 83
+    assert len(each_person_once(study, all_training=True)[0]["B"]) == 80
+
+
+def test_a_cohort_of_one_patient_is_left_out():
+    study = without_lone_patients(jo.Study([small_cohort("A"), small_cohort("B", n=1)]))
+    assert study.names == ["A"]
+    assert "'B'" in study.notes[-1]

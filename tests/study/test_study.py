@@ -64,3 +64,17 @@ def test_bad_cohorts_are_named(expression, clinical, message):
 def test_cohorts_without_common_genes_show_examples_of_each():
     with pytest.raises(jo.InputError, match=r"no genes in common.*'g000'.*'a'"):
         jo.validate(jo.Study([small_cohort("A"), jo.Cohort("B", X, CLINICAL)]))
+
+
+def test_settings_take_effect_or_are_refused():
+    study = jo.Study([small_cohort("A"), small_cohort("B")], covariates=["age"])
+    assert ("A" in study, study["A"] in study, "Z" in study) == (True, True, False)
+    study.covariates = ["er"]
+    study.covariates.append("type")
+    assert list(study.view().covariates) == ["er", "type"]
+    with pytest.raises(jo.InputError, match="part of the outcome"):
+        study.covariates = ["time"]
+    with pytest.raises(AttributeError):
+        study.max_follow_up = 5
+    with pytest.raises(TypeError):
+        study.cohorts["A"] = small_cohort("A")
