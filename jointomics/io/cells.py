@@ -76,6 +76,11 @@ def is_number(cell: str) -> bool:
     return _LIKE_A_NUMBER.fullmatch(cell) is not None
 
 
+def is_missing(cell: str) -> bool:
+    """Among labels. NaT is pandas's missing date, but NAT is normal tissue adjacent to a tumour."""
+    return cell.lower() in MISSING and cell != "NAT"
+
+
 def is_word(cell: str) -> bool:
     """Neither missing nor a number in any spelling."""
     return not _LIKE_A_NUMBER.fullmatch(cell) and cell.lower() not in MISSING_AMONG_NUMBERS
@@ -202,7 +207,7 @@ def _typed(cells: list[str], marks: Marks) -> Any:
     """One column. Each distinct cell is interpreted once."""
     codes, distinct = pd.factorize(np.array(cells, dtype=object))
     numbers = marks.numbers([{"true": "1", "false": "0"}.get(cell.lower(), cell) for cell in distinct])
-    labels = np.array([np.nan if cell.lower() in MISSING else cell for cell in distinct], dtype=object)
+    labels = np.array([np.nan if is_missing(cell) else cell for cell in distinct], dtype=object)
     # A column of nothing but "none" and "-" holds labels, though among numbers these would be missing.
     if numbers is None or (np.isnan(numbers).all() and not pd.isna(labels).all()):
         return labels[codes]

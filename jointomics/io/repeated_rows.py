@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from jointomics.arrays import Bools
-from jointomics.io.cells import MISSING, TextTable
+from jointomics.io.cells import TextTable, is_missing
 from jointomics.preprocess.labels import find_label, value_key
 
 
@@ -27,7 +27,7 @@ def one_row_each(
     for position, name in enumerate(table.names):
         column = np.array(table.column(position), dtype=object)
         spellings, distinct = pd.factorize(column)
-        filled = np.array([cell.lower() not in MISSING for cell in distinct])[spellings]
+        filled = np.array([not is_missing(cell) for cell in distinct])[spellings]
         meanings = pd.factorize(np.array([value_key(cell) for cell in distinct], dtype=object))[0][spellings]
         differs = _differ(groups, meanings, filled)
         counted = filled & (chosen | ~differs[groups])

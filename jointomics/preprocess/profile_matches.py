@@ -20,6 +20,8 @@ LEAD_ACROSS, LEAD_WITHIN = 6.0, 7.0
 """Over the runner-up, on Fisher's scale, in SDs of the other correlations. Copies on one platform are closer."""
 FURTHER_COPY, MOST_COPIES = 0.75, 6
 """Up to this many samples that correlate this well are copies too, and so no runner-up."""
+FEWEST_DISTINCT_VALUES = 10
+"""Of an exact copy. Profiles of a few values, such as mutations, can be equal by chance."""
 BLOCK_ROWS = 256
 
 
@@ -51,11 +53,28 @@ def matching_profiles(cohorts: Sequence[CohortData]) -> tuple[list[Match], str]:
 
     def search(task: tuple[int, int, Ints]) -> list[Match]:
         first, second, genes = task
-        found = _matches(profiles[first], profiles[second], genes)
+        found = list(_matches(profiles[first], profiles[second], genes))
+        if first != second:
+            panels = [_panel(usable[number], profiles[number], genes[:FEWEST_GENES]) for number in (first, second)]
+            found += [(row, other_row, 1.0) for row, other_row in _equal_rows(*panels)]
         return [Match(usable[first], row, usable[second], other_row, r) for row, other_row, r in found]
 
     matches = [match for found in in_threads(search, comparable) for match in found]
     return matches, _unsearched([cohort.name for cohort in cohorts if cohort not in usable], apart)
+
+
+def _panel(cohort: CohortData, profiles: Profiles, genes: Ints) -> Floats:
+    """Samples x these genes, as they were measured."""
+    return cohort.matrix.values[profiles.rows[np.searchsorted(profiles.genes, genes)]].T
+
+
+def _equal_rows(first: Floats, second: Floats) -> Iterator[tuple[int, int]]:
+    """Exact copies. Scaling each cohort on itself hides one that was pasted into a cohort of another platform."""
+    row_of = {values.tobytes(): row for row, values in enumerate(first)}
+    for other_row, values in enumerate(second):
+        row = row_of.get(values.tobytes())
+        if row is not None and len(np.unique(values)) >= FEWEST_DISTINCT_VALUES:
+            yield row, other_row
 
 
 def _unsearched(small: Sequence[str], apart: Sequence[str]) -> str:

@@ -22,10 +22,14 @@ LARGEST_DEVIATION = 3.0
 
 @dataclass(frozen=True, eq=False)
 class Profiles:
-    """``values`` is samples x genes, in rows of length 1. ``genes`` ascend, and number the study's genes."""
+    """``values`` is samples x genes, in rows of length 1. ``genes`` ascend, and number the study's genes.
+
+    ``rows`` are the places of those genes in the cohort's matrix.
+    """
 
     values: Singles
     genes: Ints
+    rows: Ints
 
     def on(self, genes: Ints) -> Singles:
         return self.values if len(genes) == len(self.genes) else _unit_rows(self.values[:, np.isin(self.genes, genes)])
@@ -45,7 +49,7 @@ def profiles_of(matrices: Sequence[Matrix]) -> list[Profiles]:
 
     def build(number: int) -> Profiles:
         rows = np.sort(priority[places[number]].argsort()[:MOST_GENES])
-        return Profiles(_individual_part(matrices[number], rows), places[number][rows])
+        return Profiles(_individual_part(matrices[number], rows), places[number][rows], rows)
 
     return list(in_threads(build, range(len(matrices))))
 

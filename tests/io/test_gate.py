@@ -283,7 +283,7 @@ def test_repeated_rows_are_read_where_the_columns_in_use_agree(study_of):
 @pytest.mark.parametrize(
     ("name", "sample", "prefixes", "expected"),
     [
-        ("two_rows", "case_submitter_id", ("", ""), (376, 132)),
+        ("two_rows", "case_submitter_id", ("", ""), (375, 132)),
         ("many_rows", "cases.submitter_id", ("demographic.", "diagnoses."), (455, 102)),
     ],
 )
@@ -342,7 +342,7 @@ def test_the_places_of_gaps_are_kept(study_of):
 
 def test_a_code_for_the_chart_leaves_counts_alone(study_of):
     counts = RAW.round().assign(G0=999)
-    assert study_of((counts, chart(), {"scale": "counts", "missing_values": [999, 0]}))["A"].imputed is None
+    assert study_of((counts, chart(event=1), {"scale": "counts", "missing_values": [999, 0]}))["A"].imputed is None
 
 
 def test_the_outcome_among_the_genes_is_no_gene(study_of):
