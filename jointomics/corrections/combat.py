@@ -15,7 +15,7 @@ from jointomics.corrections.combat_model import CombatModel
 from jointomics.corrections.empirical_bayes import Priors, adjust_all, adjust_onto, target_after, varying_in_all
 from jointomics.corrections.none import NONE
 from jointomics.corrections.scale_and_shift import ScaleAndShift
-from jointomics.corrections.scaled import Moments, Scaling, measured_moments
+from jointomics.corrections.scaled import Moments, Scaling, unimputed_moments
 from jointomics.records import storable
 from jointomics.study.view import Part
 
@@ -45,18 +45,18 @@ class CombatThenMap(ScaleAndShift):
         reference = reference_position(self.reference, parts)
         if len(parts) == 1:
             return [Scaling.unchanged(parts[0])]
-        batches, sizes = [measured_moments(part) for part in parts], [len(part) for part in parts]
+        batches, sizes = [unimputed_moments(part) for part in parts], [len(part) for part in parts]
         adjustments = adjust_all(batches, sizes, varying_in_all(batches), self._priors, reference)
         return [Scaling(adjustment.scale, adjustment.shift) for adjustment in adjustments]
 
     def target(self, parts: Sequence[Part], scalings: Sequence[Scaling]) -> Moments:
         pairs = zip(parts, scalings, strict=True)
-        corrected = [measured_moments(part).mapped(scaling.scale, scaling.shift) for part, scaling in pairs]
+        corrected = [unimputed_moments(part).mapped(scaling.scale, scaling.shift) for part, scaling in pairs]
         return target_after(corrected, reference_position(self.reference, parts))
 
     def learn_new(self, parts: Sequence[Part], target: Moments | None) -> list[Scaling]:
         assert target is not None
-        batches = [measured_moments(part) for part in parts]
+        batches = [unimputed_moments(part) for part in parts]
         adjustments = [adjust_onto(batch, target, varying_in_all([batch]), self._priors) for batch in batches]
         return [Scaling(adjustment.scale, adjustment.shift) for adjustment in adjustments]
 

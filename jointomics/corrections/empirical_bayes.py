@@ -105,7 +105,8 @@ def adjust_onto(batch: Moments, target: Moments, genes: Bools, priors: Priors) -
     if not priors.parametric:
         location, variance = _nonparametric(location, variance, squares, n, has_variance)
     elif priors.mean_only:
-        location = _posterior_location(location, variance, 1)  # sva counts the batch as one sample here
+        # sva counts the batch as one sample here.
+        location = _posterior_location(location, variance, 1, location.mean(), location.var(ddof=1))
     else:
         location, variance = _parametric(location, variance, squares, n, has_variance)
     scale, shift = np.zeros(len(genes)), target.mean.copy()
@@ -114,9 +115,11 @@ def adjust_onto(batch: Moments, target: Moments, genes: Bools, priors: Priors) -
     return Adjustment(scale, shift, genes)
 
 
-def _posterior_location(observed: Floats, variance: Floats, n: Ints | int) -> Floats:
-    precision = n * observed.var(ddof=1)
-    return np.asarray((precision * observed + variance * observed.mean()) / (precision + variance))
+def _posterior_location(
+    observed: Floats, variance: Floats, n: Ints | int, prior_mean: float, prior_variance: float
+) -> Floats:
+    precision = n * prior_variance
+    return np.asarray((precision * observed + variance * prior_mean) / (precision + variance))
 
 
 def _parametric(
@@ -124,9 +127,10 @@ def _parametric(
 ) -> tuple[Floats, Floats]:
     """Normal and inverse-gamma priors by the method of moments, written to stay finite when all genes agree."""
     mean, spread = observed_variance[has_variance].mean(), observed_variance[has_variance].var(ddof=1)
+    prior = (observed.mean(), observed.var(ddof=1))
     location, variance = observed, observed_variance
     for _ in range(MAX_ITERATIONS):
-        new_location = _posterior_location(observed, variance, n)
+        new_location = _posterior_location(observed, variance, n, *prior)
         residual = squares + n * (observed - new_location) ** 2
         new_variance = ((residual / 2 + mean) * spread + mean**3) / ((n / 2 + 1) * spread + mean**2)
         # sva's rule, with its signed denominator: stopping anywhere else changes the fifth digit.

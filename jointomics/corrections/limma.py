@@ -13,7 +13,7 @@ from jointomics.corrections.empirical_bayes import Adjustment
 from jointomics.corrections.none import NONE
 from jointomics.corrections.protected import ProtectedEffects, adjusted
 from jointomics.corrections.scale_and_shift import ScaleAndShift
-from jointomics.corrections.scaled import Moments, Scaling, measured_moments
+from jointomics.corrections.scaled import Moments, Scaling, unimputed_moments
 from jointomics.records import storable
 from jointomics.study.view import Part
 
@@ -37,13 +37,13 @@ class Limma(ScaleAndShift):
         return self.learn_new(parts, self.target(parts, []))
 
     def target(self, parts: Sequence[Part], scalings: Sequence[Scaling]) -> Moments:
-        batches = [measured_moments(part) for part in parts]
+        batches = [unimputed_moments(part) for part in parts]
         pooled = Moments.pool(batches)
         return Moments(pooled.n, _level(batches, reference_position(self.reference, parts)), pooled.squares)
 
     def learn_new(self, parts: Sequence[Part], target: Moments | None) -> list[Scaling]:
         assert target is not None
-        return [Scaling(np.ones(len(target.mean)), target.mean - measured_moments(part).mean) for part in parts]
+        return [Scaling(np.ones(len(target.mean)), target.mean - unimputed_moments(part).mean) for part in parts]
 
     def correct_together(self, batches: Batches, progress: bool = False) -> pd.DataFrame:
         reference = batches.position(self.reference)

@@ -45,10 +45,13 @@ class Moments:
 
     @staticmethod
     def pool(groups: Sequence["Moments"]) -> "Moments":
-        n = np.sum([group.n for group in groups], axis=0)
-        first = groups[0].mean  # summing differences from it keeps a constant gene exactly constant
-        mean = first + np.sum([group.n * (group.mean - first) for group in groups], axis=0) / np.maximum(n, 1)
-        squares = np.sum([group.squares + group.n * (group.mean - mean) ** 2 for group in groups], axis=0)
+        if len(groups) == 1:
+            return groups[0]
+        sizes, means = np.array([group.n for group in groups]), np.array([group.mean for group in groups])
+        n = sizes.sum(axis=0)
+        # Summing differences from the first mean keeps a constant gene exactly constant.
+        mean = means[0] + (sizes * (means - means[0])).sum(axis=0) / np.maximum(n, 1)
+        squares = ([group.squares for group in groups] + sizes * (means - mean) ** 2).sum(axis=0)
         return Moments(n, mean, _without_rounding_error(squares, n, mean))
 
     @staticmethod
@@ -117,6 +120,21 @@ AS_MEASURED = AsMeasured()
 
 def measured_moments(part: Part) -> Moments:
     return part.remember("moments", AS_MEASURED(part).moments)
+
+
+def unimputed_moments(part: Part) -> Moments:
+    """Without the values that were imputed on reading, whose spread is too small."""
+    imputed = part.imputed
+    if imputed is None:
+        return measured_moments(part)
+
+    def block(genes: slice) -> Floats:
+        cells = np.ix_(part.gene_rows[genes], part.rows)
+        gaps = imputed[cells]
+        gaps[gaps.all(axis=1)] = False  # in a small fold, imputed values may be all that there is
+        return np.where(gaps | ~part.has[genes, None], np.nan, part.matrix.values[cells])
+
+    return part.remember("unimputed moments", lambda: Moments.of_measured(block, len(part.gene_rows), len(part)))
 
 
 @storable("scaling")
@@ -226,7 +244,9 @@ def with_values(part: Part, values: Floats, features: pd.Index, has: Bools) -> P
     """The part with corrected values, features x its patients, for a method that is no scale and shift."""
     values[~has] = 0.0
     matrix = Matrix(read_only(np.ascontiguousarray(values)), features, part.samples)
-    whole = replace(part, matrix=matrix, rows=np.arange(len(part)), gene_rows=np.arange(len(features)), counts=None)
+    whole = replace(
+        part, matrix=matrix, rows=np.arange(len(part)), gene_rows=np.arange(len(features)), counts=None, imputed=None
+    )
     return whole.limited_to(has)
 
 

@@ -22,9 +22,8 @@ def batches_for(
     batches = counts_of(view) if correction.needs_counts else Batches.of_view(view)
     if correction.takes_missing_values and not impute:
         for part in view.parts:
-            imputed = study[part.name].imputed
-            if imputed is not None:
-                genes, samples = np.nonzero(imputed[part.gene_rows])
+            if part.imputed is not None:
+                genes, samples = np.nonzero(part.imputed[part.gene_rows])
                 batches.values[genes, batches.columns[part.name][samples]] = np.nan
     if not protect or not correction.takes_covariates:
         return batches

@@ -24,7 +24,7 @@ class ZscoreWithinCohorts(ScaleAndShift):
     colour = "#0072B2"
 
     def learn(self, parts: Sequence[Part]) -> list[Scaling]:
-        return [_standardise_together([part]) for part in parts]
+        return [_standardise_alone(part) for part in parts]
 
 
 ZSCORE_WITHIN_COHORTS = ZscoreWithinCohorts()
@@ -60,6 +60,11 @@ class StandardisedSamples:
         )
         factor = inverse_root(squares / max(int(counted.sum()) - 1, 1))
         return Samples(part.matrix.values, part.gene_rows, part.rows, mean, factor)
+
+
+def _standardise_alone(part: Part) -> Scaling:
+    """Every split that holds the whole cohort asks for this."""
+    return part.remember("zscore scaling", lambda: _standardise_together([part]))
 
 
 def _standardise_together(parts: Sequence[Part]) -> Scaling:

@@ -8,7 +8,9 @@ from pandas.testing import assert_frame_equal
 
 import jointomics as jo
 from jointomics.corrections.batches import Batches
+from jointomics.corrections.combat import CombatThenMap
 from jointomics.corrections.limma import Limma
+from jointomics.corrections.merged import Merged
 
 TABLE = pd.read_csv(REFERENCE / "corrections_linear.tsv.gz", sep="\t")
 R = {case: rows.reset_index(drop=True).filter(regex=r"g\d") for case, rows in TABLE.groupby("case")}
@@ -51,6 +53,17 @@ def test_genes_with_one_value_or_none_in_a_batch_are_corrected_too(options):
     difference = found.groupby(batch).mean().diff().iloc[2]
     assert abs(difference[:40].mean()) < 0.6
     assert abs(difference[40:80].mean()) < 0.6
+
+
+def test_a_model_s_combat_is_estimated_without_the_imputed_values():
+    rng = np.random.default_rng(0)
+    batch = np.repeat(["A", "B"], 20)
+    values = pd.DataFrame(rng.normal(8, 1, (40, 30)) + rng.normal(size=(2, 30))[(batch == "B") * 1])
+    values = values.mask(rng.random(values.shape) < 0.15).rename(index="s{:02}".format, columns="g{:02}".format)
+    view = jo.Study([jo.Cohort(name, values[batch == name]) for name in "AB"]).view()
+    found = Merged(CombatThenMap(), view).train.matrix()
+    assert np.isfinite(found).all()
+    np.testing.assert_allclose(np.where(values.isna(), np.nan, found), jo.ComBat().fit_transform(values, batch=batch))
 
 
 def test_a_gene_whose_gaps_confound_it_is_unchanged_and_named():
