@@ -27,7 +27,9 @@ def match_cohorts(
     return [_renamed(cohort, names[cohort.name]) if cohort.name in names else cohort for cohort in cohorts], matching
 
 
-def rows_by_gene(values: NDArray[Scalar], names: pa.Array, combine: Callable[..., Any]) -> tuple[NDArray[Scalar], pd.Index]:
+def rows_by_gene(
+    values: NDArray[Scalar], names: pa.Array, combine: Callable[..., Any]
+) -> tuple[NDArray[Scalar], pd.Index]:
     """One row a gene, sorted by name. ``combine`` makes one row of several, and takes ``axis``."""
     order: Ints = np.asarray(pc.sort_indices(names), np.int64)
     ordered = names.take(order)

@@ -28,6 +28,8 @@ from jointomics.genes.matcher import Identified, identify
 from jointomics.genes.table import By, GeneTable, table_in_use
 from jointomics.study.study import Study
 
+__all__ = ["ABSENT", "GeneFinder"]
+
 
 class GeneFinder:
     """Finds names as they are spelled, then apart from version, case and R's rewriting, then through the gene table.
@@ -90,7 +92,8 @@ class GeneFinder:
                 found, rank = search(names, members)
                 new = (place == ABSENT) & (found != ABSENT)
                 place[new], distance[new] = found[new], step * len(By) + rank[new]
-        return [_one_to_one(one, place[one], distance[one], names) for one in members]
+        contested = (place != ABSENT) & pd.Index(place).duplicated(keep=False)
+        return [_one_to_one(one, place[one], distance[one], contested[one], names) for one in members]
 
     @cached_property
     def _stems(self) -> pa.Array:
@@ -112,7 +115,8 @@ class GeneFinder:
     def _as_read(self, names: pa.Array, lists: Sequence[Ints]) -> tuple[Ints, Ints]:
         place = np.full(len(names), ABSENT)
         if self._renamed is not None and len(self._renamed):
-            pairs = self._renamed.loc[self._renamed["id"].isin(names.to_pylist()), ["id", "gene"]].drop_duplicates()
+            named = positions(as_text(self._renamed["id"]), names) != ABSENT
+            pairs = self._renamed.loc[named, ["id", "gene"]].drop_duplicates()
             genes = np.append(positions(as_text(pairs["gene"]), self._text), ABSENT)
             place = genes[_only_position(names, as_text(pairs["id"]))]
         return place, np.zeros(len(names), np.int64)
@@ -145,11 +149,12 @@ def _only_position(names: pa.Array, among: pa.Array) -> Ints:
     return np.where(repeated[place], ABSENT, place)
 
 
-def _one_to_one(members: Ints, place: Ints, distance: Ints, names: pa.Array) -> Ints:
-    """Of the different names that lead to one gene, keep the closest, and of equals the first in the alphabet."""
-    found = np.sort(place[place != ABSENT])
-    for gene in np.unique(found[1:][found[1:] == found[:-1]]):
-        rivals = np.flatnonzero(place == gene)
-        winner = min(rivals, key=lambda rival: (distance[rival], names[members[rival]].as_py()))
-        place[rivals[members[rivals] != members[winner]]] = ABSENT
+def _one_to_one(members: Ints, place: Ints, distance: Ints, contested: Bools, names: pa.Array) -> Ints:
+    """Of a list's different names that lead to one gene, keep the closest, and of equals the first in the alphabet."""
+    rivals = np.flatnonzero(contested)
+    if len(rivals) > 1:
+        winners: dict[int, int] = {}
+        for rival in sorted(rivals, key=lambda rival: (distance[rival], names[members[rival]].as_py())):
+            if winners.setdefault(place[rival], members[rival]) != members[rival]:
+                place[rival] = ABSENT
     return place

@@ -11,7 +11,15 @@ import pyarrow.compute as pc
 from jointomics.arrays import Bools, Ints
 from jointomics.errors import count, some
 from jointomics.genes.ids import (
-AS_IS, ENTREZ, ENTREZ_PREFIX, as_text, checked_kind, marked_as_entrez, numbered, numbered_lists,)
+    AS_IS,
+    ENTREZ,
+    ENTREZ_PREFIX,
+    as_text,
+    checked_kind,
+    marked_as_entrez,
+    numbered,
+    numbered_lists,
+)
 from jointomics.genes.matcher import Matcher
 from jointomics.genes.table import GeneTable, check_gene_table, table_in_use
 from jointomics.study.gene_matching import GeneMatching

@@ -21,12 +21,15 @@ def set_scores(values: Floats, sets: Sequence[Ints], fewest: int = FEWEST_GENES)
     varies = np.append(np.ptp(values, axis=1) > 0, False)
     rows, set_of_row = rows[varies[rows]], set_of_row[varies[rows]]
     found = np.bincount(set_of_row, minlength=len(sets))
-    used, columns = np.unique(rows, return_inverse=True)
+    used = np.bincount(rows, minlength=len(values)) > 0
+    columns = (np.cumsum(used) - 1)[rows]
     standardised = values[used]
-    if len(used):
+    if used.any():
         standardised -= standardised.mean(axis=1, keepdims=True)
         standardised /= np.sqrt(np.einsum("gs,gs->g", standardised, standardised) / (values.shape[1] - 1))[:, None]
-    averaging = sparse.csr_array((1 / found[set_of_row], (set_of_row, columns)), (len(sets), len(used)))
+    starts = np.append(0, np.cumsum(found))
+    averaging = sparse.csr_array((1 / found[set_of_row], columns, starts), (len(sets), len(standardised)))
+    averaging.sort_indices()  # so that the order of a set's genes does not change the rounding
     scores = np.asarray(averaging @ standardised)
     scores[found < fewest] = np.nan
     return scores, found

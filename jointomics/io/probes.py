@@ -34,7 +34,9 @@ class RowGenes(NamedTuple):
     gene_ids: str | None
 
 
-def row_genes(matrix: RawMatrix, probes: Path | pd.DataFrame | None, gene: str | None, sheet: str | int | None = None) -> RowGenes:
+def row_genes(
+    matrix: RawMatrix, probes: Path | pd.DataFrame | None, gene: str | None, sheet: str | int | None = None
+) -> RowGenes:
     """``gene`` names the column to take the genes from, in the probe table or else in the matrix."""
     names, header, notes = matrix.rows, matrix.id_header, list[str]()
     if probes is not None:

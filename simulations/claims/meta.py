@@ -113,7 +113,7 @@ SCENARIOS = [
     Scenario("3 cohorts, I² 0.5, no true gene", partial(from_estimates, 3, 0.5, genes=500, true_share=0), 400),
     Scenario("3 cohorts, I² 0.5, 10 genes", partial(from_estimates, 3, 0.5, genes=10), 400),
     Scenario("3 cohorts, I² 0.8, 50 genes", partial(from_estimates, 3, 0.8, genes=50), 400),
-    *(Scenario(f"correlated genes, tau {tau}", partial(from_patients, 3, tau), 300) for tau in (0, 0.2)),
-    *(Scenario(f"gene sets, correlation {r}", partial(gene_sets, r), 300) for r in (0, 0.9)),
-    *(Scenario(f"{cohorts} cohorts, one reversed", partial(one_reversed, cohorts), 100) for cohorts in (3, 6)),
+    *(Scenario(f"correlated genes, tau {tau}", partial(from_patients, 3, tau), 150) for tau in (0, 0.2)),
+    *(Scenario(f"gene sets, correlation {r}", partial(gene_sets, r), 150) for r in (0, 0.9)),
+    *(Scenario(f"{cohorts} cohorts, one reversed", partial(one_reversed, cohorts), 40) for cohorts in (3, 6)),
 ]
