@@ -25,7 +25,7 @@ def widening(design: str, test_sets: int) -> float:
     """
     if design == CV:
         return WIDENING_OVER_FOLDS
-    if design == EXTERNAL or test_sets == 1:
+    if design == EXTERNAL or test_sets <= 1:
         return 1.0
     return WIDENING_OVER_COHORTS
 

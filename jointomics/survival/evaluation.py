@@ -42,7 +42,8 @@ class HazardRatio:
 
     @property
     def high(self) -> float:
-        return float(np.exp(self.coef + Z_95 * self.se))
+        with np.errstate(over="ignore"):
+            return float(np.exp(self.coef + Z_95 * self.se))
 
     @property
     def p(self) -> float:

@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 
 from jointomics.analyses.validate.selection import main_design, rows_if_any
-from jointomics.analyses.validate.tested_models import BEST
 from jointomics.engine.clinical_cox import CLINICAL
+from jointomics.engine.grid import BEST
 from jointomics.engine.result import Result
 from jointomics.engine.splits import CV
 from jointomics.errors import count

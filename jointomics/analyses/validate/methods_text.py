@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import jointomics
+from jointomics.engine.clinical_cox import CLINICAL
 from jointomics.engine.inner_folds import FOLDS
 from jointomics.engine.result import Result
 from jointomics.engine.split_means import widening_sentence
@@ -77,12 +78,13 @@ def _gene_models(result: Result) -> Iterator[str]:
 
 
 def _risks(result: Result) -> Iterator[str]:
-    if result.study.covariates:
+    if (result.metrics.method == CLINICAL).any():
         yield (
             f"The clinical model was a Cox regression on {listing(result.study.covariates)}, stratified by cohort, "
-            "with missing values imputed by chained equations learned on the training patients. Comparisons with it, "
-            "and adjusted hazard ratios, used only test patients whose covariates were recorded."
+            "with missing values imputed by chained equations learned on the training patients."
         )
+    if result.study.covariates:
+        yield "Genes were set against the covariates only in test patients for whom these were recorded."
     if result.metrics.brier.notna().any():
         yield (
             f"Absolute risks came from a Cox model of scores that were cross-fitted in {FOLDS} folds of the training "

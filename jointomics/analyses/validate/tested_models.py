@@ -14,8 +14,10 @@ import pandas as pd
 from jointomics.arrays import Bools, Floats, Ints, Table
 from jointomics.engine.clinical_cox import CLINICAL
 from jointomics.engine.complete_cases import FEWEST_RECORDED, own_values
+from jointomics.engine.grid import BEST
 from jointomics.engine.risk_judge import null_aucs_by_horizon
 from jointomics.engine.scored import Scored
+from jointomics.engine.signature_method import NO_SELECTOR
 from jointomics.engine.splits import CV
 from jointomics.errors import NotEstimable
 from jointomics.learners.weighted_sum import WeightedSum
@@ -23,8 +25,6 @@ from jointomics.learners.weighted_sum import WeightedSum
 KEPT = "kept_predictions"
 """The name of a table and of its one column, which carry a ``SplitPredictions`` out of the loop. It is not saved."""
 MODEL_COLUMNS = ("method", "selector", "learner", "signature", "size")
-BEST = "best"
-NO_SELECTOR = "none"
 
 Predicted = dict[str | float, Floats]
 """Arrays by patient, under ``score``, ``log_hazard``, and for absolute risks their horizon."""

@@ -5,8 +5,8 @@ import pandas as pd
 from jointomics.analyses.validate.finding import finding
 from jointomics.analyses.validate.methods_text import methods
 from jointomics.analyses.validate.selection import rows_of
-from jointomics.analyses.validate.tested_models import BEST
 from jointomics.engine.clinical_cox import CLINICAL
+from jointomics.engine.grid import BEST
 from jointomics.engine.result import Result
 from jointomics.engine.splits import CV
 from jointomics.report.formatting import duration, interval, intervals

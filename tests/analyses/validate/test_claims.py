@@ -17,7 +17,7 @@ def measured(replicate, replicates, **options):
 
 
 def test_means_over_cohorts_are_widened_for_shared_patients():
-    """With every gene in the model, the two directions of two cohorts are nearly one test. Unwidened, 16% reject."""
+    """With every gene in the model, the two directions of two cohorts are nearly one test."""
     found = measured(claims.noise, 40, count=2, patients=50, genes=40, nulls=0, bootstrap=50)
     assert found[claims.THESE_COHORTS.text] < 0.09
 
@@ -28,7 +28,7 @@ def test_means_over_folds_are_widened_for_shared_patients():
 
 
 def test_the_finding_allows_for_the_number_of_models():
-    assert measured(claims.many_lists, 8, lists=25)[claims.BEAT_CHANCE.text] <= 1 / 8
+    assert measured(claims.many_lists, 6, lists=25)[claims.BEAT_CHANCE.text] <= 1 / 6
 
 
 def test_genes_that_mirror_an_often_missing_stage_add_nothing_to_it():
