@@ -8,6 +8,10 @@ import pandas as pd
 from scipy.special import ndtri
 
 import jointomics as jo
+from jointomics.analyses.validate.analysis import run_validation
+from jointomics.analyses.validate.judging import Judging
+from jointomics.analyses.validate.model_options import ModelOptions
+from jointomics.engine.plan import Plan
 from jointomics.survival.risk_curves import risk_groups
 from simulations.claims import cohorts
 from simulations.claims.cohorts import EFFECT, HORIZON, Population, gene_names
@@ -24,9 +28,27 @@ BEAT_CHART = size("The finding puts genes above the chart that they mirror")
 FOUND = power("The finding says that a model with C near 0.7 beat chance")
 
 
-def run(study: jo.Study, number: int, **options: Any) -> jo.Result:
-    defaults = {"methods": "centre", "horizon": HORIZON, "bootstrap": 100, "nulls": 0, "progress": False}
-    return jo.validate(study, **{**defaults, **options}, seed=number, jobs=1)
+class _ScoresOnly(Judging):
+    def tables(self, plan: Plan, splits: Any, models: Any, fixed: Any) -> dict[str, pd.DataFrame]:
+        return super().tables(plan, splits, [model.uncalibrated() for model in models], fixed)
+
+
+def run_uncalibrated(
+    study: jo.Study,
+    number: int,
+    *,
+    genes: Any = None,
+    signature: Any = None,
+    nulls: int = 0,
+    bootstrap: int = 100,
+    permutations: int = 0,
+    **options: Any,
+) -> jo.Result:
+    """``validate`` without absolute risks. The scores are the same, at half the cost."""
+    plain = {"candidates": None, "selector": None, "learner": None, "with_covariates": False, "stratify": False}
+    wanted = ModelOptions(methods="centre", genes=genes, signature=signature, **plain)
+    judging = _ScoresOnly((HORIZON,), (), bootstrap, permutations)
+    return run_validation(study, wanted, judging, nulls, {**options, "seed": number, "jobs": 1, "progress": False})
 
 
 def single(result: jo.Result) -> pd.DataFrame:
@@ -40,7 +62,7 @@ def says_better_than_chance(result: jo.Result) -> bool:
 def noise(number: int, *, count: int, correlation: float = 0.0, patients: int = 70, **options: Any) -> Answers:
     """No gene matters. One model takes a few of the genes and one takes most, which shares the most between splits."""
     study = cohorts.study(count, patients, np.zeros(40), np.random.default_rng(number), correlation)
-    result = run(study, number, **{"genes": [5, 30], "nulls": 39, **options})
+    result = run_uncalibrated(study, number, **{"genes": [5, 30], "nulls": 39, **options})
     summary, metrics = result.summary, result.metrics
     models = summary[summary.versus.isna() & summary.metric.isin(RANKING)]
     differences = summary[summary.versus.notna() & (summary.metric != "brier")]
@@ -70,7 +92,7 @@ def many_lists(number: int, *, lists: int = 20, signal: float = 0.0) -> Answers:
     rng, names = np.random.default_rng(number), gene_names(5 * lists)
     study = cohorts.study(2, 60, np.full(5 * lists, signal * EFFECT / np.sqrt(5 * lists)), rng)
     signatures = {f"list {n}": dict.fromkeys(names[5 * n : 5 * n + 5], 1.0) for n in range(lists)}
-    result = run(study, number, signature=signatures, bootstrap=200)
+    result = run_uncalibrated(study, number, signature=signatures, bootstrap=200)
     rows, top = result.summary[result.summary.metric == "c_index"], result.top_model.iloc[0]
     answers = {
         size("`adjusted_p` of a difference in C, for any pair"): (rows.adjusted_p[rows.versus.notna()] < 0.05).any(),
@@ -84,16 +106,16 @@ def many_lists(number: int, *, lists: int = 20, signal: float = 0.0) -> Answers:
     return answers
 
 
-def outside_weights(number: int, *, count: int = 3) -> Answers:
-    """Every gene matters, some much more than others. Random lists come with their true weights."""
+def outside_weights(number: int, *, equal: bool) -> Answers:
+    """Every gene matters, either equally or some much more than others. Random lists come with their true weights."""
     rng, names = np.random.default_rng(number), np.array(gene_names(40))
-    coefficients = rng.normal(size=40) * 0.2
-    study = cohorts.study(count, 80, coefficients, rng)
-    drawn = [rng.choice(40, 5, replace=False) for _ in range(3)]
+    coefficients = 0.2 * (rng.choice([-1, 1], 40) if equal else rng.normal(size=40))
+    study = cohorts.study(3, 80, coefficients, rng)
+    drawn = [rng.choice(40, 15, replace=False) for _ in range(3)]
     signatures = {
         f"list {n}": dict(zip(names[genes], coefficients[genes], strict=True)) for n, genes in enumerate(drawn)
     }
-    result = run(study, number, signature=signatures, nulls=99, bootstrap=0)
+    result = run_uncalibrated(study, number, signature=signatures, nulls=99, bootstrap=0)
     return {RANDOM_GENES: result.random_genes.p <= 0.05, size("A split's `null_p`"): result.metrics.null_p <= 0.05}
 
 
@@ -108,7 +130,7 @@ def mirrored_stage(
         outcome = cohorts.follow_up(0.8 * (stage - 2.5), rng)
         stage[rng.random(patients) < (1.0 if place == 2 else missing)] = np.nan
         made.append(cohorts.cohort(place, values, outcome, stage=stage, age=rng.normal(60, 10, patients)))
-    result = run(jo.Study.of_checked(made, covariates=["stage", "age"]), number, genes=10, **options)
+    result = run_uncalibrated(jo.Study.of_checked(made, covariates=["stage", "age"]), number, genes=10, **options)
     rows, table = result.metrics[result.metrics.adjusted_for == "stage, age"], result.multivariable_cox
     table = table[table.cohort != "C2"]
     truth = table.term.map({"stage": np.exp(0.8)}).fillna(1.0)
@@ -124,7 +146,18 @@ def known_truth(number: int, *, count: int, competing: float = 0.0, patients: in
     """Five of twenty genes matter. The truth is what each fitted model would achieve in endless new patients."""
     coefficients = pd.Series(np.repeat([EFFECT / np.sqrt(5), 0.0], [5, 15]), gene_names(20))
     study = cohorts.study(count, patients, coefficients.to_numpy(), np.random.default_rng(number), competing=competing)
-    result = run(study, number, genes=6, metrics={"mine": cohorts.events_above_average}, **options)
+    result = jo.validate(
+        study,
+        methods="centre",
+        genes=6,
+        horizon=HORIZON,
+        metrics={"mine": cohorts.events_above_average},
+        nulls=0,
+        seed=number,
+        jobs=1,
+        progress=False,
+        **{"bootstrap": 100, **options},
+    )
     metrics, keys = result.metrics, [name for name in ("train", "test", "repeat", "fold") if name in result.metrics]
     population = Population(competing)
     signatures, scores = (dict(list(table.groupby(keys))) for table in (result.signatures, result.scores))
@@ -210,7 +243,7 @@ def unlike_cohorts(number: int, *, count: int) -> Answers:
     for place in range(count):
         values = cohorts.expression(100, 2, rng)
         made.append(cohorts.cohort(place, values, cohorts.follow_up(rng.normal(0.5, 0.25) * values[:, 0], rng)))
-    rows = single(run(jo.Study.of_checked(made), number, signature={"given": {"g000": 1.0}}))
+    rows = single(run_uncalibrated(jo.Study.of_checked(made), number, signature={"given": {"g000": 1.0}}))
     row, new_cohorts = rows[rows.metric == "hr_sd"].iloc[0], np.exp(rng.normal(0.5, 0.25, 200))
     return {
         coverage("`hr_sd` for cohorts in general, where they differ"): covers(row.low, row.high, np.exp(0.5)),
@@ -220,31 +253,30 @@ def unlike_cohorts(number: int, *, count: int) -> Answers:
 
 def permuted(number: int) -> Answers:
     study = cohorts.study(2, 40, np.zeros(20), np.random.default_rng(number))
-    table = run(study, number, genes=[3, 15], bootstrap=0, permutations=20).permutation_test
+    table = run_uncalibrated(study, number, genes=[3, 15], bootstrap=0, permutations=20).permutation_test
     return {size("The permutation test, for any of the models"): (table.adjusted_p <= 0.05).any()}
 
 
 SCENARIOS = [
-    Scenario("noise, 2 cohorts", partial(noise, count=2), 300),
-    Scenario("noise, 3 cohorts", partial(noise, count=3), 300),
-    Scenario("noise, 3 cohorts, correlated genes", partial(noise, count=3, correlation=0.8), 300),
-    Scenario("noise, 8 cohorts", partial(noise, count=8, patients=50), 200),
-    Scenario("noise, 8 cohorts, correlated genes", partial(noise, count=8, patients=50, correlation=0.8), 200),
-    Scenario("noise, 4 cohorts, pairwise", partial(noise, count=4, design="pairwise"), 200),
-    Scenario("noise, 4 cohorts, leave-two-out", partial(noise, count=4, design="leave-two-out"), 200),
-    Scenario("noise, 3 cohorts, external", partial(noise, count=3, train="C0"), 300),
-    Scenario("noise, cv", partial(noise, count=1, patients=120, repeats=4), 200),
-    Scenario("noise, cv, correlated genes", partial(noise, count=1, patients=120, repeats=4, correlation=0.8), 200),
+    Scenario("signal, 2 cohorts", partial(known_truth, count=2), 300),
+    Scenario("signal, 3 cohorts, competing events", partial(known_truth, count=3, competing=0.5), 200),
+    Scenario("signal, cv", partial(known_truth, count=1, patients=200, repeats=2), 150),
     Scenario("20 lists of noise", many_lists, 150),
     Scenario("10 equally good lists", partial(many_lists, lists=10, signal=1.0), 150),
-    Scenario("random lists with true weights", outside_weights, 300),
-    Scenario("genes mirror the stage, 10% missing", partial(mirrored_stage, missing=0.1), 200),
-    Scenario("genes mirror the stage, 40% missing", partial(mirrored_stage, missing=0.4), 200),
-    Scenario("genes mirror the stage, a cohort lacks it", partial(mirrored_stage, missing=0.2, lacking=True), 200),
-    Scenario("signal, 2 cohorts", partial(known_truth, count=2), 300),
-    Scenario("signal, 3 cohorts, competing events", partial(known_truth, count=3, competing=0.5), 300),
-    Scenario("signal, cv", partial(known_truth, count=1, patients=200, repeats=2), 200),
-    Scenario("3 unlike cohorts", partial(unlike_cohorts, count=3), 200),
+    Scenario("random lists with true weights, genes alike", partial(outside_weights, equal=True), 200),
+    Scenario("random lists with true weights, genes unlike", partial(outside_weights, equal=False), 200),
     Scenario("6 unlike cohorts", partial(unlike_cohorts, count=6), 200),
+    Scenario("3 unlike cohorts", partial(unlike_cohorts, count=3), 200),
+    Scenario("genes mirror the stage, 40% missing", partial(mirrored_stage, missing=0.4), 200),
+    Scenario("genes mirror the stage, 10% missing", partial(mirrored_stage, missing=0.1), 150),
+    Scenario("genes mirror the stage, a cohort lacks it", partial(mirrored_stage, missing=0.2, lacking=True), 150),
     Scenario("permutations", permuted, 100),
+    Scenario("noise, 2 cohorts", partial(noise, count=2), 400),
+    Scenario("noise, cv, 10 repeats", partial(noise, count=1, patients=120, genes=30, nulls=0), 150),
+    Scenario("noise, 8 cohorts", partial(noise, count=8, patients=50), 200),
+    Scenario("noise, 4 cohorts, pairwise", partial(noise, count=4, design="pairwise"), 150),
+    Scenario("noise, 3 cohorts, external", partial(noise, count=3, train="C0"), 200),
+    Scenario("noise, 3 cohorts, correlated genes", partial(noise, count=3, correlation=0.8), 200),
+    Scenario("noise, cv, correlated genes", partial(noise, count=1, patients=120, repeats=3, correlation=0.8), 150),
+    Scenario("noise, 4 cohorts, leave-two-out", partial(noise, count=4, design="leave-two-out"), 150),
 ]

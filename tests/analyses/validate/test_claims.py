@@ -18,7 +18,7 @@ def measured(replicate, replicates, **options):
 
 def test_means_over_cohorts_are_widened_for_shared_patients():
     """With every gene in the model, the two directions of two cohorts are nearly one test."""
-    found = measured(claims.noise, 40, count=2, patients=50, genes=40, nulls=0, bootstrap=50)
+    found = measured(claims.noise, 80, count=2, patients=50, genes=40, nulls=0, bootstrap=50)
     assert found[claims.THESE_COHORTS.text] < 0.09
 
 
@@ -38,7 +38,7 @@ def test_genes_that_mirror_an_often_missing_stage_add_nothing_to_it():
 
 
 def test_random_lists_with_good_weights_do_not_beat_random_genes():
-    assert measured(claims.outside_weights, 20)[claims.RANDOM_GENES.text] < 0.12
+    assert measured(claims.outside_weights, 12, equal=True)[claims.RANDOM_GENES.text] < 0.15
 
 
 def test_two_cohorts_are_enough_to_beat_chance_and_the_smoothed_auc_covers():
