@@ -86,7 +86,7 @@ def variance_shares(values: LogValues, groupings: Sequence[Grouping]) -> list[tu
     with np.errstate(divide="ignore", invalid="ignore"):
         residual = np.maximum(total - by_others - explained, 0) / residual_freedom
         p = fdtrc(freedom, residual_freedom, explained / freedom / residual)
-        shares = explained.sum(axis=0) / total.sum(axis=0)
+        shares = np.where((total > 1e-20 * n).any(axis=0), explained.sum(axis=0) / total.sum(axis=0), np.nan)
     return [(float(shares[k]), _discoveries(p[varies[:, k], k])) for k in range(len(groupings))]
 
 
@@ -160,6 +160,8 @@ class Evidence:
             for grouping, (share, genes), genes_within in zip(self._groupings, shares, within, strict=False):
                 mixed = mixing(points, grouping.groups.codes[self._shown].astype(np.int64))
                 note = "too few samples to judge the mixing" if np.isnan(mixed) else ""
+                if np.isnan(share):
+                    note = "no gene varies among the samples that have a value"
                 measures = {"share": share, "chance": grouping.chance, "genes": genes, "genes_within": genes_within}
                 rows.append(
                     {"method": correction.name, "column": grouping.name, **measures, "mixing": mixed, "note": note}

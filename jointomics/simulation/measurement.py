@@ -19,7 +19,7 @@ HIGHEST_LOG2_COUNT = 30
 
 
 class Platforms:
-    """Each cohort bends, scales and shifts each gene. One of RNA-seq then reads it as counts."""
+    """Each cohort scales and shifts each gene. An array bends it first, and RNA-seq then reads it as counts."""
 
     def __init__(
         self,
@@ -43,14 +43,15 @@ class Platforms:
     def measure(self, cohort: int, matrix: Matrix, seed: Seed) -> tuple[Matrix, Matrix | None]:
         """The cohort's values on a log scale, and its counts if it has any."""
         values, genes, counts = matrix.values, matrix.genes, None
-        if self._distortion:
+        sequenced = self._platforms[cohort % len(self._platforms)] == COUNTS
+        if self._distortion and not sequenced:
             bend = self._distortion * seed.child("distortion").generator().standard_normal((len(genes), 1))
             values = np.expm1(bend * values) / bend
         if self._shift or self._scale:
             shift, log_scale = seed.child("batch").generator().standard_normal((2, len(genes), 1))
             values = values * np.exp(self._scale * log_scale)
             values += self._shift * shift
-        if self._platforms[cohort % len(self._platforms)] == COUNTS:
+        if sequenced:
             counts = self._sequenced(values, seed)
         lacking = round(self._missing * len(genes))
         if lacking == len(genes):

@@ -68,7 +68,7 @@ def simulate(
         In each cohort, each gene is measured times exp(N(0, batch_scale²)), plus N(0, batch_shift²).
     distortion
         Before that, the gene x is bent into (exp(kx) - 1) / k with k from N(0, distortion²), which keeps its order
-        but gives it a floor or a ceiling.
+        but gives it a floor or a ceiling, as on an array. Counts are not bent.
     confounding
         The SD of the cohorts' mean risk, as a log hazard ratio. The true genes differ between cohorts to match, so
         that batch and biology are confounded.

@@ -3,7 +3,6 @@
 from jointomics.report.accounts import PackageAccount
 
 STUDY_TABLES = ("cohorts", "gene_overlap", "split_genes", "cohort_variance", "duplicates")
-GENE_ID_TABLES = ("gene_matching", "gene_ids")
 EVIDENCE_TABLES = ("confounding", "batch_table", "evidence", "components", "sample_groups")
 
-ACCOUNT = PackageAccount("check", __name__, (*STUDY_TABLES, *GENE_ID_TABLES, *EVIDENCE_TABLES))
+ACCOUNT = PackageAccount("check", __name__, (*STUDY_TABLES, *EVIDENCE_TABLES))

@@ -9,7 +9,7 @@ from jointomics.study.study import Study
 
 
 def gene_tables(study: Study) -> dict[str, pd.DataFrame]:
-    """Those on ids are there if the ids had to be matched. Stops only if no two cohorts have any gene in common."""
+    """``gene_overlap`` and ``split_genes``. Stops only if no two cohorts have any gene in common."""
     codes, genes = pd.factorize(np.concatenate([cohort.genes.to_numpy(object) for cohort in study]))
     has = np.zeros((len(study), len(genes)), np.float32)  # floats, which are quick to multiply
     has[np.repeat(np.arange(len(study)), [len(cohort.genes) for cohort in study]), codes] = 1
@@ -20,10 +20,7 @@ def gene_tables(study: Study) -> dict[str, pd.DataFrame]:
     overlap = pd.DataFrame({"cohort": names[first], "other_cohort": names[second], "genes": shared})
     in_all = int(has.all(axis=0).sum())
     splits = [(name, _genes_when_tested(study, name), in_all) for name in study.names if len(study) > 1]
-    tables = {"gene_overlap": overlap, "split_genes": pd.DataFrame(splits, columns=["test", "most", "all"])}
-    if not study.gene_matching.counts.empty:
-        tables |= {"gene_matching": study.gene_matching.counts, "gene_ids": study.gene_matching.changes}
-    return tables
+    return {"gene_overlap": overlap, "split_genes": pd.DataFrame(splits, columns=["test", "most", "all"])}
 
 
 def _genes_when_tested(study: Study, name: str) -> int:

@@ -38,9 +38,6 @@ def _on_splits(splits: pd.DataFrame) -> str:
 def overview(result: Result) -> dict[str, pd.DataFrame]:
     unit = f" (follow-up in {result.study.time_unit})" if result.study.time_unit else ""
     tables = {f"Cohorts{unit}": _without_empty_notes(result.cohorts)}
-    if "gene_matching" in result.tables:
-        counts = result.gene_matching
-        tables["How each cohort's gene ids matched"] = counts.loc[:, (counts != 0).any()]
     if len(result.cohorts) > 1:
         tables |= _first_rows("Genes that two cohorts share", result.gene_overlap)
         if (result.split_genes["most"] != result.split_genes["all"]).any():

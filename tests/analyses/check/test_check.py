@@ -136,7 +136,7 @@ def test_it_says_how_ids_matched(tmp_path):
     found = jo.check(
         jo.Study([jo.Cohort("A", a.set_axis(ids["A"], axis=1)), jo.Cohort("B", b.set_axis(ids["B"], axis=1))])
     )
-    assert "How each cohort's gene ids matched" in repr(found)
+    assert "B: Of 3 gene ids, 3 matched" in repr(found)
     written = pd.read_csv(found.save(tmp_path, report=False) / "gene_ids.tsv", sep="\t")
     assert dict(zip(written["id"], written["gene"], strict=True)) == {"ENSG00000141510.18": "TP53", "SEPT9": "SEPTIN9"}
 
