@@ -9,6 +9,7 @@ from harness import Row, best_time, run_r
 from sksurv.metrics import concordance_index_censored, cumulative_dynamic_auc
 
 import jointomics as jo
+from jointomics.corrections.merged import Merged
 from jointomics.engine.gene_weights import JOINT_METHODS, weigh_genes
 from jointomics.engine.nulls import draw_gene_sets
 from jointomics.io.study_file import example_folder
@@ -53,12 +54,12 @@ def screens(x, time, event, peer):
 
 
 def nulls(study, peer):
-    weights = weigh_genes(JOINT_METHODS["zscore1"], study.view(study.everyone(["GSE1992", "GSE4335"])), Seed(0))
-    test = study.view(study.everyone(["GSE3143"]))
-    scaled, outcome = weights.merged.apply(test), test.outcome
+    method, train = JOINT_METHODS["zscore1"], study.view(study.everyone(["GSE1992", "GSE4335"]))
+    weights, test = weigh_genes(method, train, Seed(0)), study.view(study.everyone(["GSE3143"]))
+    scaled, outcome = Merged(method, train).apply(test), test.outcome
 
     def work():
-        drawn = draw_gene_sets(weights.ranking, 100, 500, Seed(0))
+        drawn = draw_gene_sets(np.flatnonzero(np.isfinite(weights.weight)), len(train.genes), 100, 500, Seed(0))
         return Evaluation(outcome).auc(scaled.scores(drawn, weights.weight[drawn]), outcome.time.mean())
 
     yield Row("500 random signatures: draw, score, AUC", "`survivalROC.C`", best_time(work, 20), peer, 25)

@@ -172,8 +172,8 @@ class CovariateCoding:
             low, high, margin = usual[0], usual[-1], usual[-1] - usual[0]
             if len(known) and margin > 0 and not known.between(low - margin, high + margin).any():
                 raise InputError(
-                    f"The covariate {column.name!r} is {known.min():g} to {known.max():g} here, and was about {low:.3g} "
-                    f"to {high:.3g} in training. Give it in the same unit, for example with divide_by."
+                    f"The covariate {column.name!r} is {known.min():g} to {known.max():g} here, and was about "
+                    f"{low:.3g} to {high:.3g} in training. Give it in the same unit, for example with divide_by."
                 )
 
     def notes(self, table: pd.DataFrame, columns: Collection[str] | None = None) -> list[str]:

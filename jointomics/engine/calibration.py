@@ -5,11 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from jointomics.arrays import Floats
-from jointomics.engine.hazards import Hazards
+from jointomics.engine.hazards import SEPARATED_RATIO, Hazards, fit_finite_cox
 from jointomics.errors import NotEstimable
 from jointomics.records import storable
 from jointomics.study.view import View
-from jointomics.survival.cox_model import fit_cox
 
 NO_SLOPE = "the score did not predict in the inner folds, so it has no weight in the risks"
 
@@ -24,7 +23,12 @@ class Slopes:
 
     @property
     def notes(self) -> list[str]:
-        return [] if self.coef[0] > 0 else [NO_SLOPE]
+        notes = [] if self.coef[0] > 0 else [NO_SLOPE]
+        if (np.isnan(self.se) & (self.coef != 0)).any():
+            notes.append(
+                f"a covariate that separates the training events is held at a hazard ratio of {SEPARATED_RATIO:g}"
+            )
+        return notes
 
 
 def fit_slopes(train: View, terms: Floats) -> Slopes:
@@ -32,12 +36,12 @@ def fit_slopes(train: View, terms: Floats) -> Slopes:
 
     A score whose slope is not positive gets none: reversing it would be a new model, chosen for a chance result.
     """
-    fit = fit_cox(terms, train.outcome, strata=train.strata)
+    fit = fit_finite_cox(terms, train.outcome, train.strata)
     if fit.coef[0] > 0:
         if fit.infinite[0]:
             raise NotEstimable("the training events are too few to give the score a finite slope")
         return Slopes(fit.coef, fit.se)
-    rest = fit_cox(terms[:, 1:], train.outcome, strata=train.strata)
+    rest = fit_finite_cox(terms[:, 1:], train.outcome, train.strata)
     return Slopes(np.append(0.0, rest.coef), np.append(np.nan, rest.se))
 
 

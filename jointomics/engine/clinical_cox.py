@@ -9,7 +9,7 @@ import numpy as np
 from jointomics.arrays import Floats, Table
 from jointomics.clinical.covariates import learn_covariates
 from jointomics.engine.calibration import fit_slopes
-from jointomics.engine.hazards import Hazards
+from jointomics.engine.hazards import Hazards, fit_finite_cox
 from jointomics.engine.inner_folds import calibration_folds, training_seed
 from jointomics.engine.protocol import Fits, Method, Prediction
 from jointomics.errors import NotEstimable, some
@@ -56,7 +56,8 @@ class _FittedClinicalCox:
             except NotEstimable as reason:
                 self._notes.append(f"no absolute risks: {reason}")
             else:
-                self._hazards = Hazards.learn(train, terms, slopes.coef[0] * self._fit.coef)
+                coef = fit_finite_cox(terms, train.outcome, train.strata).coef
+                self._hazards = Hazards.learn(train, terms, slopes.coef[0] * coef)
                 self._notes += slopes.notes
 
     def predict(self, test: View) -> Prediction:
@@ -81,7 +82,6 @@ def _cross_fitted(train: View, terms: Floats, seed: Seed) -> Floats:
     scores = np.zeros(len(train))
     for fold in np.unique(folds):
         kept = folds != fold
-        fit = fit_cox(terms[kept], outcome[kept], strata=strata[kept])
-        # A rare category whose only event is held out would otherwise swamp everybody else's evidence.
-        scores[~kept] = LinearScore(np.where(fit.infinite, 0.0, fit.coef)).risk(terms[~kept])
+        fit = fit_finite_cox(terms[kept], outcome[kept], strata[kept])
+        scores[~kept] = LinearScore(fit.coef).risk(terms[~kept])
     return scores

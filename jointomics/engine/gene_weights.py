@@ -127,7 +127,7 @@ class Weigher:
         if self.train.outcome.events < MANY_EVENTS or scaled.genes < max(MANY_GENES, 10 * wanted.top):
             return self.every_gene()
         [first] = first_passes(scaled, self.train, None, stratify=self.stratify)
-        ceiling = first.ceiling(~scaled.has.all(axis=0))
+        ceiling = first.ceiling(np.asarray(~scaled.has.all(axis=0)))
         fitted = wanted.shortlist(first.z)
         found = self._weigh(fitted, None)
         if wanted.top:

@@ -45,7 +45,7 @@ def _cohort_folds(train: View) -> Ints:
     """From the most events to the fewest, each cohort joins the fold that has the fewest so far."""
     events = np.bincount(train.strata, train.outcome.event)
     fold_of_cohort, fold_events = np.zeros(len(events), np.int64), np.zeros(FOLDS)
-    for cohort in np.lexsort((train.names, -events)):
+    for cohort in np.lexsort((np.array(train.names), -events)):
         fold_of_cohort[cohort] = fold_events.argmin()
         fold_events[fold_of_cohort[cohort]] += events[cohort]
     return fold_of_cohort[train.strata]

@@ -56,4 +56,4 @@ def levels_of(scores: Floats, view: View, known: Mapping[str, Level]) -> list[Le
 
 def standardised(scores: Floats, view: View, levels: list[Level]) -> Floats:
     mean, sd = np.array([(level.mean, level.sd) for level in levels])[view.strata].T
-    return np.divide(scores - mean, sd, out=np.zeros(len(scores)), where=sd > 0)
+    return np.asarray(np.divide(scores - mean, sd, out=np.zeros(len(scores)), where=sd > 0))

@@ -129,6 +129,14 @@ class Model:
     cut: float | None
     calibration: Calibration | None
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.correction, Correction) or not isinstance(self.fitted, FittedCorrection):
+            raise ValueError("it has no correction")
+        if not all(isinstance(level, Level) for level in self.levels.values()):
+            raise ValueError("a cohort's level of scores is missing")
+        if self.cut is not None and not np.isfinite(self.cut):
+            raise ValueError("its cut should be a finite number")
+
     @property
     def covariates(self) -> CovariateCoding | None:
         return None if self.calibration is None else self.calibration.covariates

@@ -109,8 +109,10 @@ class SignatureMethod(Method):
             try:
                 if isinstance(final, NotEstimable):
                     raise final
-                model, notes = self._model(side, final, to_calibrate and to_calibrate.scores[number])
-                inner_c = to_choose and self._inner_c(side, to_choose.scores[number], to_choose.folds)
+                model, notes = self._model(side, final, None if to_calibrate is None else to_calibrate.scores[number])
+                inner_c = None
+                if to_choose is not None:
+                    inner_c = self._inner_c(side, to_choose.scores[number], to_choose.folds)
                 fits.append(FittedSignature(self, side, model, [*side.notes, *final.notes, *notes], inner_c))
             except NotEstimable as reason:
                 fits.append(reason)

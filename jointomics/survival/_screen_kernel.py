@@ -291,6 +291,7 @@ def fit_genes(
     scratch = np.zeros(SIZE), np.empty((len(order), LANES)), np.zeros((len(measured), LANES))
     limit = SAFE_EXPONENT - np.abs(offset).max()
     # Unsigned, so that indexing needs no test for negative positions.
-    columns, groups = order.view(np.uint64), cohort.view(np.uint64)
+    columns: Any = order.view(np.uint64)
+    groups: Any = cohort.view(np.uint64)
     _search(values, measured, columns, groups, steps, offset, efron, limit, *scratch, estimates, status)
     return estimates, status

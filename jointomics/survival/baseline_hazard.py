@@ -41,4 +41,4 @@ def round_times(outcome: Outcome) -> Floats:
     times = np.unique(steps)
     if np.count_nonzero(outcome.time == last) > 1:
         times = np.union1d(times, [last])
-    return times[times <= last]
+    return np.asarray(times[times <= last])

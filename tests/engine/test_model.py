@@ -79,6 +79,19 @@ def test_with_covariates_the_chart_joins_the_genes():
     assert joint.cox_model.query("term == 'age'").coef.mean() == pytest.approx(1.2 / 20, abs=0.012)
 
 
+def test_a_category_without_training_events_does_not_get_a_risk_of_zero():
+    cohorts = []
+    for cohort in small_study():
+        rare = cohort.clinical.index.isin(cohort.clinical.query("event == 0").nlargest(3, "time").index)
+        cohorts.append(
+            jo.Cohort(cohort.name, cohort.expression, cohort.clinical.assign(grade=np.where(rare, "I", "II")))
+        )
+    study = jo.Study(cohorts, covariates=["age", "grade"])
+    result = jo.validate(study, methods="zscore1", genes=2, with_covariates=True, test="C", horizon=24, **QUICK)
+    assert result.scores.risk_24.min() > 0.005
+    assert result.cox_model.set_index("term").coef["grade=I"] == pytest.approx(-np.log(10))
+
+
 def test_train_fits_once_and_tests_each_cohort_on_its_own():
     study = small_study("ABCD")
     result = jo.validate(study, methods="zscore2", train=["B", "A"], genes=5, **QUICK)

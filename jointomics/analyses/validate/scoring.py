@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -28,8 +28,8 @@ BASES = (
     "on their platform, or --typical if they are themselves an ordinary mix of patients"
 )
 
-Table = PathLike | pd.DataFrame
-Cell = str | float | bool
+TableOrFile: TypeAlias = PathLike | pd.DataFrame
+Cell: TypeAlias = str | float | bool
 
 
 def score(
@@ -39,10 +39,10 @@ def score(
     like: str | None = None,
     reference: "ExpressionSource | None" = None,
     typical: bool = False,
-    clinical: Table | Sequence[Table] | None = None,
+    clinical: TableOrFile | Sequence[TableOrFile] | None = None,
     horizon: float | Sequence[float] | None = None,
     scale: str | None = None,
-    probes: Table | None = None,
+    probes: TableOrFile | None = None,
     gene: str | None = None,
     gene_ids: str | None = None,
     sheet: str | int | None = None,
@@ -141,7 +141,7 @@ def score_with_notes(
         reference=reference,
         genes=signature.scaling_genes,
         per_sample=like is not None or signature.per_sample,
-        log_offset=signature.marks[like].log_offset if like in signature.marks else None,
+        log_offset=signature.marks[like].log_offset if like and like in signature.marks else None,
         **reading,
     )
     notes = list(new.notes)
@@ -172,22 +172,23 @@ def score_with_notes(
     among = prediction.risk
     if peers is not None and not signature.covariates:
         among = model.predict(peers).risk
+    if len(among) < FEWEST_TO_SCALE:
+        notes.append(f"Percentiles need at least {FEWEST_TO_SCALE} patients, so they are empty.")
     columns = {
         "sample": new.cohort.samples,
         "score": prediction.risk,
         "percentile": _percentiles(prediction.risk, among),
     }
-    if len(among) < FEWEST_TO_SCALE:
-        notes.append(f"Percentiles need at least {FEWEST_TO_SCALE} patients, so they are empty.")
     if bases:
-        columns["group"] = np.where(prediction.high_risk, "high", "low").astype(object)  # type: ignore[arg-type]
+        assert prediction.high_risk is not None
+        columns["group"] = np.where(prediction.high_risk, "high", "low").astype(object)
         columns |= _risks(prediction, horizons, notes)
-    if signature.covariates:
+        if model.correction.leaves_cohort_differences and model.calibration is None and signature.cut is not None:
+            notes.append("This signature's cut was fixed on its training platforms, and may be far off. Fit it again.")
+    if model.covariates is not None:
         gene_scores = model.gene_score(model.fitted.apply(patients))
         columns["gene_score_sd"] = standardised(gene_scores, patients, levels_of(gene_scores, patients, model.levels))
-        notes += [f"Covariates: {note}." for note in model.covariates.notes(patients.covariates)]  # type: ignore[union-attr]
-    if bases and model.correction.leaves_cohort_differences and not signature.model.levels:
-        notes.append("This signature's cut was fixed on its training platforms, and may be far off here. Fit it again.")
+        notes += [f"Covariates: {note}." for note in model.covariates.notes(patients.covariates)]
     return Scores(pd.DataFrame(columns), notes, new.inputs)
 
 
@@ -214,8 +215,9 @@ def _require_covariates(signature: Signature, cohort: CohortData) -> None:
     """A gap is imputed. A whole column is not, since it is more likely misnamed than unknown."""
     absent = [name for name in signature.covariates if name not in cohort.clinical.columns]
     if absent:
+        present = some(cohort.clinical.columns, 12) or "no columns"
         raise InputError(
-            f"The model needs {some(absent, 20)}, and the patients' table has {some(cohort.clinical.columns, 12) or 'no columns'}. "
+            f"The model needs {some(absent, 20)}, and the patients' table has {present}. "
             "Give --clinical a table with these columns. Leave a cell empty to have it imputed."
         )
     if signature.model.covariates is not None:

@@ -124,7 +124,7 @@ class Signature:
     def cox_table(self) -> pd.DataFrame:
         """The model behind the risks: ``term``, ``coef``, ``se``, ``hr``, ``hr_low``, ``hr_high`` and ``p``.
 
-        The term ``score`` is one SD of the cross-fitted score. Others are one unit, or a category against the commonest.
+        ``score`` is per SD of the cross-fitted score. Other terms are per unit, or a category against the commonest.
         """
         table = pd.DataFrame(self._calibration.table())
         coef, se = table["coef"].where(table["se"].notna()).to_numpy(), table["se"].to_numpy()

@@ -11,7 +11,7 @@ import pandas as pd
 import jointomics
 from jointomics.analyses.validate.signature import NEW_PATIENTS, Signature
 from jointomics.arrays import Floats
-from jointomics.corrections.base import FEWEST_TO_SCALE, Correction, FittedCorrection
+from jointomics.corrections.base import FEWEST_TO_SCALE
 from jointomics.corrections.scale_and_shift import FittedScalings, ScaleAndShift
 from jointomics.corrections.scaled import Moments
 from jointomics.engine.gene_weights import JOINT_METHODS, MetaAnalysis
@@ -160,16 +160,12 @@ def _numbers(record: dict[str, Any], key: str, *shape: int) -> Floats:
 def _checked(signature: Signature) -> Signature:
     """Each part has checked itself. Here they must fit together, and score made-up patients on every basis."""
     model, training = signature.model, signature.training
-    if not isinstance(model.correction, Correction) or not isinstance(model.fitted, FittedCorrection):
-        raise ValueError("it has no correction")
     genes = model.gene_score.genes
     _names(model.scaling_genes, "scaling_genes")
     if not len(genes) or genes.min() < 0 or len(np.unique(genes)) < len(genes):
         raise ValueError("its genes are not distinct")
     if not signature.p.shape == signature.weights.shape == genes.shape or not np.isfinite(signature.means).all():
         raise ValueError("it needs a weight, a p and a mean for each gene")
-    if model.cut is not None and not np.isfinite(float(model.cut)):
-        raise ValueError("its cut should be a finite number")
     if not all(isinstance(cohort["cohort"], str) and cohort["n"] > 0 for cohort in training["cohorts"]):
         raise ValueError("its training cohorts are damaged")
     if training["time_unit"] not in (None, *DAYS_PER_UNIT):
