@@ -12,7 +12,7 @@ from harness import Row, best_time
 import jointomics as jo
 from jointomics.genes.renaming import new_names
 from jointomics.genes.table import hgnc
-from jointomics.io.expression import read_expression
+from jointomics.io.expression import read_new_patients
 
 IDS, COHORTS, SAMPLES = 60_000, 20, 500
 
@@ -28,7 +28,7 @@ def run() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "matrix.tsv.gz"
         jo.write_matrix(pd.DataFrame(values, [f"s{sample}" for sample in range(SAMPLES)], ids["c0"]), path)
-        reading = best_time(lambda: read_expression(path), 2)
+        reading = best_time(lambda: read_new_patients(path), 2)
     yield Row(
         f"Matching {IDS:,} ids in each of {COHORTS} cohorts, with loading HGNC",
         f"reading one of their matrices, of {SAMPLES} samples",

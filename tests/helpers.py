@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 import jointomics as jo
+from jointomics.io.expression import read_new_patients
 
 ROOT = Path(__file__).parents[1]
 REFERENCE = ROOT / "tests" / "reference"
@@ -41,6 +42,12 @@ def cli(*arguments, cwd=None, status=0, **environment):
     assert done.returncode == status, done.stderr
     assert "Traceback" not in done.stderr
     return done
+
+
+def read_expression(path, **options):
+    """One matrix on its own with every sample kept, and its notes."""
+    cohort = read_new_patients(path, all_samples=True, **options).cohort
+    return cohort.matrix, cohort.notes
 
 
 def small_cohort(name, *, n=80, genes=30, effect=0.8, seed=0, **keywords):

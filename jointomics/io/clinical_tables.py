@@ -29,6 +29,8 @@ class ClinicalFile:
     path: Path | None
     table: TextTable
     id_column: int = 0
+    nominal: Sequence[str] = ()
+    """Columns whose type in a DataFrame says that they hold categories, even if those look like numbers."""
 
     @property
     def ids(self) -> list[str]:
@@ -140,10 +142,17 @@ def join_tables(samples: list[str], embedded: TextTable, files: Sequence[Clinica
                 conflicts[name] = [sample for sample, key in zip(samples, ids, strict=True) if key in differing]
         rows = pd.Index(single.column(file.id_column)).get_indexer(ids)
         texts.insert(-1, single.text.reindex(rows, fill_value="").set_axis(index))
-        values.insert(-1, single.typed(file.table.marks).reindex(rows).set_axis(index))
+        values.insert(-1, _typed(single, file).reindex(rows).set_axis(index))
         listed &= rows >= 0
     typed, unit_notes = divided(_side_by_side(values), keys)
     return Clinical(typed, _side_by_side(texts), listed, conflicts, notes + unit_notes)
+
+
+def _typed(rows: TextTable, file: ClinicalFile) -> pd.DataFrame:
+    typed = rows.typed(file.table.marks)
+    for name in file.nominal:
+        typed[name] = rows.text[name].where(typed[name].notna())
+    return typed
 
 
 def _side_by_side(tables: list[pd.DataFrame]) -> pd.DataFrame:

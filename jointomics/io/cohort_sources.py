@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from jointomics.arrays import holds_text
 from jointomics.errors import InputError, count, some
 from jointomics.io.cells import TextTable, cell_text
 from jointomics.io.clinical_tables import Clinical, ClinicalFile, join_tables, with_id_columns
@@ -19,11 +20,13 @@ from jointomics.io.formats.frames import with_ids_first
 from jointomics.io.orientation import samples_in_rows, with_samples_in_columns
 from jointomics.io.raw_matrix import RawMatrix
 from jointomics.io.study_keys import CohortKeys, Source
-from jointomics.preprocess.labels import find_label, require_column
+from jointomics.preprocess.labels import find_label, folded, require_column
 from jointomics.preprocess.problems import Problems
 from jointomics.preprocess.sample_ids import match_ids, overlap, r_name
 from jointomics.study.align import as_frame, by_id, is_anndata
 from jointomics.study.matrix import Matrix
+
+_MOST_NUMBERED_LABELS = 10
 
 
 def path_of(source: Source) -> Path | None:
@@ -116,11 +119,26 @@ def read_sources(
 
 def _clinical_file(source: Source, keys: CohortKeys) -> tuple[ClinicalFile, list[str]]:
     if not isinstance(source, Path):
-        return ClinicalFile(None, _with_index_first(source)), []
+        return ClinicalFile(None, _with_index_first(source), nominal=_nominal_columns(source, keys)), []
     matrix_is_r = isinstance(keys.expression, Path) and file_format(keys.expression) == "r"
     r_object = keys.object if not matrix_is_r or source == keys.expression else None
     table, notes = read_text_table(source, sheets_of(keys).get("clinical"), r_object)
     return ClinicalFile(source, table), notes
+
+
+def _nominal_columns(frame: pd.DataFrame, keys: CohortKeys) -> list[str]:
+    """Numbers that the user made categories, or text, such as the numbers of sites."""
+    measured = set(map(folded, [*keys.outcome_columns, *keys.recode, *keys.divide_by]))
+    nominal = []
+    for name, cells in frame.loc[:, ~frame.columns.duplicated(keep=False)].items():
+        if holds_text(cells) and folded(name) not in measured:
+            labels = cells.dropna().unique().tolist()
+            numbered = len(labels) <= _MOST_NUMBERED_LABELS and all(
+                isinstance(x, str) and x.isdecimal() for x in labels
+            )
+            if numbered or isinstance(cells.dtype, pd.CategoricalDtype):
+                nominal.append(cell_text(name))
+    return nominal
 
 
 def _with_index_first(frame: pd.DataFrame) -> TextTable:

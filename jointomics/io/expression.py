@@ -8,8 +8,6 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from jointomics.errors import InputError, some
-from jointomics.io.atomic import PathLike
-from jointomics.study.matrix import Matrix
 from jointomics.io.cohort_sources import path_of
 from jointomics.io.files import matching_files
 from jointomics.io.gate import Purpose, pass_gate
@@ -21,6 +19,7 @@ from jointomics.study.reading import MissingCodes
 
 ExpressionSource: TypeAlias = "MatrixSource | pd.Series | Cohort"
 
+_NOT_STUDY_KEYS = ("expression", "reference", "genes", "per_sample", "log_offset")
 _KEYS_OF_VALUES = ("scale", "probes", "gene", "sheet", "object", "assay", "samples_in")
 _KEYS_OF_PATIENTS = ("clinical", "patient", "where", "leave_out", "recode", "divide_by")
 
@@ -117,15 +116,6 @@ def read_new_patients(
     problems.stop_if_any()
     assert patients is not None
     return NewPatients(patients, basis, notes, list(dict.fromkeys(files)))
-
-
-def read_expression(path: PathLike, **options: Any) -> tuple[Matrix, list[str]]:
-    """One matrix on its own with every sample kept, and notes. The options are those of ``read_new_patients``."""
-    read = read_new_patients(path, all_samples=True, **options)
-    return read.cohort.matrix, read.cohort.notes
-
-
-_NOT_STUDY_KEYS = ("expression", "reference", "genes", "per_sample", "log_offset")
 
 
 def _keys_for(name: str, source: ExpressionSource, given: dict[str, Any]) -> CohortKeys:

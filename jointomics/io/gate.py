@@ -127,9 +127,9 @@ def pass_gate(keys: CohortKeys, purpose: Purpose, columns: dict[str, Any] | None
     if problems:
         return entry
     reading = replace(reading, gene_ids=keys.gene_ids or genes.gene_ids)
-    for name, measurements in measured.items():
-        with problems.gathered(matrix_file, f"{keys.split_by} {name}" if len(measured) > 1 else ""):
-            entry.cohorts.append(_cohort(name, measurements, patients, reading, purpose))
+    for chart in entry.charts:
+        with problems.gathered(matrix_file, f"{keys.split_by} {chart.name}" if len(measured) > 1 else ""):
+            entry.cohorts.append(_cohort(chart, measured[chart.name], patients, reading, purpose))
     if problems:
         return entry
     for layer, source in keys.layers.items():
@@ -193,15 +193,14 @@ def _chart(name: str, samples: pd.Index, patients: Patients, reading: Reading) -
 
 
 def _cohort(
-    name: str, measurements: Measurements, patients: Patients, reading: Reading, purpose: Purpose
+    chart: Chart, measurements: Measurements, patients: Patients, reading: Reading, purpose: Purpose
 ) -> CohortData:
     matrix = measurements.matrix(patients.keys.scale, per_sample=purpose.per_sample, log_offset=purpose.log_offset)
-    chart = _chart(name, matrix.samples, patients, reading)
     return CohortData(
-        name,
+        chart.name,
         matrix,
         chart.clinical,
-        outcome=chart.outcome,
+        outcome=patients.outcome_of(matrix.samples),
         patient=patients.persons,
         counts=measurements.counts(matrix),
         imputed=measurements.imputed,

@@ -1,5 +1,6 @@
 """The public ``Cohort`` and ``Study``, which pass their data through the gate."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -35,6 +36,8 @@ if TYPE_CHECKING:
 MatrixSource: TypeAlias = "pd.DataFrame | AnnData | PathLike"
 TableSource: TypeAlias = pd.DataFrame | PathLike
 Value: TypeAlias = str | float
+
+_NOT_COHORT_KEYS = ("self", "name", "endpoint", "notes", "outcome_columns")
 
 
 class Cohort(CohortData):
@@ -167,9 +170,6 @@ class Cohort(CohortData):
         return public
 
 
-_NOT_COHORT_KEYS = ("self", "name", "endpoint", "notes", "outcome_columns")
-
-
 def _holds_values(key: str, argument: Any) -> bool:
     """As against naming a column; or several, as ``time`` may."""
     if argument is None or isinstance(argument, str):
@@ -240,7 +240,7 @@ class Study(StudyData):
         keys = study_keys_in_python(
             {
                 "time_unit": time_unit,
-                "max_follow_up": max_follow_up,
+                "max_follow_up": None if max_follow_up == math.inf else max_follow_up,
                 "covariates": covariates,
                 "levels": levels,
                 "gene_ids": gene_ids,

@@ -30,10 +30,11 @@ def samples_in_rows(
     if matrix.oriented:
         return False
     if samples:
-        in_columns = overlap(matrix.columns, samples)
         # Exact matches are quick to count, and settle the usual case.
-        settled = in_columns == len(matrix.columns) and not set(samples).intersection(matrix.rows)
-        in_rows = 0 if settled else overlap(matrix.rows, samples)
+        known = set(samples)
+        if 2 * len(known.intersection(matrix.columns)) > len(matrix.columns) and known.isdisjoint(matrix.rows):
+            return False
+        in_rows, in_columns = overlap(matrix.rows, samples), overlap(matrix.columns, samples)
         if 2 * min(in_rows, in_columns) >= max(in_rows, in_columns) > 0:
             raise InputError(
                 f"both its rows ({some(matrix.rows, 3)}) and its columns ({some(matrix.columns, 3)}) match the sample "

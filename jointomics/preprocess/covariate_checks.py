@@ -63,6 +63,8 @@ def _checked_alone(chart: Chart, name: str) -> pd.Series:
     refuse_conflicts(name, chart.reading.conflicts, chart.clinical.index)
     cells = chart.clinical[name].dropna()
     if not holds_text(cells):
+        if np.isinf(cells.to_numpy(float)).any():
+            raise InputError(f"the covariate {name!r} has infinite values. Set missing_values = [-inf, inf].")
         refuse_codes(cells, "covariate", chart.declared)
     elif len(cells) and not chart.declared.confirms(name):
         # A stray word must not turn a measurement into as many categories as it has values.
@@ -87,16 +89,20 @@ def _require_one_spelling(name: str, columns: Mapping[str, pd.Series]) -> None:
     """A cohort with one category may simply be a cohort of one kind, such as one site."""
     categories = {cohort: set(_categories(cells)) for cohort, cells in columns.items()}
     for cohort, other in permutations(categories, 2):
-        ours, theirs = categories[cohort], categories[other]
-        unrelated = len(ours) > 1 and len(theirs) > 1 and not ours & theirs
+        ours, theirs = categories[cohort] - categories[other], categories[other] - categories[cohort]
+        unrelated = _cover_most(ours, columns[cohort]) and _cover_most(theirs, columns[other])
         linked = any(ours & third and theirs & third for third in categories.values())
-        shortened = any(_abbreviates(short, word) for short in ours - theirs for word in theirs - ours)
+        shortened = any(_abbreviates(short, word) for short in ours for word in theirs)
         if (unrelated and not linked) or shortened:
             raise InputError(
-                f"The covariate {name!r} holds {some(sorted(ours - theirs))} in {cohort!r}, but "
-                f"{some(sorted(theirs - ours))} in {other!r}, which may be other spellings of them. If so, match "
+                f"The covariate {name!r} holds {some(sorted(ours))} in {cohort!r}, but "
+                f"{some(sorted(theirs))} in {other!r}, which may be other spellings of them. If so, match "
                 f"them with {_recode(name)}. {if_right(name)}"
             )
+
+
+def _cover_most(categories: set[str], cells: pd.Series) -> bool:
+    return len(categories) > 1 and bool(cells.astype(str).isin(categories).mean() > 0.5)
 
 
 def _abbreviates(short: str, word: str) -> bool:

@@ -23,7 +23,6 @@ Sample = tuple[str, str]
 """The name of a cohort, and a sample id."""
 
 
-
 class Pair(NamedTuple):
     """Two samples of one person. Only a match of profiles has a ``correlation``."""
 

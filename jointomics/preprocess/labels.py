@@ -14,7 +14,10 @@ from jointomics.errors import InputError, some
 
 def folded(label: object) -> str:
     """Without what typing adds: letter case, stray spaces, full-width letters and a closing full stop."""
-    return " ".join(unicodedata.normalize("NFKC", str(label)).split()).casefold().removesuffix(".")
+    text = str(label)
+    if text.isascii() and text.isalnum():  # as most gene names are, of which there are many
+        return text.lower()
+    return " ".join(unicodedata.normalize("NFKC", text).split()).casefold().removesuffix(".")
 
 
 def value_name(value: Any) -> str:
@@ -63,8 +66,9 @@ def require_column(name: str, columns: Iterable[str], key: str) -> str:
 def common_spellings(labels: Iterable[str]) -> dict[str, str]:
     """Map each label to the most frequent of its spellings; among equals, to the last in the alphabet."""
     counts = Counter(labels)
-    best = {folded(label): label for label in sorted(counts, key=lambda label: (counts[label], label))}
-    return {label: " ".join(best[folded(label)].split()) for label in counts}
+    keys = {label: folded(label) for label in sorted(counts, key=lambda label: (counts[label], label))}
+    best = {key: label for label, key in keys.items()}
+    return {label: " ".join(best[key].split()) for label, key in keys.items()}
 
 
 def unify_categories(tables: Sequence[pd.DataFrame]) -> list[str]:
@@ -72,7 +76,7 @@ def unify_categories(tables: Sequence[pd.DataFrame]) -> list[str]:
     changed = []
     for name in sorted({name for table in tables for name, column in table.items() if holds_text(column)}):
         having = [table for table in tables if name in table and holds_text(table[name])]
-        spellings = common_spellings(cell for table in having for cell in table[name].dropna().tolist())
+        spellings = common_spellings(cell for table in having for cell in table[name].tolist() if isinstance(cell, str))
         if any(label != spelling for label, spelling in spellings.items()):
             changed.append(name)
             for table in having:

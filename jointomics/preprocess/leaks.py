@@ -19,10 +19,10 @@ _SHARE_OF_COPIES = 0.25
 _FAR_WIDER = 5
 
 _NEVER_A_GENE = re.compile(
-    r"^.*(?:risk[ _.-]?(?:score|index|group)|follow[ _.-]?up|(?:time|days|months|years)[ _.-]?to[ _.-]?"
-    r"(?:relapse|recur|progress|metasta|death|event|last)|(?:os|rfs|dfs|pfs|dmfs|dss|pfi|dfi)[ _.-]time).*$",
-    re.IGNORECASE | re.MULTILINE,
+    r"risk[ _.-]?(score|index|group)|follow[ _.-]?up|(os|rfs|dfs|pfs|dmfs|dss|pfi|dfi)[ _.-]time"
+    r"|(time|days|months|years)[ _.-]?to[ _.-]?(relapse|recur|progress|metasta|death|event|last)"
 )
+_SHORTEST_SUCH_NAME = len("os_time")
 _CLINICAL_WORDS = frozenset(
     [
         *("risk", "score", "index", "prognosis", "prediction", "predicted", "relapse", "recurrence", "progression"),
@@ -36,7 +36,7 @@ _MOST_NAMED = 50
 
 def refuse_clinical_names(features: Sequence[str], declared: Declared, *, mixed: bool) -> None:
     """Stop at features that are named like a score or an outcome. In a ``mixed`` table, one word is enough."""
-    found = set(_NEVER_A_GENE.findall("\n".join(features)))
+    found = {name for name in features if len(name) >= _SHORTEST_SUCH_NAME and _NEVER_A_GENE.search(name.lower())}
     if mixed:
         found |= {name for name in features if _CLINICAL_WORDS.intersection(map(str.lower, _WORD.findall(name)))}
     if len(found) <= min(_MOST_NAMED, len(features) / 2):  # more are the features, as with scores of gene sets

@@ -48,7 +48,7 @@ def _suspected(numbers: Floats) -> list[float]:
             suspect = graded and (often > 1 or high < _HIGHEST_GRADE - 1)
         else:
             far_above = code > 3 * high
-            heaped_above = often >= _SEVERAL and code > high + (high - low) / 4
+            heaped_above = often >= _SEVERAL and code > high + (high - low) / 8
             heaped_within = code >= _SMALLEST_CODE_OF_TIME and often > max(_SEVERAL, 2 * most_often)
             suspect = far_above or heaped_above or heaped_within
         if suspect:

@@ -51,6 +51,8 @@ def match_ids(samples: Iterable[str], others: Iterable[str]) -> Matches:
         (_accession, "on the GEO accession"),
         (_without_signal, "apart from Illumina's AVG_Signal"),
     ):
+        if len(matches.ids) == min(len(left), len(right)):
+            break
         groups = _alike(left - matches.ids.keys(), right - set(matches.ids.values()), spelling)
         matches.add({min(ours): min(theirs) for ours, theirs in groups if len(ours) == len(theirs) == 1}, how)
     matches.add(_by_barcode(left - matches.ids.keys(), right), "on the patient in the barcode")
@@ -59,8 +61,11 @@ def match_ids(samples: Iterable[str], others: Iterable[str]) -> Matches:
 
 def overlap(samples: Iterable[str], others: Iterable[str]) -> int:
     """Roughly how many of the samples ``match_ids`` would match: enough to tell which axis or column holds ids."""
-    known = {_family(name) for name in others if name}
-    return sum(_family(name) in known for name in set(samples) if name)
+    ours, theirs = set(samples) - {""}, set(others) - {""}
+    if ours <= theirs:
+        return len(ours)
+    known = set(map(_family, theirs))
+    return len(ours & theirs) + sum(_family(name) in known for name in ours - theirs)
 
 
 def _family(name: str) -> str:

@@ -1,5 +1,6 @@
 """Checks that turn what users pass in Python into arrays, joining by id wherever there are ids."""
 
+import sys
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,9 @@ from jointomics.errors import InputError, count, some
 
 
 def is_anndata(data: object) -> bool:
-    """Told by its attributes, since anndata is optional and slow to import."""
-    return all(hasattr(type(data), name) for name in ("obs", "var", "layers", "to_df"))
+    """Without importing anndata, which is optional and slow to import."""
+    anndata = sys.modules.get("anndata")
+    return anndata is not None and isinstance(data, anndata.AnnData)
 
 
 def as_frame(expression: Any, what: str = "expression") -> pd.DataFrame:

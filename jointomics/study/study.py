@@ -118,11 +118,15 @@ class StudyData:
 
     @property
     def names(self) -> list[str]:
+        """The cohorts' names, in their order."""
         return list(self._cohorts)
 
     def table(self) -> pd.DataFrame:
         """One row a cohort: ``cohort``, ``n``, ``events`` and ``genes``."""
-        rows = [(c.name, len(c), None if c.outcome is None else c.outcome.events, len(c.genes)) for c in self]
+        rows = []
+        for cohort in self:
+            events = None if cohort.outcome is None else cohort.outcome.events
+            rows.append((cohort.name, len(cohort), events, len(cohort.genes)))
         return pd.DataFrame(rows, columns=["cohort", "n", "events", "genes"]).astype({"events": "Int64"})
 
     def all_notes(self) -> list[str]:
@@ -131,6 +135,7 @@ class StudyData:
         return [*self.notes, *of_cohorts, *self.gene_matching.notes]
 
     def everyone(self, names: Iterable[str] | None = None) -> Selection:
+        """All patients of these cohorts, by default of every cohort."""
         return {name: np.arange(len(self[name])) for name in (self.names if names is None else names)}
 
     @cached_property

@@ -174,6 +174,12 @@ COVARIATE_STOPS = {
     "9 among grades": ((AGE % 3 + 1).mask(EVERY_TENTH, 9), AGE % 3 + 1, "code for a", {"missing_values": [9]}),
     "1 and 2": (AGE % 2 + 1, AGE % 2, "1 and 2", {"recode": {"x": {"1": 0, "2": 1}}}),
     "roman": (half("I", "II"), half("G1", "G2"), "other spellings", {"recode": {"x": {"I": "G1", "II": "G2"}}}),
+    "one category shared": (
+        ["Stage I", "Stage II", "Stage I", "other"] * 10,
+        ["I", "II", "I", "other"] * 10,
+        "other spellings",
+        {"recode": {"x": {"Stage I": "I", "Stage II": "II"}}},
+    ),
     "shortened": (half("ductal", "lob"), half("ductal", "lobular"), "'lob'", {"recode": {"x": {"lob": "lobular"}}}),
 }
 
@@ -195,7 +201,8 @@ def test_covariates_are_checked(study_of, case):
 
 
 @pytest.mark.parametrize(
-    ("short", "full"), [(("M", "F"), ("male", "female")), (("+", "-"), ("Positive", "Negative")), (("Y", "N"), ("yes", "no"))]
+    ("short", "full"),
+    [(("M", "F"), ("male", "female")), (("+", "-"), ("Positive", "Negative")), (("Y", "N"), ("yes", "no"))],
 )
 def test_standard_abbreviations_are_matched(study_of, short, full):
     cohorts = [(X, chart(x=half(*words)), {}) for words in (short, full)]
@@ -234,7 +241,9 @@ def test_ordinary_columns_change_nothing(columns):
 def test_barcodes_keep_one_primary_tumour():
     ends = ["09A", "04A", "14A", "50A"]
     ids = [f"TARGET-20-PAAAA{letter}-{end}" for letter in "ABCDE" for end in ends]
-    ids += [f"TCGA-AA-000{digit}-{end}" for digit in range(5) for end in ("61A", "60A", "50A", "01A" if digit else "11A")]
+    ids += [
+        f"TCGA-AA-000{digit}-{end}" for digit in range(5) for end in ("61A", "60A", "50A", "01A" if digit else "11A")
+    ]
     cohort = jo.Cohort("A", X.set_axis(ids), chart().set_axis(ids))
     assert [sample[-3:] for sample in cohort.samples] == ["09A"] * 5 + ["01A"] * 4
 
@@ -369,6 +378,13 @@ def test_an_anndata_is_a_cohort():
     assert cohort.time.tolist() == chart().time.tolist()
 
 
+def test_numbers_that_the_user_made_categories_stay_so():
+    table = chart(site=pd.Categorical(half(1, 2)), arm=half("1", "2")).astype({"event": "category", "age": str})
+    clinical = jo.Cohort("A", X, table).clinical
+    assert clinical.site.tolist() == clinical.arm.tolist() == half("1", "2")
+    assert clinical.age.tolist() == chart().age.tolist()
+
+
 def test_keys_in_python_are_checked():
     with pytest.raises(TypeError, match="scael"):
         jo.Cohort("A", X, scael="log")
@@ -389,6 +405,11 @@ def test_the_gate_leaves_the_users_data_alone():
 
 
 def test_every_study_is_of_the_public_classes(example):
-    for study in (example, jo.simulate(genes=10), example.with_covariates(["age"]), pickle.loads(pickle.dumps(example))):
+    for study in (
+        example,
+        jo.simulate(genes=10),
+        example.with_covariates(["age"]),
+        pickle.loads(pickle.dumps(example)),
+    ):
         assert type(study) is jo.Study
         assert {type(cohort) for cohort in study} == {jo.Cohort}

@@ -1,10 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import REFERENCE
+from helpers import REFERENCE, read_expression
 
 import jointomics as jo
-from jointomics.io.expression import read_expression
 
 HEADER = "gene,s1,s2,s3\n"
 

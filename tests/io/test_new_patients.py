@@ -7,7 +7,7 @@ from jointomics.io.expression import read_new_patients
 
 IDS = [f"s{i}" for i in range(9)]
 RAW = pd.DataFrame(np.random.default_rng(0).lognormal(5, 1, (9, 30)), IDS).add_prefix("G").sort_index(axis=1)
-WITH_ZERO = RAW.mask(RAW == RAW.iloc[0, 0], 0)
+WITH_ZERO = RAW.mask(RAW.iloc[0, 0] == RAW, 0)
 
 
 def test_the_reference_decides_the_logarithm_of_both():

@@ -1,8 +1,7 @@
 import pytest
-from helpers import shared_data
+from helpers import read_expression, shared_data
 
 import jointomics as jo
-from jointomics.io.expression import read_expression
 from jointomics.io.tables import read_table
 
 

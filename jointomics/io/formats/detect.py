@@ -23,6 +23,7 @@ from jointomics.io.formats.column_roles import IdKeys
 from jointomics.io.formats.frames import plain_table_of
 from jointomics.io.formats.table_matrix import matrix_of_table
 from jointomics.io.raw_matrix import RawMatrix
+from jointomics.study.align import is_anndata
 
 _BINARY_SIGNATURES = {
     "excel": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
@@ -88,7 +89,7 @@ def raw_matrix_of(
     data: object, *, assay: str | None = None, sample: str | None = None, gene: str | None = None
 ) -> RawMatrix:
     """The matrix in a DataFrame or an AnnData, as from a file. Its values may share memory with ``data``."""
-    if h5ad.is_anndata(data):
+    if is_anndata(data):
         return h5ad.matrix_of_anndata(data, assay)
     if not isinstance(data, pd.DataFrame):
         raise InputError(f"a matrix must be a DataFrame or an AnnData, with ids, and not a {type(data).__name__}.")

@@ -1,6 +1,5 @@
 """AnnData, in a file or in memory: a matrix, the clinical table ``obs`` and the annotation of the genes ``var``."""
 
-import sys
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -16,12 +15,6 @@ from jointomics.io.files import MATRIX_VALUES, check_shape, damaged, library_err
 from jointomics.io.formats.frames import with_ids_first
 from jointomics.io.raw_matrix import RawMatrix
 from jointomics.preprocess.labels import find_label
-
-
-def is_anndata(data: object) -> bool:
-    """Without importing anndata, which is optional and slow to import."""
-    anndata = sys.modules.get("anndata")
-    return anndata is not None and isinstance(data, anndata.AnnData)
 
 
 def matrix_of_anndata(data: Any, assay: str | None) -> RawMatrix:

@@ -7,11 +7,10 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import REFERENCE
+from helpers import REFERENCE, read_expression
 
 import jointomics as jo
 from jointomics.io import files
-from jointomics.io.expression import read_expression
 from jointomics.io.formats import block_parser
 from jointomics.io.gene_sets import read_gmt
 from jointomics.io.tables import read_table
