@@ -12,11 +12,11 @@ import tomli_w
 from jointomics.errors import InputError, some
 from jointomics.io.atomic import PathLike, check_file, replacing_files
 from jointomics.io.files import user_path
+from jointomics.io.in_memory import Study
 from jointomics.io.matrix_writer import writer_for
 from jointomics.io.result_tables import write_table
 from jointomics.preprocess.scale import COUNTS, log_counts_per_million
-from jointomics.study.cohort import Cohort
-from jointomics.study.study import Study
+from jointomics.study.cohort import CohortData
 
 STUDY_FILE, TRUTH_FILE = "study.toml", "truth.tsv"
 COMPETING = 2
@@ -49,8 +49,7 @@ def write_study(study: Study, folder: PathLike) -> Path:
         cohorts = {cohort.name: _write_cohort(cohort, study.time_unit, scratch, taken) for cohort in study}
         if study.truth is not None:
             write_table(study.truth, scratch / TRUTH_FILE)
-        shared = {key: getattr(study, key) for key in ("time_unit", "covariates", "levels")}
-        shared["max_follow_up"] = study.max_follow_up and float(study.max_follow_up)
+        shared = {key: getattr(study, key) for key in ("time_unit", "max_follow_up", "covariates", "levels")}
         shared["gene_ids"] = study.gene_matching.gene_ids
         written = [STUDY_FILE, *sorted(path.name for path in scratch.iterdir())]
         settings = tomli_w.dumps(_set({**shared, "cohorts": cohorts}))
@@ -66,7 +65,7 @@ def write_study(study: Study, folder: PathLike) -> Path:
     return target / STUDY_FILE
 
 
-def _write_cohort(cohort: Cohort, time_unit: str | None, folder: Path, taken: set[str]) -> dict[str, Any]:
+def _write_cohort(cohort: CohortData, time_unit: str | None, folder: Path, taken: set[str]) -> dict[str, Any]:
     """Returns the cohort's keys in the study file."""
 
     def file(kind: str, suffix: str) -> str:
@@ -91,11 +90,12 @@ def _write_cohort(cohort: Cohort, time_unit: str | None, folder: Path, taken: se
         write_table(table, folder / keys["clinical"])
         keys |= columns
     layers = {name: matrix(name, layer.frame()) for name, layer in cohort.layers.items()}
-    keys |= {"time_unit": cohort.outcome and time_unit, "gene_ids": cohort.gene_ids, "note": cohort.note}
-    return _set({**keys, "layers": layers}) | _settled(cohort)
+    if cohort.outcome is not None:
+        keys["time_unit"] = time_unit
+    return _set({**keys, "gene_ids": cohort.gene_ids, "note": cohort.note, "layers": layers}) | _settled(cohort)
 
 
-def _whole_counts(cohort: Cohort) -> pd.DataFrame | None:
+def _whole_counts(cohort: CohortData) -> pd.DataFrame | None:
     """The counts, if the matrix follows from them alone: it does not once rows were merged, dropped or imputed."""
     if cohort.counts is None or (cohort.counts.values % 1).any():
         return None
@@ -106,7 +106,7 @@ def _whole_counts(cohort: Cohort) -> pd.DataFrame | None:
     return cohort.counts.frame().astype(np.int64)
 
 
-def _settled(cohort: Cohort) -> dict[str, Any]:
+def _settled(cohort: CohortData) -> dict[str, Any]:
     """The keys that keep the gate from stopping at, or changing, what it has let through once."""
     keys: dict[str, Any] = {"all_samples": True, "missing_values": []}
     if cohort.reading.confirm:
@@ -116,7 +116,7 @@ def _settled(cohort: Cohort) -> dict[str, Any]:
     return keys
 
 
-def _clinical_table(cohort: Cohort) -> tuple[pd.DataFrame, dict[str, str]]:
+def _clinical_table(cohort: CohortData) -> tuple[pd.DataFrame, dict[str, str]]:
     """With the outcome as analysed in place of the columns that it came from, and the column of each key."""
     rest = cohort.clinical.drop(columns=list(cohort.outcome_columns), errors="ignore")
     roles = {"sample": cohort.samples.to_series()}
@@ -138,6 +138,7 @@ def _unused(name: str, taken: Container[str]) -> str:
 
 
 def _set(keys: dict[str, Any]) -> dict[str, Any]:
+    """Without the keys that have no value."""
     return {key: value for key, value in keys.items() if value}
 
 

@@ -23,6 +23,8 @@ _CENSORED = frozenset(
         *("norelapse", "norecurrence", "notrecurred", "noprogression", "nometastasis"),
     ]
 )
+_DENIAL = re.compile(r"^(no|un)|no[nt]|free|without")
+_SLIP_OF_THE_PEN = 0.92
 _NAMES_CENSORING = re.compile(r"cens|cnsr|zensiert", re.IGNORECASE)
 _NAMES_VITAL_STATUS = re.compile(r"vital|^_?os(?![a-z])|overall|^(dead|death)$", re.IGNORECASE)
 _NAMES_SURVIVORS = re.compile(
@@ -79,14 +81,24 @@ def _declared_codes(
     censored = [value for value in values if not codes[value]]
     if values and not confirmed and (_misspelled(absent, censored) or not wanted & present):
         raise _not_in_column("event_values", absent, status)
-    if not confirmed and _DEATH.intersection(map(_plain_word, wanted)):
-        deaths = [value for value in censored if _plain_word(value) in _DEATH]
-        if deaths:
-            raise InputError(
-                f"the column {status.name!r} also holds {some(deaths)}, which would count as censored. Add it to "
-                f"event_values or competing_values. {if_right('event')}"
-            )
+    doubtful = [value for value in censored if any(_may_mean_the_same(value, event) for event in event_values)]
+    if doubtful and not confirmed:
+        raise InputError(
+            f"the column {status.name!r} also holds {some(doubtful)}, which would count as censored. Add it to "
+            f"event_values or competing_values. {if_right('event')}"
+        )
     return codes, [f"No patient has the event value {_listed(absent)}."] if absent and values else []
+
+
+def _may_mean_the_same(value: Any, event: Any) -> bool:
+    """Another word for death, or the event with a slip of the pen, but not its denial or another number."""
+    if _plain_word(value) in _DEATH and _plain_word(event) in _DEATH:
+        return True
+    first, second = (re.sub(r"[\W_]", "", value_key(word)) for word in (value, event))
+    if not (first.isalpha() and second.isalpha()) or bool(_DENIAL.search(first)) != bool(_DENIAL.search(second)):
+        return False
+    signs_differ = value_key(value).endswith(("+", "-")) or value_key(event).endswith(("+", "-"))
+    return not signs_differ and difflib.SequenceMatcher(None, first, second).ratio() >= _SLIP_OF_THE_PEN
 
 
 def _check_competing(

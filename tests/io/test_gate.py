@@ -113,6 +113,13 @@ STOPS = {
         [({"time": VITAL["time"]}, N), ({"confirm": ["time"]}, N)],
     ),
     "a third status": (X, chart(event=np.arange(N) % 3), {}, "'2'", [({"competing_values": [2]}, N)]),
+    "a slip in a status": (
+        X,
+        chart(event=["**Died of Disease**", "Died of Diseas", *["Died of Disease", "Living"] * 19]),
+        {"event_values": ["Died of Disease"]},
+        "also holds .*Died of Diseas'",
+        [({"confirm": ["event"]}, N)],
+    ),
     "tumour with normal": (
         X,
         chart(tissue=half("tumour", "tumour with matched normal")),
@@ -270,6 +277,19 @@ def test_death_of_another_cause_may_have_its_day(study_of, tmp_path):
         assert cohort.outcome.competing.tolist() == [False, False, False, True] * 10
     with pytest.raises(jo.InputError, match="competing_values names 'others'"):
         study_of((X, table, VITAL | {"event_values": ["cancer"], "competing_values": ["others"]}))
+
+
+@pytest.mark.parametrize(
+    ("event", "other"),
+    [
+        ("progression", "no progression"),
+        ("uncensored", "censored"),
+        ("cause of death 1", "cause of death 2"),
+        ("R+", "R-"),
+    ],
+)
+def test_a_denial_is_no_slip_of_the_pen(event, other):
+    assert jo.Cohort("A", X, chart(event=half(event, other)), event_values=event).outcome.events == 20
 
 
 def test_each_endpoint_has_its_competing_values():
