@@ -92,6 +92,20 @@ def test_signatures_and_candidates_find_renamed_genes(tmp_path):
         assert candidate_genes(source, Plan(study)) == ["SEPTIN9", "TP53"]
 
 
+def test_a_saved_signature_finds_its_genes_after_they_are_renamed(tmp_path):
+    old = {"g000": "SEPT9", "g001": "TP53", "g002": "HLA.A"}
+    *training, new = (jo.Cohort(c.name, c.expression.rename(columns=old), c.clinical) for c in small_study(genes=3))
+    jo.fit(jo.Study(training), genes=3, jobs=1).save(tmp_path / "signature.json")
+    expected = jo.score(tmp_path / "signature.json", new.expression)
+    styles = {
+        "gene": {"SEPT9": "SEPTIN9", "TP53": "ENSG00000141510.18", "HLA.A": "HLA-A"},
+        "GeneID": {"SEPT9": "10801", "TP53": "7157", "HLA.A": "3105"},
+    }
+    for header, names in styles.items():
+        new.expression.rename(columns=names).T.rename_axis(header).to_csv(tmp_path / "new.csv")
+        pd.testing.assert_frame_equal(jo.score(tmp_path / "signature.json", tmp_path / "new.csv"), expected)
+
+
 def test_glioma_runs_as_it_stands_with_published_signatures():
     study = jo.read_study(shared_data("glioma"))
     assert {"HLA-A", "SEPTIN9"} <= set(study.shared_genes())

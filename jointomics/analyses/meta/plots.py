@@ -85,7 +85,7 @@ def forest_height(cohorts: int) -> float:
     return 1.5 + 0.2 * cohorts
 
 
-def volcano(table: pd.DataFrame, *, labels: int = 8, ax: Axes | None = None) -> Axes:
+def volcano(table: pd.DataFrame, *, labels: int = 4, ax: Axes | None = None) -> Axes:
     """Each gene's fixed-effect hazard ratio against the p-value of its inverse normal, coloured by FDR.
 
     Parameters
@@ -93,7 +93,7 @@ def volcano(table: pd.DataFrame, *, labels: int = 8, ax: Axes | None = None) -> 
     table
         From ``meta``.
     labels
-        How many of the strongest genes are named.
+        How many of the strongest genes are named on each side.
     ax
         The axes to draw on.
 
@@ -118,7 +118,7 @@ def volcano(table: pd.DataFrame, *, labels: int = 8, ax: Axes | None = None) -> 
     _ratio_axis(ax, rows["hr_fixed"].to_numpy())
     top = 1.06 * max([1.0, *rows["height"].head(1)])
     ax.set(ylim=(0, top), xlabel="Hazard ratio per SD, fixed effect", ylabel="\N{MINUS SIGN}log10 p, these cohorts")
-    _name_leaders(ax, rows.head(whole_number("labels", labels, 0, 30)), top)
+    _name_leaders(ax, rows.groupby(rows["z"] > 0).head(whole_number("labels", labels, 0, 15)), top)
     ax.legend(frameon=False, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, columnspacing=0.8, markerscale=1.6)
     return ax
 
