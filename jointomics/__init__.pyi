@@ -53,3 +53,5 @@ from .learners.offset.estimators import CoxLasso as CoxLasso
 from .preprocess.imputation import impute_knn as impute_knn
 from .saved_results import read_result as read_result
 from .simulation.simulator import simulate as simulate
+from .survival.metrics import brier as brier
+from .survival.metrics import ipa as ipa
