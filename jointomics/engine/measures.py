@@ -96,7 +96,7 @@ AUC = Measure("auc", Evaluation.auc, scale="share", null=0.5, timed=True)
 AUC_IPCW = Measure("auc_ipcw", Evaluation.auc_ipcw, scale="share", null=0.5, timed=True)
 C_UNO = Measure("c_uno", Evaluation.c_uno, scale="share", null=0.5, timed=True)
 SLOPE = Measure("calibration_slope", _cox_coefficient, "log_hazard", null=1.0, compared=False)
-# The error of these two is mostly the test patients' own level of risk, which no training side repeats.
-BRIER = Measure("brier", brier, "risk", "share", timed=True, widened=False)
+BRIER = Measure("brier", brier, "risk", "share", timed=True)
+# Its error is the test patients' own level of risk, which no training side repeats.
 OE_RATIO = Measure("oe_ratio", _log_oe_ratio, "risk", "ratio", null=0.0, timed=True, compared=False, widened=False)
 IPA = Measure("ipa", ipa, "risk", null=0.0, timed=True, compared=False)

@@ -12,6 +12,7 @@ from jointomics.analyses.validate.analysis import run_validation
 from jointomics.analyses.validate.judging import Judging
 from jointomics.analyses.validate.model_options import ModelOptions
 from jointomics.engine.plan import Plan
+from jointomics.survival.follow_up import ratio
 from jointomics.survival.risk_curves import risk_groups
 from simulations.claims import cohorts
 from simulations.claims.cohorts import EFFECT, HORIZON, Population, gene_names
@@ -218,7 +219,7 @@ def _true_risks_by_group(patients: pd.DataFrame) -> pd.DataFrame:
     rounds = {}
     for key, rows in patients.groupby(["cohort", "repeat" if "repeat" in patients else "train"]):
         members = risk_groups(rows[f"risk_{HORIZON:g}"].to_numpy(), 5)
-        rounds[key] = members @ rows.true_risk.to_numpy() / members.sum(axis=1)
+        rounds[key] = ratio(members @ rows.true_risk.to_numpy(), members.sum(axis=1))
     return pd.DataFrame(rounds, [f"group {group}" for group in range(1, 6)]).T.groupby(level=0).mean()
 
 

@@ -108,9 +108,7 @@ def widening_of(measure: Measure, *models: TestedModel) -> float:
     """The factor on the variance of one model's mean over its splits, or of the difference between two."""
     # Even a given score is calibrated on training patients.
     learned = measure.reads != "score" or any(model.learns for model in models)
-    if not learned:
-        return 1.0
-    if not measure.widened and len(models) == 1:
+    if not learned or not measure.widened:
         return 1.0
     return widening(models[0].design, len({place.test_set for place in models[0].places}))
 

@@ -33,6 +33,10 @@ def finding(result: Result) -> list[str]:
     sentences += _by_permutation(result)
     sentences += _against_random(result)
     sentences += _against_chart(summary, differences[differences.versus == CLINICAL], concordance)
+    if result.settings["with_covariates"]:
+        sentences.append(
+            "Each gene model holds the covariates too, so only its difference from the clinical model speaks for genes."
+        )
     sentences += _between_gene_models(differences[differences.versus != CLINICAL])
     if len(concordance):
         sentences += _absolute_risks(result, single, _leading(concordance).model)
@@ -89,7 +93,7 @@ def _against_chance(result: Result, rows: pd.DataFrame) -> str:
     where = count(cohorts, "held-out cohort")
     if main_design(result) == CV:
         where = f"cross-validation within {count(cohorts, 'cohort')}"
-    allowing = f", allowing for the {len(rows)} models tried" if len(rows) > 1 else ""
+    allowing = ", allowing for the number of models tried" if len(rows) > 1 else ""
     above, below = _clear(rows, 0.5)
     unsure = rows.drop([*above.index, *below.index])
 
@@ -210,6 +214,8 @@ def _against_chart(summary: pd.DataFrame, rows: pd.DataFrame, concordance: pd.Da
     where = ""
     if compared < tested:
         where = f" in the {compared:,} of {tested:,} test patients whose covariates were recorded"
+    if len(rows) > 1 and higher.empty and lower.empty:
+        verdicts = f"not shown to differ for any of the {len(rows)} gene models"
     yield f"Compared with the clinical model{where}, the C-index was {verdicts}."
 
 

@@ -55,25 +55,28 @@ def _gene_models(result: Result) -> Iterator[str]:
     if settings["shared_genes"] == ALL:
         shared = "the genes that they all share"
     ways = "; ".join(f"{sentence} ({name})" for name, sentence in settings["method_sentences"].items())
-    yield f"Cohorts were joined, on {shared}, by {ways}."
+    if len(result.study) > 1:
+        yield f"Cohorts were joined, on {shared}, by {ways}."
+    else:
+        yield f"Expression was scaled by {ways}."
 
     sources = []
     if settings["signatures"]:
         sources.append(f"the genes of {count(len(settings['signatures']), 'published signature')}")
     if settings["genes"]:
-        among = f", of {count(settings['candidates'], 'candidate')}," if settings.get("candidates") else ""
+        among = f", of {count(settings['candidates'], 'candidate')}," if settings["candidates"] else ""
         stratified = ", stratified by cohort" if settings["stratify"] else ""
         sources.append(
             f"the {listing(settings['genes'])} genes{among} with the strongest univariate Cox association in the "
             f"training patients (Efron ties{stratified})"
         )
     yield f"Risk scores were built by {listing(settings['learners'].values())} from {listing(sources)}."
-    selectors = [sentence for sentence in settings.get("selectors", {}).values() if sentence]
+    selectors = [sentence for sentence in settings["selectors"].values() if sentence]
     if selectors:
         yield f"Before that, models with a selector narrowed these genes by {listing(selectors)}."
-    if settings.get("best"):
+    if settings["best"]:
         yield "The model best chose among the others by their cross-fitted C-index in the training patients alone."
-    if settings.get("with_covariates"):
+    if settings["with_covariates"]:
         yield "Each cross-fitted score was joined with the covariates in one Cox model."
 
 
