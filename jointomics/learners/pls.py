@@ -8,7 +8,8 @@ from jointomics.learners.base import Learner, LinearScore, Scorer, TrainingSet
 from jointomics.learners.offset.problem import Problem
 from jointomics.learners.tuning import cox_problem, likeliest_setting
 from jointomics.parallel.seeds import Seed
-from jointomics.survival.cox_model import fit_cox
+from jointomics.survival._cox_kernels import fit_each
+from jointomics.survival.risk_sets import risk_sets
 
 MOST_COMPONENTS = 4
 EXHAUSTED = 1e-8
@@ -41,14 +42,16 @@ def pls_weights(problem: Problem, values: Floats, trains: Bools) -> Floats:
 
     centred = values[:, trains] - values[:, trains].mean(axis=1, keepdims=True)
     axes = _pls_axes(centred, deviance)
-    components = (axes @ centred).T
-    weights = np.zeros((MOST_COMPONENTS, len(values)))
-    for used in range(1, len(axes) + 1):
-        fit = fit_cox(components[:, :used], outcome, strata=strata)
-        if fit.infinite.any():
+    axes *= np.sqrt(len(outcome))  # gives each component the variance 1
+    sets = risk_sets(outcome, strata)
+    components = (axes @ centred).take(sets.order, axis=1)
+    weights, coef = np.zeros((MOST_COMPONENTS, len(values))), np.empty(0)
+    for last in range(len(axes)):
+        coef = fit_each(components[last : last + 1], components[:last], coef, sets.steps)[0][0]
+        if np.isnan(coef).any():
             break
         # The later rows too, in case no further component can be fitted.
-        weights[used - 1 :] = fit.coef @ axes[:used]
+        weights[last:] = coef @ axes[: last + 1]
     return weights
 
 

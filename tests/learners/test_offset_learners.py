@@ -6,6 +6,7 @@ from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
 
 import jointomics as jo
+from jointomics.learners.offset import boosting
 from jointomics.study.outcome import Outcome
 
 LEARNERS = [jo.CoxLasso(), jo.CoxLasso(l1_ratio=0.5), jo.CoxBoosting()]
@@ -64,6 +65,13 @@ def test_screening_overlooks_no_gene(seed):
         assert_allclose(scores[coef != 0], np.sign(coef[coef != 0]), atol=1e-4)
 
 
+@pytest.fixture(params=["every gene", "contenders only"])
+def either_search(request, monkeypatch):
+    if request.param == "contenders only":
+        monkeypatch.setattr(boosting, "FEW_VALUES", 0)
+
+
+@pytest.mark.usefixtures("either_search")
 def test_boosting_equals_mboost(offset_cohort, from_r):
     fixed = jo.CoxBoosting(n_steps=100).fit(offset_cohort.x, offset_cohort.y, offset_cohort.offset)
     assert_allclose(fixed.coef_, from_r("mboost_coefficients").coef, atol=1e-12)
@@ -77,6 +85,7 @@ def test_boosting_equals_mboost(offset_cohort, from_r):
     assert_allclose(tuned.coef_, again.coef_, atol=1e-14)
 
 
+@pytest.mark.usefixtures("either_search")
 def test_boosting_tells_apart_genes_that_are_equal_in_single_precision():
     x, y, _ = random_cohort(0, 80, 3)
     better = x[:, 0] - 1e-9 * np.log(y["time"] + 0.01)

@@ -9,7 +9,7 @@ import numpy as np
 from jointomics.arrays import Floats, Ints
 from jointomics.errors import InputError, NotEstimable, whole_number
 from jointomics.learners.offset.problem import Problem, Selection, Tuned
-from jointomics.learners.offset.search import Search
+from jointomics.learners.offset.search import FEW_VALUES, FullSearch, Search
 from jointomics.survival.follow_up import bootstrap_counts
 
 PATIENCE = 25
@@ -69,7 +69,11 @@ class Boosting:
     def _steps(self, problem: Problem, counts: Floats) -> Iterator[tuple[tuple[int, float], Floats]]:
         """Without end: the first fit's gene and change of coefficient, and every fit's predictor."""
         fits, predictors = np.arange(len(counts)), np.tile(problem.offset, (len(counts), 1))
-        search = Search(problem.genes, counts, problem.likelihoods(predictors, counts)[1])
+        search: FullSearch | Search
+        if problem.genes.single.size <= FEW_VALUES:
+            search = FullSearch(problem.genes, counts)
+        else:
+            search = Search(problem.genes, counts, problem.likelihoods(predictors, counts)[1])
         while True:
             best, scores, values = search.best(problem.likelihoods(predictors, counts)[1])
             change = self.learning_rate * scores / search.norms[fits, best]

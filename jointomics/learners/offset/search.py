@@ -15,6 +15,21 @@ from jointomics.parallel.threads import in_blocks
 
 SINGLE_SCORES_PER_GENE = 4
 """Once the single scores add up to this, they have cost as much as scoring all genes in one matrix product."""
+FEW_VALUES = 1 << 16
+"""Up to this many genes x patients, scoring all genes takes less time than finding out which to score."""
+
+
+class FullSearch:
+    """Scores every gene at every step. ``best`` answers as that of ``Search`` does."""
+
+    def __init__(self, genes: Genes, counts: Floats) -> None:
+        self._values, self._fits = genes.rows(slice(None)), np.arange(len(counts))
+        self.norms = genes.norms(counts, centred=False)
+
+    def best(self, residuals: Floats) -> tuple[Ints, Floats, Floats]:
+        scores = residuals @ self._values.T / self.norms
+        best = np.abs(scores).argmax(axis=1)
+        return best, scores[self._fits, best], self._values[best]
 
 
 class Search:
