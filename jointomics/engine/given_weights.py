@@ -10,7 +10,7 @@ from jointomics.corrections.base import Correction
 from jointomics.corrections.merged import Merged
 from jointomics.engine.cross_fitting import Published
 from jointomics.engine.levels import levels_of
-from jointomics.engine.model import enough_genes
+from jointomics.engine.model import enough_genes_in
 from jointomics.engine.protocol import Fits, Prediction
 from jointomics.engine.signature_method import FittedSignature, SignatureMethod, beside_random_genes
 from jointomics.errors import NotEstimable
@@ -50,7 +50,7 @@ class _OnItsOwn:
         self._correction, self._seed = correction, seed
         self._merged: dict[str, Merged] = {}
 
-    def scores(self, published: Published, part: Part, where: str) -> tuple[Floats, list[str]]:
+    def scores(self, published: Published, part: Part, test: View) -> tuple[Floats, list[str]]:
         assert published.weights is not None
         if part.name not in self._merged:
             every_gene = replace(part, gene_rows=np.arange(len(part.matrix.genes)))
@@ -59,7 +59,7 @@ class _OnItsOwn:
         places = merged.features.get_indexer(published.genes)
         found = np.flatnonzero(places >= 0)
         found = found[np.argsort(places[found])]
-        notes = enough_genes(len(found), len(places), where)
+        notes = enough_genes_in(part.name, len(found), len(places), test)
         return LinearScore(published.weights[found]).risk(merged.train.block(places[found]).T), notes
 
 
@@ -83,7 +83,7 @@ class FittedGiven:
         if isinstance(trained, NotEstimable) and self.with_covariates:
             raise NotEstimable(f"the score cannot be joined with covariates: {trained}")
 
-        by_cohort = [self.alone.scores(self.published, part, _where(part, test)) for part in test.parts]
+        by_cohort = [self.alone.scores(self.published, part, test) for part in test.parts]
         scores = np.concatenate([scores for scores, _ in by_cohort])
         notes = [note for _, cohort_notes in by_cohort for note in cohort_notes]
         medians = np.array([level.median for level in levels_of(scores, test, {})])
@@ -107,7 +107,7 @@ class FittedGiven:
     def _require_enough(self, part: Part, test: View) -> None:
         if any(gene in test.genes for gene in self.published.genes):  # and not features such as components
             found = sum(gene in part.matrix.genes for gene in self.published.genes)
-            enough_genes(found, len(self.published.genes), _where(part, test))
+            enough_genes_in(part.name, found, len(self.published.genes), test)
 
     def tables(self) -> Mapping[str, Table]:
         """Every gene as given. Only those that were screened have a ``p``."""
@@ -118,7 +118,3 @@ class FittedGiven:
         genes = list(self.published.genes)
         given = {"gene": genes, "weight": self.published.weights, "p": [p.get(gene, np.nan) for gene in genes]}
         return {**tables, "signatures": given}
-
-
-def _where(part: Part, test: View) -> str:
-    return f" in {part.name}" if len(test.parts) > 1 else ""

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from jointomics.arrays import Table
-from jointomics.engine.protocol import Best, Fits, Fitted, Labels, Method, Prediction, best_of
+from jointomics.engine.protocol import Best, CohortNotScored, Fits, Fitted, Labels, Method, Prediction, best_of
 from jointomics.engine.splits import Split
 from jointomics.engine.tables import stack
 from jointomics.errors import NotEstimable
@@ -148,11 +148,23 @@ def _tables(model: Fitted | NotEstimable, trial: Trial, judge: Judge) -> Mapping
         return judge.failed(str(model), trial)
     if not trial.test.parts:
         return model.tables()
+    return {**_judged(model, trial, judge, []), **model.tables()}
+
+
+def _judged(model: Fitted, trial: Trial, judge: Judge, left_out: list[str]) -> Mapping[str, Table]:
+    """``left_out`` has a note on each test cohort that the model has refused so far."""
     try:
         prediction = model.predict(trial.test.without_outcomes())
+    except CohortNotScored as reason:
+        others = trial.test.of_cohorts([name for name in trial.test.names if name != reason.cohort])
+        if not others.parts:
+            return judge.failed("; ".join([*left_out, str(reason)]), trial)
+        return _judged(model, replace(trial, test=others), judge, [*left_out, f"{reason.cohort} left out: {reason}"])
     except NotEstimable as reason:
-        return {**judge.failed(str(reason), trial), **model.tables()}
-    return {**judge(prediction, trial), **model.tables()}
+        return judge.failed(str(reason), trial)
+    if left_out:
+        prediction = replace(prediction, notes=[*left_out, *prediction.notes])
+    return judge(prediction, trial)
 
 
 def _sides(study: Study, split: Split, shared_genes: str) -> tuple[View, View]:

@@ -14,7 +14,7 @@ from jointomics.corrections.scaled import Scaled
 from jointomics.engine.calibration import Slopes
 from jointomics.engine.hazards import Hazards
 from jointomics.engine.levels import Level, levels_of, standardised
-from jointomics.engine.protocol import Prediction
+from jointomics.engine.protocol import CohortNotScored, Prediction
 from jointomics.errors import NotEstimable, count
 from jointomics.learners.base import Scorer
 from jointomics.records import storable
@@ -23,14 +23,21 @@ from jointomics.study.view import View
 LEAST_SHARE_OF_GENES = 0.5
 
 
-def enough_genes(found: int, wanted: int, where: str = "") -> list[str]:
+def enough_genes(found: int, wanted: int) -> list[str]:
     """A note if part of a signature is missing, and a refusal if most of it is."""
     share = f"{found:,} of {count(wanted, 'gene')}"
     if found < LEAST_SHARE_OF_GENES * wanted:
-        raise NotEstimable(
-            f"only {share} of the signature found{where}, and at least {LEAST_SHARE_OF_GENES:.0%} are needed"
-        )
-    return [] if found == wanted else [f"scored with {share}{where}"]
+        raise NotEstimable(f"only {share} of the signature found, and at least {LEAST_SHARE_OF_GENES:.0%} are needed")
+    return [] if found == wanted else [f"scored with {share}"]
+
+
+def enough_genes_in(cohort: str, found: int, wanted: int, patients: View) -> list[str]:
+    """``enough_genes`` for one cohort of the patients, whose refusal leaves the others to be scored."""
+    try:
+        notes = enough_genes(found, wanted)
+    except NotEstimable as reason:
+        raise CohortNotScored(str(reason), cohort) from reason
+    return notes if len(patients.parts) == 1 else [f"{cohort} {note}" for note in notes]
 
 
 @storable("gene score")
@@ -160,7 +167,7 @@ class Model:
         scaled = scaled or self.fitted.apply(patients)
         used, notes = self.gene_score.used, []
         for name, has in zip(patients.names, scaled.has, strict=True):
-            notes += enough_genes(int(has[used].sum()), len(used), f" in {name}" if len(patients.parts) > 1 else "")
+            notes += enough_genes_in(name, int(has[used].sum()), len(used), patients)
         prediction = self.from_scores(self.gene_score(scaled), patients)
         return replace(prediction, notes=[*notes, *prediction.notes])
 

@@ -38,6 +38,14 @@ class Prediction:
     notes: Sequence[str] = ()
 
 
+class CohortNotScored(NotEstimable):
+    """Raised by ``predict`` for one test cohort. The model is then judged on the others."""
+
+    def __init__(self, reason: str, cohort: str) -> None:
+        super().__init__(reason)
+        self.cohort = cohort
+
+
 class Fitted(Protocol):
     def predict(self, test: View) -> Prediction:
         """``test`` has no outcomes. May raise ``NotEstimable``."""

@@ -118,6 +118,19 @@ def test_a_test_cohort_without_most_of_the_genes_gets_an_empty_row():
     assert result.splits.test_genes.tolist() == [30, 2]
 
 
+@pytest.mark.parametrize("design", ["cv", "leave-two-out"])
+def test_a_narrow_cohort_costs_those_tested_beside_it_nothing(design):
+    study = small_study(n=150, effect=1.2)
+    with_narrow = study.with_cohorts([*study, with_genes(small_cohort("D", n=40), [27, 28, 29])])
+    options = {"methods": "zscore1", "genes": 8, "design": design, "repeats": 1, "nulls": 5, "bootstrap": 50}
+    wide, found = (jo.validate(s, **options, jobs=1) for s in (study, with_narrow))
+    assert found.metrics.c_index.notna().all()
+    assert "D" not in set(found.scores.cohort)
+    assert found.metrics.note.str.contains("D left out: only").tolist() == found.metrics.test.str.contains("D").tolist()
+    assert found.metrics.c_index.mean() > wide.metrics.c_index.mean() - 0.015
+    assert found.summary.estimate.notna().any()
+
+
 def test_a_split_without_shared_genes_leaves_the_others_standing():
     a, b, c = small_study()
     study = jo.Study([with_genes(a, range(20)), b, with_genes(c, range(20, 30))], covariates=["age"])

@@ -12,7 +12,7 @@ from jointomics.analyses.validate.signature import Signature
 from jointomics.arrays import Floats, Ints, Table
 from jointomics.engine.cross_fitting import Published
 from jointomics.engine.plan import Plan
-from jointomics.engine.protocol import Fits, Method, Prediction
+from jointomics.engine.protocol import CohortNotScored, Fits, Method, Prediction
 from jointomics.engine.screened import Screened
 from jointomics.engine.signature_method import SignatureMethod, beside_random_genes
 from jointomics.errors import InputError, NotEstimable, some
@@ -82,7 +82,7 @@ class _Applied:
     def predict(self, test: View) -> Prediction:
         for name in test.names:
             if name in self.method.seen:
-                raise NotEstimable(self.method.seen[name])
+                raise CohortNotScored(self.method.seen[name], name)
         wholes = [self._whole_cohort(part) for part in test.parts]
         rows = [part.rows for part in test.parts]
 
@@ -109,9 +109,13 @@ class _Applied:
     def _whole_cohort(self, part: Part) -> Prediction:
         """Even where only a fold is tested, so that a patient has one score."""
         signature = self.method.saved.signature
-        return signature.model.predict(
-            signature.view_of(part.matrix, part.cohort_covariates, counts=part.counts, gene_ids=self.method.gene_ids)
+        patients = signature.view_of(
+            part.matrix, part.cohort_covariates, counts=part.counts, gene_ids=self.method.gene_ids
         )
+        try:
+            return signature.model.predict(patients)
+        except NotEstimable as reason:
+            raise CohortNotScored(str(reason), part.name) from reason
 
     def tables(self) -> Mapping[str, Table]:
         saved = self.method.saved
