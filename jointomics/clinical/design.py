@@ -1,4 +1,4 @@
-"""A formula's columns of numbers, as learned from completed training covariates."""
+"""A formula's columns of numbers, as learned from the training patients' covariates."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -12,14 +12,14 @@ from jointomics.arrays import Floats, holds_text
 from jointomics.clinical.covariates import MOST_CATEGORIES
 from jointomics.clinical.formula import MOST_TERMS, Formula
 from jointomics.clinical.fractional_polynomial import FractionalPolynomial
-from jointomics.clinical.term_evaluator import CATEGORIES, FRACTIONAL_POLYNOMIAL, Expression
-from jointomics.errors import InputError, NotEstimable, count, some
+from jointomics.clinical.term_evaluator import CATEGORIES, FRACTIONAL_POLYNOMIAL, TermExpression
+from jointomics.errors import InputError, count, some
 
 Encoder = Callable[[Any, bool], dict[str, Floats]]
 """From a factor's values, and whether to leave out a reference category, to columns by the suffix of their names."""
 
 
-def finite_values(factor: Expression, table: pd.DataFrame) -> Any:
+def finite_values(factor: TermExpression, table: pd.DataFrame) -> Any:
     """The factor's values. Recorded inputs without a finite value, such as the logarithm of 0, are refused."""
     values = factor(table)
     if holds_text(values):
@@ -56,7 +56,7 @@ def _label(level: Any) -> str:
     return level if isinstance(level, str) else f"{level:.15g}".removesuffix(".0")
 
 
-def _encoder(factor: Expression, values: Any) -> Encoder:
+def _encoder(factor: TermExpression, values: Any) -> Encoder:
     if factor.encoding == FRACTIONAL_POLYNOMIAL:
         return FractionalPolynomial.over(values)
     if factor.encoding != CATEGORIES and not holds_text(values):
@@ -71,27 +71,23 @@ def _encoder(factor: Expression, values: Any) -> Encoder:
 
 
 @dataclass(frozen=True, eq=False)
-class Design:
-    """The ``terms`` that the training patients have the columns for, and how each factor is encoded."""
+class FormulaDesign:
+    """A formula's ``terms``, and how each factor is encoded."""
 
-    factors: Mapping[str, Expression]
+    factors: Mapping[str, TermExpression]
     terms: list[tuple[str, ...]]
     encoders: Mapping[str, Encoder]
 
     @staticmethod
-    def learn(formula: Formula, train: pd.DataFrame) -> "Design":
-        recorded = {name: factor for name, factor in formula.factors.items() if set(factor.columns) <= set(train)}
-        terms = [term for term in formula.terms if set(term) <= recorded.keys()]
-        if formula.terms and not terms:
-            raise NotEstimable(f"no training patient has {some(c for c in formula.columns if c not in train)}")
-        encoders = {name: _encoder(factor, finite_values(factor, train)) for name, factor in recorded.items()}
-        return Design(recorded, terms, encoders)
+    def learn(formula: Formula, train: pd.DataFrame) -> "FormulaDesign":
+        encoders = {name: _encoder(factor, finite_values(factor, train)) for name, factor in formula.factors.items()}
+        return FormulaDesign(formula.factors, formula.terms, encoders)
 
     @property
     def polynomials(self) -> dict[str, FractionalPolynomial]:
         return {name: encoder for name, encoder in self.encoders.items() if isinstance(encoder, FractionalPolynomial)}
 
-    def with_powers(self, name: str, powers: tuple[float, float]) -> "Design":
+    def with_powers(self, name: str, powers: tuple[float, float]) -> "FormulaDesign":
         return replace(self, encoders={**self.encoders, name: replace(self.polynomials[name], powers=powers)})
 
     def values(self, table: pd.DataFrame) -> dict[str, Any]:

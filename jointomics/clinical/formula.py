@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from jointomics.clinical.term_evaluator import LONGEST_TEXT, Expression
+from jointomics.clinical.term_evaluator import LONGEST_TEXT, TermExpression
 from jointomics.errors import InputError
 
 MOST_TERMS = 500
@@ -18,18 +18,18 @@ class Formula:
 
     text: str
     terms: list[tuple[str, ...]]
-    factors: dict[str, Expression]
+    factors: dict[str, TermExpression]
 
     @staticmethod
     def parse(text: str) -> "Formula":
         """Check a formula such as ``C(grade) + fp(age) + er:nodes``. The formula ``1`` has no terms."""
         terms: list[tuple[str, ...]] = []
-        factors: dict[str, Expression] = {}
+        factors: dict[str, TermExpression] = {}
         for term in sorted(_expand(text), key=lambda term: len(term.factors)):
             named = [factor for factor in term.factors if factor.eval_method.value != "literal"]
             for factor in named:
                 source = f"`{factor.expr}`" if factor.eval_method.value == "lookup" else factor.expr
-                factors[factor.expr] = Expression(source)
+                factors[factor.expr] = TermExpression(source)
             if named:
                 terms.append(tuple(factor.expr for factor in named))
         return Formula(text, terms, factors)
@@ -37,7 +37,7 @@ class Formula:
     @staticmethod
     def of_columns(names: list[str]) -> "Formula":
         """The sum of these columns."""
-        factors = {name: Expression(f"`{name}`") for name in names}
+        factors = {name: TermExpression(f"`{name}`") for name in names}
         return Formula(" + ".join(names) or "1", [(name,) for name in names], factors)
 
     @property
@@ -48,7 +48,7 @@ class Formula:
 def columns_of(formula: str) -> list[str]:
     """The columns that a formula reads, or a single expression such as ``er_percent > 10``."""
     try:
-        return Expression(formula).columns
+        return TermExpression(formula).columns
     except InputError as refusal:
         try:
             return Formula.parse(formula).columns
@@ -58,7 +58,7 @@ def columns_of(formula: str) -> list[str]:
 
 def evaluate_expression(formula: str, table: pd.DataFrame) -> pd.Series:
     """One expression for each row: text, or floats in which true is 1. Missing inputs give a missing value."""
-    return pd.Series(Expression(formula)(table), table.index, name=formula)
+    return pd.Series(TermExpression(formula)(table), table.index, name=formula)
 
 
 def _expand(text: str) -> list[Any]:

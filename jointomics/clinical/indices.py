@@ -5,7 +5,7 @@ missing input gives a missing value.
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -18,8 +18,8 @@ from jointomics.study.align import by_id, numbers, shared_ids
 LARGEST_TUMOUR_CM = 30
 NODE_POSITIVE_SCORE = 100
 
-Values = ArrayLike | pd.Series
-IndexValues = float | Floats | pd.Series
+Values: TypeAlias = ArrayLike | pd.Series
+IndexValues: TypeAlias = float | Floats | pd.Series
 
 _VALID: dict[str, tuple[Callable[[Floats], Any], str]] = {
     "size_cm": (lambda v: (v >= 0) & (v <= LARGEST_TUMOUR_CM), f"0 to {LARGEST_TUMOUR_CM} cm (divide mm by 10)"),

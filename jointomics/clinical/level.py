@@ -1,73 +1,112 @@
-"""The Cox model of one clinical level: imputed first, then the formula, stratified by cohort."""
+"""The Cox model of one clinical level, stratified by cohort. It takes only values that were recorded.
+
+An imputed value is a poorer copy of the true one, and genes that merely mirror the true one would seem to add to it.
+"""
 
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from jointomics.arrays import Floats, Table, holds_text
-from jointomics.clinical.covariates import learn_covariates
-from jointomics.clinical.design import Design
+from jointomics.arrays import Bools, Floats, Table, holds_text
+from jointomics.clinical.covariates import Covariates
+from jointomics.clinical.design import FormulaDesign
 from jointomics.clinical.formula import Formula
 from jointomics.clinical.fractional_polynomial import PAIRS
-from jointomics.errors import NotEstimable, some
+from jointomics.errors import NotEstimable, count, some
 from jointomics.study.view import View
 from jointomics.survival.cox_model import CoxFit, fit_cox
 
 MOST_CYCLES = 5
+LARGEST_VALUE = 1e150
 
 
 class ClinicalLevel:
-    """``risk`` is the training patients' linear predictor, and ``design`` holds the chosen powers."""
+    """``patients`` are those of the training side who have every column of the formula.
+
+    ``terms`` holds their centred columns, ``risk`` their linear predictor, and ``design`` the chosen powers.
+    """
 
     def __init__(self, formula: Formula, train: View) -> None:
-        self._formula, self._outcome, self._strata = formula, train.outcome, train.strata
-        self._covariates = learn_covariates(train)
-        table = self._completed(train)
-        self._notes = self._covariates.notes(train.covariates, formula.columns)
-        self.design = Design.learn(formula, table)
+        self._formula = formula
+        self.patients = train.subset(_recorded(train.covariates[formula.columns], "training"))
+        self._left_out = len(train) - len(self.patients)
+        self._outcome, self._strata = self.patients.outcome, self.patients.strata
+        if not self._outcome.events:
+            raise NotEstimable("the training patients have no event")
+        self._covariates = Covariates(self.patients.covariates[formula.columns])
+
+        table = self._typed(self.patients)
+        self.design = FormulaDesign.learn(formula, table)
         values = self.design.values(table)
         self._choose_powers(values)
-        self._names, x = self.design.matrix(values, len(train))
+        self._names, x = self.design.matrix(values, len(self.patients))
         self._fit, self._centre = self._cox(x), x.mean(axis=0)
-        self.risk = self._predictor(x)
+        self.coef, self.terms = self._fit.coef, x - self._centre
+        self.risk = self.predictor(self.terms)
 
-    def _completed(self, view: View) -> Any:
+    def _typed(self, view: View) -> pd.DataFrame:
         """A nominal column stays nominal even where these patients' categories all look like numbers."""
-        table = self._covariates.complete(view.covariates) if self._formula.terms else view.covariates[[]]
+        if not self._formula.terms:
+            return view.covariates[[]]
+        table = self._covariates.complete(view.covariates)
         return table.astype({name: "category" for name, column in table.items() if holds_text(column)})
 
     def _cox(self, x: Floats) -> CoxFit:
-        if not (np.abs(x) < 1e150).all():
+        if not (np.abs(x) < LARGEST_VALUE).all():
             raise NotEstimable("a term of the formula is too large to compute with")
         return fit_cox(x, self._outcome, strata=self._strata)
 
     def _choose_powers(self, values: dict[str, Any]) -> None:
         """Each polynomial in turn takes the best of all pairs beside the other terms, until none changes."""
-        names, settled = list(self.design.polynomials), 0
+        names = list(self.design.polynomials)
+        settled = 0
         for name in names * MOST_CYCLES:
             candidates = [self.design.with_powers(name, pair) for pair in PAIRS]
             logliks = [self._cox(design.matrix(values, len(self._outcome))[1]).loglik for design in candidates]
             best = int(np.argmax(logliks))
-            settled = settled + 1 if PAIRS[best] == self.design.polynomials[name].powers else 1
+            if PAIRS[best] != self.design.polynomials[name].powers:
+                settled = 0
+            settled += 1
             self.design = candidates[best]
             if settled == len(names):
                 break
 
-    def _predictor(self, x: Floats) -> Floats:
+    def predictor(self, terms: Floats) -> Floats:
         # Not a matrix product, whose rounding would split patients with equal covariates.
-        return np.asarray(((x - self._centre) * self._fit.coef).sum(axis=1))
+        return np.asarray((terms * self.coef).sum(axis=1))
 
-    def predict(self, test: View) -> tuple[Floats, list[str]]:
-        """The linear predictor, and what the user should know about it."""
-        values = self.design.values(self._completed(test))
-        tested = [*self._covariates.notes(test.covariates, self._formula.columns), *self.design.notes(values)]
-        sides = (("training", self._notes), ("test", tested))
-        notes = [f"{side}: {note}" if note.startswith("imputed") else note for side, own in sides for note in own]
+    def usable(self, test: View) -> Bools:
+        """Who has every column, and no category of text that training never saw."""
+        table = test.covariates[self._formula.columns]
+        for name, completed in self._typed(test).items():
+            if isinstance(completed.dtype, pd.CategoricalDtype):
+                # Completing replaces an unseen category. It may also respell a number, as 1.0 becomes "1".
+                given, kept = table[name], completed.astype(str)
+                same_number = pd.to_numeric(given, errors="coerce") == pd.to_numeric(kept, errors="coerce")
+                table = table.assign(**{name: given.where(same_number | (given.astype(str) == kept))})
+        return _recorded(table, "test")
+
+    def terms_of(self, test: View) -> tuple[Floats, list[str]]:
+        """The centred columns of ``usable`` patients, and what the user should know about them."""
+        values = self.design.values(self._typed(test))
+        notes = self.design.notes(values)
+        if self._left_out:
+            notes.append(f"fitted without {count(self._left_out, 'training patient')} with missing covariates")
         for flags, text in ((self._fit.infinite, "may be infinite"), (self._fit.aliased, "cannot be estimated")):
             if flags.any():
                 notes.append(f"the coefficient of {some(np.array(self._names)[flags])} {text}")
-        return self._predictor(self.design.matrix(values, len(test))[1]), notes
+        return self.design.matrix(values, len(test))[1] - self._centre, notes
 
     def table(self) -> Table:
         coef = np.where(self._fit.aliased, np.nan, self._fit.coef)
         return {"term": np.array(self._names, dtype=object), "coef": coef, "se": self._fit.se}
+
+
+def _recorded(table: pd.DataFrame, side: str) -> Bools:
+    complete: Bools = table.notna().all(axis=1).to_numpy()
+    if not complete.any():
+        absent = table.columns[table.isna().all()]
+        lacking = some(absent) if len(absent) else f"all of {some(table.columns)}"
+        raise NotEstimable(f"no {side} patient has {lacking}")
+    return complete

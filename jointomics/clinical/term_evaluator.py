@@ -65,7 +65,7 @@ _QUOTED = re.compile(r"""("[^"]*"|'[^']*')|`([^`]+)`""")
 Step = Callable[[pd.DataFrame], Any]
 
 
-class Expression:
+class TermExpression:
     """A checked term: the ``columns`` that it reads, and its ``encoding``, one of ``ENCODINGS`` or None."""
 
     def __init__(self, text: str) -> None:
@@ -88,7 +88,7 @@ class Expression:
             raise self._refusal("it uses no column")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Expression, (self.text,)
+        return TermExpression, (self.text,)
 
     def __call__(self, table: pd.DataFrame) -> Any:
         """An array of text, or of floats in which true is 1. It is missing wherever one of the columns is."""

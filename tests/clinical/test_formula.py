@@ -7,7 +7,7 @@ from formulaic import model_matrix
 from numpy.testing import assert_allclose
 
 import jointomics as jo
-from jointomics.clinical.design import Design
+from jointomics.clinical.design import FormulaDesign
 from jointomics.clinical.formula import Formula, columns_of, evaluate_expression
 from jointomics.clinical.level import ClinicalLevel
 
@@ -119,7 +119,7 @@ def test_any_text_is_either_read_or_refused():
     "text", ["C(grade) * site + age", "C(grade):site", "site / age - 1", "(age + offset + site) ** 2", "I(age > 50)"]
 )
 def test_the_columns_span_those_of_formulaic(offset_cohort, text):
-    design = Design.learn(pickle.loads(pickle.dumps(Formula.parse(text))), offset_cohort.table)
+    design = FormulaDesign.learn(pickle.loads(pickle.dumps(Formula.parse(text))), offset_cohort.table)
     ours = np.c_[np.ones(90), design.matrix(design.values(offset_cohort.table), 90)[1]]
     theirs = np.c_[np.ones(90), model_matrix(text, offset_cohort.table).to_numpy(float)]
     assert len({np.linalg.matrix_rank(matrix) for matrix in (ours, theirs, np.c_[ours, theirs])}) == 1
@@ -134,21 +134,28 @@ def test_powers_equal_a_brute_force_search_in_r(offset_cohort, from_r):
     assert level.table()["coef"][1] == pytest.approx(best["grade_3"], abs=1e-7)
 
 
+def predicted(level, test):
+    terms, notes = level.terms_of(test)
+    return level.predictor(terms), notes
+
+
 def test_a_polynomial_takes_zero_and_is_flat_beyond_training(offset_cohort):
     level = ClinicalLevel(Formula.parse("fp(age - 50) + fp(offset)"), view_of(offset_cohort.table, ["age", "offset"]))
     test = offset_cohort.table[:3].assign(age=[offset_cohort.table.age.min(), 0, 70], offset=1.0)
-    risk, notes = level.predict(view_of(test, ["age", "offset"]))
+    risk, notes = predicted(level, view_of(test, ["age", "offset"]))
     assert risk[0] == risk[1] != risk[2]
     assert "fp(age - 50) held at the end of its training range for 1 patient" in notes
 
 
-def test_imputation_comes_before_the_formula(offset_cohort):
-    table = offset_cohort.table.assign(months=12.0 * offset_cohort.table.age)
-    level = ClinicalLevel(Formula.parse("I(age > 50)"), view_of(table, ["age", "months"]))
-    test = table[:3].assign(age=[NAN, 75, 30], months=[900, 900, 360])
-    risk, notes = level.predict(view_of(test, ["age", "months"]))
-    assert risk[0] == risk[1] != risk[2]
-    assert notes == ["test: imputed age for 1 patient"]
+def test_a_level_takes_only_recorded_values(offset_cohort):
+    table = offset_cohort.table[["time", "event", "age", "grade"]].copy()
+    table["code"] = table.grade.map({1: "1", 2: "2", 3: "X"})
+    table.loc[table.index[:10], "age"] = NAN
+    formula = Formula.parse("I(age > 50) + code")
+    level, complete = (ClinicalLevel(formula, view_of(rows, ["age", "code"])) for rows in (table, table[10:]))
+    np.testing.assert_array_equal(level.coef, complete.coef)
+    test = view_of(table[:4].assign(age=[NAN, 75, 30, 30], code=["1", "1", "X", "new"]), ["age", "code"])
+    assert level.usable(test).tolist() == [False, True, True, False]
 
 
 def test_categories_are_those_of_training(offset_cohort):
@@ -157,7 +164,7 @@ def test_categories_are_those_of_training(offset_cohort):
     by_number, by_text = (
         ClinicalLevel(Formula.parse(f), view_of(table, ["grade", "code"])) for f in ("C(grade)", "code")
     )
-    risk, notes = by_number.predict(test)
+    risk, notes = predicted(by_number, test)
     assert risk[0] != risk[1] == risk[2]
     assert "'4' unseen in training" in notes[0]
-    assert by_text.predict(test)[0][1] == pytest.approx(risk[0])
+    assert predicted(by_text, test)[0][1] == pytest.approx(risk[0])

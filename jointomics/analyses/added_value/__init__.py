@@ -2,4 +2,18 @@
 
 from jointomics.report.accounts import PackageAccount
 
-ACCOUNT = PackageAccount("added-value", __name__)
+ACCOUNT = PackageAccount(
+    "added-value",
+    __name__,
+    tables=(
+        "added_value",
+        "added_value_summary",
+        "added_value_subsamples",
+        "added_value_training",
+        "added_value_genes",
+        "added_value_clinical",
+        "added_value_scores",
+        "added_value_calibration",
+        "added_value_decision_curve",
+    ),
+)

@@ -1,124 +1,133 @@
 """The judge of a clinical model beside the same model with genes."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from jointomics.analyses.added_value.models import CombinedPrediction
+from jointomics.analyses.added_value.measures import TRAINING_MEASURES, PairedMeasure
+from jointomics.analyses.added_value.models import BothModels, CombinedPrediction
 from jointomics.analyses.added_value.subsamples import SUBSAMPLE
-from jointomics.arrays import Floats, Table
+from jointomics.arrays import Floats, Ints, Table
 from jointomics.engine.intervals import Resamples, standard_error
 from jointomics.engine.loop import Trial
 from jointomics.engine.metric import Metric, empty_row, joined, measure
 from jointomics.engine.protocol import Prediction
-from jointomics.engine.scored import POOLED_NOTE, comparison_strata
-from jointomics.survival.brier import integrated_brier
+from jointomics.engine.scored import POOLED_NOTE
+from jointomics.engine.splits import Split
+from jointomics.errors import NotEstimable, count
+from jointomics.study.view import View
 from jointomics.survival.evaluation import Z_95, Evaluation
 
-MAIN_TABLE, SCORES_TABLE = "added_value", "added_value_scores"
+MAIN_TABLE, SCORES_TABLE, TRAINING_TABLE = "added_value", "added_value_scores", "added_value_training"
 DRAWS = "draws"
 """A column that carries each row's resampled gains, by measure, to the summary. It is not saved."""
-
-
-def _uno(test: Evaluation, prediction: Prediction, horizon: float) -> Floats:
-    return test.c_uno(prediction.risk, horizon)
-
-
-def _brier(test: Evaluation, prediction: Prediction, horizon: float) -> Floats:
-    incidence = prediction.incidence
-    assert incidence is not None
-    return integrated_brier(test, lambda times: 1 - incidence(times), horizon)
-
-
-MEASURES: dict[str, Callable[[Evaluation, Prediction, float], Floats]] = {"c": _uno, "ibs": _brier}
-
-
-def gain_interval(gain: float, draws: Floats) -> tuple[float, float]:
-    reach = Z_95 * standard_error(draws)
-    return gain - reach, gain + reach
+OPTIMISTIC = "optimistic: the models were fitted to these patients"
 
 
 @dataclass(frozen=True, eq=False)
-class _Pair:
-    """Both models on the same test patients, and on the same resamples of them."""
+class _Contest:
+    """Both models on the same patients, and on the same resamples of them. Measuring fills ``gains`` and ``draws``."""
 
-    prediction: CombinedPrediction
+    models: BothModels
     horizon: float
-    test: Evaluation
-    resampled: Evaluation | None
+    outcomes: Evaluation
+    resampled: Evaluation | None = None
+    gains: dict[str, float] = field(default_factory=dict)
     draws: dict[str, Floats] = field(default_factory=dict)
 
-    def measured(self, name: str, test: Evaluation) -> tuple[Floats, Floats, Floats]:
-        """Clinical, combined, and the gain, which is positive where genes help."""
-        clinical = MEASURES[name](test, self.prediction.clinical, self.horizon)
-        combined = MEASURES[name](test, self.prediction, self.horizon) if self.prediction.genes else clinical
-        return clinical, combined, clinical - combined if name == "ibs" else combined - clinical
+
+def _estimates(paired: PairedMeasure, contest: _Contest) -> Iterable[float]:
+    values = paired.of(contest.outcomes, contest.models, contest.horizon)[:, 0]
+    contest.gains[paired.name] = values[-1]
+    return values
 
 
-def _estimates(name: str, pair: _Pair) -> Iterable[float]:
-    return np.concatenate(pair.measured(name, pair.test))
-
-
-def _interval(name: str, pair: _Pair) -> Iterable[float]:
-    if pair.resampled is None:
+def _interval(paired: PairedMeasure, contest: _Contest) -> Iterable[float]:
+    if contest.resampled is None or paired.name not in contest.gains:
         return np.nan, np.nan
-    gain = pair.measured(name, pair.test)[2][0]
-    pair.draws[name] = pair.measured(name, pair.resampled)[2]
-    return gain_interval(gain, pair.draws[name])
+    contest.draws[paired.name] = paired.of(contest.resampled, contest.models, contest.horizon)[-1]
+    half_width = Z_95 * standard_error(contest.draws[paired.name])
+    return contest.gains[paired.name] - half_width, contest.gains[paired.name] + half_width
 
 
-METRICS: list[Metric[_Pair]] = [
-    metric
-    for name in MEASURES
-    for metric in (
-        Metric([f"{name}_clinical", f"{name}_combined", f"{name}_gain"], partial(_estimates, name)),
-        Metric([f"{name}_gain_low", f"{name}_gain_high"], partial(_interval, name)),
-    )
-]
+def _columns(measures: Sequence[PairedMeasure], *, intervals: bool = True) -> list[Metric[_Contest]]:
+    metrics: list[Metric[_Contest]] = []
+    for paired in measures:
+        metrics.append(Metric(paired.columns, partial(_estimates, paired)))
+        if intervals and paired.limits:
+            metrics.append(Metric(paired.limits, partial(_interval, paired)))
+    return metrics
 
 
 @dataclass(frozen=True, eq=False)
 class AddedValueJudge:
-    """``horizons`` go by the design and the test cohorts. A subsample gets no intervals and no scores."""
+    """``horizons`` go by ``horizon_key``. A subsample gets no intervals and no scores."""
 
-    horizons: Mapping[tuple[str, ...], float]
+    measures: Sequence[PairedMeasure]
+    horizons: Mapping[tuple[object, ...], float]
     pooled: bool
     resamples: Resamples
 
     def __call__(self, prediction: Prediction, trial: Trial) -> Mapping[str, Table]:
         assert isinstance(prediction, CombinedPrediction)
-        if not np.isfinite(prediction.risk).all():
-            return self.failed("the model predicted missing or infinite scores", trial)
-        counts, whole = self._counts(trial), SUBSAMPLE not in trial.split.labels
-        horizon, test = (
-            counts["horizon"],
-            partial(Evaluation, trial.test.outcome, comparison_strata(trial, self.pooled)),
-        )
-        resampled = test(self.resamples.of(trial.test)) if whole and self.resamples.draws else None
-        pair = _Pair(prediction, horizon, test(), resampled)
-        row, notes = measure(METRICS, pair)
-        if self.pooled and len(trial.test.parts) > 1:
-            notes.insert(0, POOLED_NOTE)
-        if trial.train.outcome.time.max() < horizon:
-            notes.append("training follow-up ends before the horizon, so predicted survival is flat from there")
-        note = joined([*prediction.notes, *notes])
-        main = {**counts, "genes": prediction.genes, **row, "note": note, DRAWS: pair.draws}
-        return {MAIN_TABLE: main, SCORES_TABLE: _scores(prediction, trial, horizon)} if whole else {MAIN_TABLE: main}
+        patients, horizon = trial.test.subset(prediction.judged), self._horizon(trial)
+        is_subsample = SUBSAMPLE in trial.split.labels
+        resampled = None
+        if self.resamples.draws and not is_subsample:
+            resampled = self._outcomes(patients, self.resamples.of(patients))
+        contest = _Contest(prediction.tested, horizon, self._outcomes(patients), resampled)
+        row, reasons = measure(_columns(self.measures), contest)
+
+        notes = list(prediction.notes)
+        unrecorded = len(trial.test) - len(patients)
+        if unrecorded:
+            notes.append(f"judged without {count(unrecorded, 'test patient')} with missing or unseen covariates")
+        if self.pooled and len(patients.parts) > 1:
+            notes.append(POOLED_NOTE)
+        counts = {**_counts(patients, horizon), "unrecorded": unrecorded, "genes": prediction.genes}
+        tables = {
+            MAIN_TABLE: {**counts, **row, "note": joined([*notes, *reasons]), DRAWS: contest.draws},
+            TRAINING_TABLE: self._on_training_patients(prediction, horizon),
+        }
+        if not is_subsample:
+            tables[SCORES_TABLE] = _scores(prediction.tested, patients, horizon)
+        return tables
 
     def failed(self, reason: str, trial: Trial) -> Mapping[str, Table]:
-        return {MAIN_TABLE: {**self._counts(trial), "genes": None, **empty_row(METRICS), "note": reason, DRAWS: {}}}
+        counts = {**_counts(trial.test, self._horizon(trial)), "unrecorded": None, "genes": None}
+        return {MAIN_TABLE: {**counts, **empty_row(_columns(self.measures)), "note": reason, DRAWS: {}}}
 
-    def _counts(self, trial: Trial) -> dict[str, Any]:
-        outcome, horizon = trial.test.outcome, self.horizons[trial.split.design, *trial.split.test]
-        return {"n": len(outcome), "events": outcome.events, "horizon": horizon}
+    def _on_training_patients(self, prediction: CombinedPrediction, horizon: float) -> Table:
+        patients = prediction.trained.clinical.patients
+        contest = _Contest(prediction.trained, horizon, self._outcomes(patients))
+        row, reasons = measure(_columns(TRAINING_MEASURES, intervals=False), contest)
+        return {**_counts(patients, horizon), "genes": prediction.genes, **row, "note": joined([OPTIMISTIC, *reasons])}
+
+    def _outcomes(self, patients: View, counts: Ints | None = None) -> Evaluation:
+        return Evaluation(patients.outcome, None if self.pooled else patients.strata, counts)
+
+    def _horizon(self, trial: Trial) -> float:
+        return self.horizons[horizon_key(trial.split)]
 
 
-def _scores(prediction: CombinedPrediction, trial: Trial, horizon: float) -> Table:
-    table = {"cohort": trial.test.cohorts, "sample": trial.test.samples, "horizon": horizon}
-    for name, model in (("clinical", prediction.clinical), ("combined", prediction)):
-        assert model.incidence is not None
-        table |= {f"score_{name}": model.risk, f"risk_{name}": model.incidence(np.array([horizon]))[:, 0]}
+def horizon_key(split: Split) -> tuple[object, ...]:
+    """What a split shares with its subsamples."""
+    return split.design, tuple(split.train), tuple(split.test)
+
+
+def _counts(patients: View, horizon: float) -> dict[str, Any]:
+    return {"n": len(patients), "events": patients.outcome.events, "horizon": horizon}
+
+
+def _scores(models: BothModels, patients: View, horizon: float) -> Table:
+    table = {"cohort": patients.cohorts, "sample": patients.samples, "horizon": horizon}
+    for name, forecast in models.by_name().items():
+        table[f"score_{name}"] = forecast.score
+        try:
+            table[f"risk_{name}"] = forecast.risk_by(horizon)
+        except NotEstimable:  # the main table's note gives the reason
+            table[f"risk_{name}"] = np.nan
     return table

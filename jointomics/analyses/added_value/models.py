@@ -1,112 +1,163 @@
 """Clinical levels in the engine, each alone and with genes added to it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from jointomics.arrays import Floats, Ints, Table
+from jointomics.analyses.added_value.additions import AddedGenes, Addition, CorrectedPatients
+from jointomics.arrays import Bools, Floats, Table
 from jointomics.clinical.formula import Formula
 from jointomics.clinical.level import ClinicalLevel
 from jointomics.corrections.base import Correction
 from jointomics.corrections.merged import Merged
 from jointomics.corrections.scaled import Scaled
+from jointomics.engine.hazards import Hazards
 from jointomics.engine.protocol import Fits, Fitted, Method, Prediction
 from jointomics.errors import NotEstimable
-from jointomics.learners.offset.boosting import Boosting
-from jointomics.learners.offset.genes import Genes
-from jointomics.learners.offset.lasso import Lasso
-from jointomics.learners.offset.problem import Problem, Tuned
 from jointomics.parallel.seeds import Seed
-from jointomics.study.view import View
-from jointomics.survival.baseline_hazard import BaselineHazard
+from jointomics.study.view import View, fingerprint
 
 GENES_TABLE, CLINICAL_TABLE = "added_value_genes", "added_value_clinical"
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class CombinedPrediction(Prediction):
-    """The combined model's prediction, with the ``clinical`` model's and the number of ``genes`` between them."""
+@dataclass(frozen=True, eq=False)
+class Forecast:
+    """What one model says of some ``patients``, whose ``terms`` are patients x terms."""
 
-    clinical: Prediction
-    genes: int
+    hazards: Hazards
+    terms: Floats
+    patients: View
 
+    @cached_property
+    def score(self) -> Floats:
+        return self.hazards.log_hazard(self.terms)
 
-class OffsetMethod(Method):
-    """One merge serves every level, and one clinical fit every learner. Levels share their tuning resamples."""
+    def risks(self, times: Floats) -> Floats:
+        """The chance of the event by each time, patients x times."""
+        return self.hazards.incidence(self.terms, self.patients, times)
 
-    def __init__(
-        self, merge: Correction, levels: Mapping[str, Formula], learners: Mapping[str, Lasso | Boosting], *, long: bool
-    ) -> None:
-        self.merge, self.levels, self.learners = merge, levels, learners
-        self.uses_test_expression, self.holds_gil = merge.uses_test_expression, long
-        self.labels = [
-            {"method": merge.name, "level": level, "learner": learner} for level in levels for learner in learners
-        ]
+    def spared(self, times: Floats) -> Floats:
+        return 1 - self.risks(times)
 
-    def fit(self, train: View, seed: Seed) -> Fits:
-        if not train.outcome.events:
-            raise NotEstimable("the training patients have no event")
-        # Cohorts in the order of their names, so that their order in the study changes no fold.
-        train = train.sorted_by_name()
-        merged = Merged(self.merge, train, seed)
-        genes = Genes(merged.train.block, len(merged.features), train.strata)
-        return [fit for formula in self.levels.values() for fit in self._fit_level(formula, train, merged, genes, seed)]
+    def risk_by(self, horizon: float) -> Floats:
+        return self.risks(np.array([horizon]))[:, 0]
 
-    def _fit_level(self, formula: Formula, train: View, merged: Merged, genes: Genes, seed: Seed) -> Fits:
-        try:
-            clinical = ClinicalLevel(formula, train)
-        except NotEstimable as reason:
-            return [reason] * len(self.learners)
-        problem = Problem(genes, train.outcome, clinical.risk)
-        fits: list[Fitted | NotEstimable] = []
-        for name, learner in self.learners.items():
-            try:
-                fits.append(_Combined(train, merged, clinical, learner.fit(problem, seed.child(name).generator())))
-            except NotEstimable as reason:
-                fits.append(reason)
-        return fits
+    def subset(self, kept: Bools) -> "Forecast":
+        return replace(self, terms=self.terms[kept], patients=self.patients.subset(kept))
 
 
 @dataclass(frozen=True, eq=False)
-class _Combined:
-    train: View
-    merged: Merged
-    clinical: ClinicalLevel
-    tuned: Tuned
+class BothModels:
+    """Where no gene was chosen, the two are one object."""
 
-    def _gene_score(self, scaled: Scaled) -> Floats:
-        chosen = self.tuned.selection
-        return np.asarray((scaled.block(chosen.genes) * chosen.coef[:, None]).sum(axis=0))
+    clinical: Forecast
+    combined: Forecast
+
+    def by_name(self) -> dict[str, Forecast]:
+        return {"clinical": self.clinical, "combined": self.combined}
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class CombinedPrediction(Prediction):
+    """It covers only the test patients who are marked as ``judged``: those with the level's covariates."""
+
+    judged: Bools
+    tested: BothModels
+    trained: BothModels
+    """The same models on their own training patients."""
+    genes: int
+
+
+class LevelsWithGenes(Method):
+    """One correction serves every level, and one clinical fit every learner. Levels share their tuning resamples.
+
+    A ``long`` run is worth the start of processes.
+    """
+
+    def __init__(
+        self, correction: Correction, levels: Mapping[str, Formula], additions: Sequence[Addition], *, long: bool
+    ) -> None:
+        self.correction, self.levels, self.additions = correction, levels, additions
+        self.uses_test_expression = correction.uses_test_expression
+        self.holds_gil = long or correction.holds_gil or any(addition.holds_gil for addition in additions)
+        self.labels = [
+            {"method": correction.name, "level": level, "learner": addition.name}
+            for level in levels
+            for addition in additions
+        ]
+
+    def fit(self, train: View, seed: Seed) -> Fits:
+        # Cohorts in the order of their names, so that their order in the study changes no fold.
+        train = train.sorted_by_name()
+        merged = Merged(self.correction, train, seed)
+        patients: CorrectedPatients | None = None
+        fits: list[Fitted | NotEstimable] = []
+        for formula in self.levels.values():
+            try:
+                level = ClinicalLevel(formula, train)
+            except NotEstimable as reason:
+                fits += [reason] * len(self.additions)
+                continue
+            if patients is None or _identity(patients.view) != _identity(level.patients):
+                values = merged.train if len(level.patients) == len(train) else merged.apply(level.patients)
+                patients = CorrectedPatients(level.patients, values, merged.features)
+            for addition in self.additions:
+                try:
+                    added = addition.fit(patients, level.risk, seed)
+                    fits.append(_FittedLevel(merged, level, added, patients.values))
+                except NotEstimable as reason:
+                    fits.append(reason)
+        return fits
+
+
+def _identity(view: View) -> tuple[list[str], bytes]:
+    return view.names, fingerprint(*(part.rows for part in view.parts))
+
+
+class _FittedLevel:
+    def __init__(self, merged: Merged, level: ClinicalLevel, added: AddedGenes, training_values: Scaled) -> None:
+        if not np.isfinite(added.training_score).all():
+            raise NotEstimable("the model predicted missing or infinite scores")
+        self._merged, self._level, self._added = merged, level, added
+        self._clinical = Hazards.learn(level.patients, level.terms, level.coef)
+        self._combined = self._clinical
+        if len(added.genes):
+            terms = np.column_stack([level.terms, added.training_score])
+            self._combined = Hazards.learn(level.patients, terms, np.append(added.clinical_slope * level.coef, 1.0))
+        self._trained = self._forecasts(level.patients, level.terms, training_values)
+
+    def _forecasts(self, patients: View, terms: Floats, values: Scaled, kept: Bools | None = None) -> BothModels:
+        """``values`` may hold further patients, among whom ``kept`` marks these."""
+        clinical = Forecast(self._clinical, terms, patients)
+        if not len(self._added.genes):
+            return BothModels(clinical, clinical)
+        if kept is None:
+            kept = np.ones(len(patients), np.bool_)
+        offset = np.zeros(len(kept))
+        offset[kept] = clinical.score
+        of_genes = self._added.score(values, offset)[kept]
+        if not np.isfinite(of_genes).all():
+            raise NotEstimable("the model predicted missing or infinite scores")
+        return BothModels(clinical, Forecast(self._combined, np.column_stack([terms, of_genes]), patients))
 
     def predict(self, test: View) -> CombinedPrediction:
-        clinical, notes = self.clinical.predict(test)
-        combined = clinical + self._gene_score(self.merged.apply(test))
-        trained = self.clinical.risk + self._gene_score(self.merged.train)
+        judged = self._level.usable(test)
+        patients = test.subset(judged)
+        terms, notes = self._level.terms_of(patients)
+        # A new cohort is corrected whole, so that its scale does not depend on whose chart is complete.
+        tested = self._forecasts(patients, terms, self._merged.apply(test), judged)
         return CombinedPrediction(
-            risk=combined,
-            incidence=partial(_incidence, self._baselines(trained, test), test.strata, combined),
-            clinical=Prediction(
-                risk=clinical,
-                incidence=partial(_incidence, self._baselines(self.clinical.risk, test), test.strata, clinical),
-            ),
-            genes=len(self.tuned.selection.genes),
-            notes=[*filter(None, [self.merged.correction.note]), *notes, *self.tuned.notes],
+            risk=tested.combined.score,
+            judged=judged,
+            tested=tested,
+            trained=self._trained,
+            genes=len(self._added.genes),
+            notes=[*filter(None, [self._merged.correction.note]), *notes, *self._added.notes],
         )
 
-    def _baselines(self, risk: Floats, test: View) -> list[BaselineHazard]:
-        """For each test cohort: its own training patients' baseline if it has any, or else that of them all."""
-        cohorts, outcome = self.train.cohorts, self.train.outcome
-        sources = [cohorts == name if name in self.train.names else slice(None) for name in test.names]
-        return [BaselineHazard(outcome[rows], risk[rows]) for rows in sources]
-
     def tables(self) -> Mapping[str, Table]:
-        chosen = self.tuned.selection
-        order = np.argsort(-np.abs(chosen.coef), kind="stable")
-        genes = {"gene": self.merged.features.to_numpy()[chosen.genes[order]], "weight": chosen.coef[order]}
-        return {GENES_TABLE: genes, CLINICAL_TABLE: self.clinical.table()}
-
-
-def _incidence(baselines: list[BaselineHazard], strata: Ints, risk: Floats, times: Floats) -> Floats:
-    return 1 - np.vstack([baseline.survival(risk[strata == part], times) for part, baseline in enumerate(baselines)])
+        order = np.argsort(-np.abs(self._added.weights), kind="stable")
+        names = self._merged.features.to_numpy()[self._added.genes[order]]
+        return {GENES_TABLE: {"gene": names, "weight": self._added.weights[order]}, CLINICAL_TABLE: self._level.table()}

@@ -1,89 +1,270 @@
-"""Plots of an ``added_value`` result. Keywords such as ``learner="lasso"`` pick rows; the default is the first run."""
+"""The plots of ``added_value``."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
 
+from jointomics.analyses.added_value.subsamples import SUBSAMPLE
 from jointomics.analyses.added_value.text import RUN
 from jointomics.engine.result import Result
 from jointomics.errors import InputError, choose, some
 from jointomics.report import style
 from jointomics.report.formatting import duration
 
-NAMES = {"c": "Uno's C", "ibs": "Integrated Brier score"}
+NAMES = {"c": "Uno's C", "ibs": "Integrated Brier score", "brier": "Brier score", "ipa": "IPA"}
 MODELS = {"clinical": (style.GREY, "o", "Clinical"), "combined": (style.BLUE, "D", "With genes")}
+BESIDE = {"clinical": -0.18, "combined": 0.18}
 
 
-def added_value(result: Result, measure: str = "c", *, ax: Axes | None = None, **run: str) -> Axes:
-    """Both models at each level, by ``c`` or ``ibs``. Boxes show the subsamples. Splits are averaged."""
-    ax, name, rows = style.axes(ax), choose("measure", measure, NAMES), _pick(result.added_value_summary, RUN, run)
-    for shift, (model, (colour, marker, label)) in zip((-0.18, 0.18), MODELS.items(), strict=True):
-        places, column = np.arange(len(rows)) + shift, f"{measure.lower()}_{model}"
-        _boxes(ax, result, rows, column, places, colour)
-        ax.plot(places, rows[column], marker, color=colour, mec=style.BLACK, mew=0.6, ms=5, label=label, zorder=3)
-    ax.legend(frameon=False, ncols=2, loc="lower center", bbox_to_anchor=(0.5, 1), borderaxespad=0.1)
-    return _by_level(ax, rows, name)
+def added_value(
+    result: Result,
+    measure: str = "c",
+    *,
+    design: str | None = None,
+    method: str | None = None,
+    learner: str | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Plot both models at each level, on held-out patients. Splits are averaged, and boxes show the subsamples.
+
+    Parameters
+    ----------
+    result
+        From ``added_value``.
+    measure
+        ``c``, ``ibs``, ``brier``, ``ipa``, or the name of one of the run's ``metrics``.
+    design, method, learner
+        The run to show; by default the first.
+    ax
+        The axes to draw on; by default new ones.
+
+    Returns
+    -------
+    Axes
+    """
+    measure, label = _measure(result, measure)
+    rows = _pick(result.added_value_summary, {"design": design, "method": method, "learner": learner})
+    refits = _of_run(result.tables.get("added_value_subsamples"), rows)
+    ax = style.axes(ax)
+    for model, (colour, marker, name) in MODELS.items():
+        places, column = np.arange(len(rows)) + BESIDE[model], f"{measure}_{model}"
+        _boxes(ax, refits, rows["level"], column, places, colour)
+        ax.plot(places, rows[column], marker, color=colour, mec=style.BLACK, mew=0.6, ms=5, label=name, zorder=3)
+    _legend_above(ax)
+    return _by_level(ax, rows, label)
 
 
-def added_value_gain(result: Result, measure: str = "c", *, ax: Axes | None = None, **run: str) -> Axes:
-    """What genes add at each level, with its 95% interval. Boxes show the subsamples. Splits are averaged."""
-    ax, name, rows = style.axes(ax), choose("measure", measure, NAMES), _pick(result.added_value_summary, RUN, run)
-    places, column = np.arange(len(rows)), f"{measure.lower()}_gain"
-    shift = 0.16 if "added_value_subsamples" in result.tables else 0.0
+def added_value_training(
+    result: Result,
+    measure: str = "c",
+    *,
+    design: str | None = None,
+    method: str | None = None,
+    learner: str | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Plot both models on their own training patients, which is optimistic, beside the held-out values.
+
+    This is figure 3 of Volkmann et al. (2019). Splits are averaged, and boxes show the subsamples.
+
+    Parameters
+    ----------
+    result
+        From ``added_value``.
+    measure
+        ``c`` or ``ibs``.
+    design, method, learner
+        The run to show; by default the first.
+    ax
+        The axes to draw on; by default new ones.
+
+    Returns
+    -------
+    Axes
+    """
+    measure = choose("measure", measure, {"c": "c", "ibs": "ibs"})
+    rows = _pick(result.added_value_summary, {"design": design, "method": method, "learner": learner})
+    training = _of_run(result.added_value_training, rows)
+    is_refit = training.reindex(columns=[SUBSAMPLE])[SUBSAMPLE].notna()
+    ax = style.axes(ax)
+    for model, (colour, marker, name) in MODELS.items():
+        places, column = np.arange(len(rows)) + BESIDE[model], f"{measure}_{model}"
+        trained = training[~is_refit].groupby("level")[column].mean().reindex(rows["level"])
+        _boxes(ax, training[is_refit], rows["level"], column, places, colour)
+        ax.vlines(places, trained, rows[column], color=colour, lw=0.7, ls=":")
+        look: dict[str, Any] = {"ls": "", "marker": marker, "ms": 5, "zorder": 3}
+        ax.plot(places, trained, **look, mfc="white", mec=colour, label=f"{name}, training")
+        ax.plot(places, rows[column], **look, color=colour, mec=style.BLACK, mew=0.6, label=f"{name}, held out")
+    _legend_above(ax)
+    _by_level(ax, rows, NAMES[measure])
+    ax.set_xlabel("Clinical level (training values are optimistic)")
+    return ax
+
+
+def added_value_gain(
+    result: Result,
+    measure: str = "c",
+    *,
+    design: str | None = None,
+    method: str | None = None,
+    learner: str | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Plot what genes add at each level, with its 95% interval. Splits are averaged, and boxes show the subsamples.
+
+    Parameters
+    ----------
+    result
+        From ``added_value``.
+    measure
+        ``c``, ``ibs``, ``brier``, ``ipa``, or the name of one of the run's ``metrics``.
+    design, method, learner
+        The run to show; by default the first.
+    ax
+        The axes to draw on; by default new ones.
+
+    Returns
+    -------
+    Axes
+    """
+    measure, label = _measure(result, measure)
+    rows = _pick(result.added_value_summary, {"design": design, "method": method, "learner": learner})
+    refits = _of_run(result.tables.get("added_value_subsamples"), rows)
+    places, column = np.arange(len(rows)), f"{measure}_gain"
+    shift = 0.16 if len(refits) else 0.0
+    ax = style.axes(ax)
     ax.axhline(0, color=style.GREY, lw=0.8, ls=":")
-    _boxes(ax, result, rows, column, places + shift, style.BLUE)
+    _boxes(ax, refits, rows["level"], column, places + shift, style.BLUE)
     ax.vlines(places - shift, rows[f"{column}_low"], rows[f"{column}_high"], color=style.BLUE, lw=1.3)
     ax.plot(places - shift, rows[column], "D", color=style.BLUE, mec=style.BLACK, mew=0.6, ms=5, zorder=3)
     ax.set_title("Above 0, genes help", size="medium")
-    return _by_level(ax, rows, f"Gain in {name if name == NAMES['c'] else name[0].lower() + name[1:]}")
+    return _by_level(ax, rows, f"Gain in {label.replace('Integrated', 'integrated')}")
 
 
-def calibration(result: Result, *, ax: Axes | None = None, **choice: str) -> Axes:
-    """Observed against predicted risk in one test ``cohort`` at one ``level``, by groups of predicted risk."""
-    ax = style.axes(ax)
-    rows = _pick(result.added_value_calibration, [*RUN, "level", "cohort", "train", "test"], choice)
+def calibration(
+    result: Result,
+    *,
+    level: str | None = None,
+    cohort: str | None = None,
+    train: str | None = None,
+    test: str | None = None,
+    design: str | None = None,
+    method: str | None = None,
+    learner: str | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Plot observed against predicted risk for both models, by groups of predicted risk.
+
+    Parameters
+    ----------
+    result
+        From ``added_value``.
+    level, cohort, train, test
+        The level, the test cohort and the split to show; by default the first.
+    design, method, learner
+        The run to show; by default the first.
+    ax
+        The axes to draw on; by default new ones.
+
+    Returns
+    -------
+    Axes
+    """
+    choice = {"design": design, "method": method, "learner": learner, "level": level, "cohort": cohort}
+    rows = _pick(result.added_value_calibration, {**choice, "train": train, "test": test})
     top = min(1.0, 0.05 + float(rows[["predicted", "observed", "observed_high"]].max(axis=None)))
+    ax = style.axes(ax)
     ax.plot([0, top], [0, top], color=style.GREY, lw=0.8, ls=":")
-    for model, (colour, marker, label) in MODELS.items():
-        own, size = rows[rows["model"] == model], 6.5 if model == "clinical" else 3.5
-        ax.vlines(own["predicted"], own["observed_low"], own["observed_high"], color=colour, lw=0.7)
-        ax.plot(
-            own["predicted"], own["observed"], marker=marker, color=colour, lw=1, ms=size, label=label, clip_on=False
-        )
-    first = rows.iloc[0]
-    ax.set(
-        xlim=(0, top),
-        ylim=(0, top),
-        xlabel=f"Predicted risk by {duration(first['horizon'], result.study.time_unit)}",
-        ylabel="Observed risk",
-        title=f"{style.literal(first['level'], 14)} in {style.literal(first['cohort'], 16)}",
-    )
+    for model, (colour, marker, name) in MODELS.items():
+        groups = rows[rows["model"] == model]
+        size = 6.5 if model == "clinical" else 3.5  # so that both show where they coincide
+        predicted, observed = groups["predicted"], groups["observed"]
+        ax.vlines(predicted, groups["observed_low"], groups["observed_high"], color=colour, lw=0.7)
+        ax.plot(predicted, observed, marker=marker, color=colour, lw=1, ms=size, label=name, clip_on=False)
+    ax.set(xlim=(0, top), ylim=(0, top), xlabel=f"Predicted risk by {_horizon(result, rows)}", ylabel="Observed risk")
+    ax.set_title(_level_in_cohort(rows))
     ax.legend(frameon=False, loc="lower right", borderaxespad=0, handlelength=1.2)
     return ax
 
 
-def _pick(table: pd.DataFrame, columns: list[str], choice: dict[str, Any]) -> pd.DataFrame:
-    """The rows with the chosen values, and with the first value of each column that was not chosen."""
-    if unknown := choice.keys() - set(columns):
-        raise TypeError(f"Unknown keyword {some(sorted(unknown))}. Choose by {', '.join(columns)}.")
-    for column in sorted(columns, key=lambda column: column not in choice):
-        value, present = choice.get(column, table[column].iloc[0]), table[column].unique()
+def added_value_decision_curve(
+    result: Result,
+    *,
+    level: str | None = None,
+    cohort: str | None = None,
+    train: str | None = None,
+    test: str | None = None,
+    design: str | None = None,
+    method: str | None = None,
+    learner: str | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Plot the net benefit of treating by each model's risks, beside treating everyone.
+
+    Parameters
+    ----------
+    result
+        From ``added_value``.
+    level, cohort, train, test
+        The level, the test cohort and the split to show; by default the first.
+    design, method, learner
+        The run to show; by default the first.
+    ax
+        The axes to draw on; by default new ones.
+
+    Returns
+    -------
+    Axes
+    """
+    choice = {"design": design, "method": method, "learner": learner, "level": level, "cohort": cohort}
+    rows = _pick(result.added_value_decision_curve, {**choice, "train": train, "test": test})
+    ax = style.axes(ax)
+    ax.axhline(0, color=style.BLACK, lw=0.7)
+    ax.plot(rows["threshold"], rows["treat_all"], color=style.BLACK, lw=0.8, ls=":", label="Treat all")
+    for model, (colour, _, name) in MODELS.items():
+        ax.plot(rows["threshold"], rows[model], color=colour, lw=1.3, label=name)
+    top = np.fmax(rows[["treat_all", *MODELS]].max(axis=None), 0.05)
+    ax.set(xlim=(0, 1), ylim=(-0.2 * top, 1.1 * top), ylabel="Net benefit", title=_level_in_cohort(rows))
+    ax.set_xlabel(f"Threshold: risk by {_horizon(result, rows)}")
+    ax.legend(frameon=False, loc="upper right", borderaxespad=0, handlelength=1.2)
+    return ax
+
+
+def _measure(result: Result, measure: str) -> tuple[str, str]:
+    """The prefix of the measure's columns, and its label."""
+    labels = NAMES | {name: style.literal(name) for name in result.settings.get("metrics", [])}
+    return choose("measure", measure, {name: (name, label) for name, label in labels.items()})
+
+
+def _pick(table: pd.DataFrame, choice: Mapping[str, str | None]) -> pd.DataFrame:
+    """The rows with the chosen values, and then with the first value of each column that was left open."""
+    for column in sorted(choice, key=lambda column: choice[column] is None):
+        present = table[column].unique()
+        value = present[0] if choice[column] is None else choice[column]
         if value not in present:
             raise InputError(f"The result has no {column} {value!r}, only {some(present, 10)}.")
         table = table[table[column] == value]
     return table
 
 
-def _boxes(ax: Axes, result: Result, rows: pd.DataFrame, column: str, places: Any, colour: str) -> None:
-    if "added_value_subsamples" not in result.tables:
+def _of_run(table: pd.DataFrame | None, rows: pd.DataFrame) -> pd.DataFrame:
+    """The rows of another table, if there is one, with the design, method and learner of ``rows``."""
+    if table is None:
+        return pd.DataFrame()
+    return table[(table[RUN] == rows[RUN].iloc[0]).all(axis=1)]
+
+
+def _boxes(ax: Axes, refits: pd.DataFrame, levels: pd.Series, column: str, places: ArrayLike, colour: str) -> None:
+    if refits.empty:
         return
-    refits = _pick(result.added_value_subsamples, RUN, rows[RUN].iloc[0].to_dict())
-    means = refits.groupby(["level", "subsample"])[column].mean()
+    means = refits.groupby(["level", SUBSAMPLE], as_index=False)[column].mean()
     line = {"color": colour, "lw": 0.9}
     ax.boxplot(
-        [means[level].dropna() for level in rows["level"]],
+        [means[column][means["level"] == level].dropna() for level in levels],
         positions=places,
         widths=0.28,
         manage_ticks=False,
@@ -96,9 +277,24 @@ def _boxes(ax: Axes, result: Result, rows: pd.DataFrame, column: str, places: An
     )
 
 
+def _legend_above(ax: Axes) -> None:
+    place: dict[str, Any] = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "borderaxespad": 0.1}
+    ax.legend(frameon=False, ncols=2, columnspacing=0.6, handletextpad=0.1, **place)
+
+
 def _by_level(ax: Axes, rows: pd.DataFrame, label: str) -> Axes:
     names = [style.literal(level, 16) for level in rows["level"]]
-    crowded = len(names) * max(map(len, names)) > 36
-    ax.set_xticks(range(len(rows)), names, rotation=40 * crowded, ha="right" if crowded else "center")
+    if len(names) * max(map(len, names)) > 36:
+        ax.set_xticks(range(len(rows)), names, rotation=40, ha="right")
+    else:
+        ax.set_xticks(range(len(rows)), names)
     ax.set(xlim=(-0.6, len(rows) - 0.4), xlabel="Clinical level", ylabel=label)
     return ax
+
+
+def _level_in_cohort(rows: pd.DataFrame) -> str:
+    return f"{style.literal(rows['level'].iloc[0], 14)} in {style.literal(rows['cohort'].iloc[0], 16)}"
+
+
+def _horizon(result: Result, rows: pd.DataFrame) -> str:
+    return duration(rows["horizon"].iloc[0], result.study.time_unit)

@@ -18,8 +18,8 @@ def subsampled(split: Split, study: Study, draws: int, seed: Seed) -> list[Split
     events = {name: study[name].require_outcome().event[rows] for name, rows in split.train.items()}
     splits = []
     for draw in range(1, draws + 1):
-        own = split.seed(seed).child(SUBSAMPLE, draw)
-        train = {name: rows[_kept(events[name], own.child(name).generator())] for name, rows in split.train.items()}
+        stream = split.seed(seed).child(SUBSAMPLE, draw)
+        train = {name: rows[_kept(events[name], stream.child(name).generator())] for name, rows in split.train.items()}
         splits.append(replace(split, train=train, labels={**split.labels, SUBSAMPLE: draw}))
     return splits
 

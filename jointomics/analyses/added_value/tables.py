@@ -1,118 +1,119 @@
-"""From the engine's rows to the saved tables: the whole training set, subsamples, summary and calibration."""
+"""From the engine's rows to the saved tables: the whole training set, subsamples, summary and risk curves."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from jointomics.analyses.added_value.judge import DRAWS, MAIN_TABLE, MEASURES, SCORES_TABLE, gain_interval
+from jointomics.analyses.added_value.judge import DRAWS, MAIN_TABLE, SCORES_TABLE, TRAINING_TABLE
+from jointomics.analyses.added_value.measures import PairedMeasure
 from jointomics.analyses.added_value.models import CLINICAL_TABLE, GENES_TABLE
 from jointomics.analyses.added_value.subsamples import SUBSAMPLE
 from jointomics.arrays import Floats, Table
-from jointomics.engine.intervals import split_inflation
+from jointomics.engine.split_means import BySplit, widening
 from jointomics.engine.splits import CV
 from jointomics.engine.tables import stack
 from jointomics.errors import NotEstimable
-from jointomics.study.outcome import Outcome
 from jointomics.study.study import Study
-from jointomics.survival.curves import at_risk, kaplan_meier
-from jointomics.survival.evaluation import Z_95
+from jointomics.survival.risk_curves import THRESHOLDS, calibration_table, net_benefit
 
 MODEL = ["design", "method", "level", "learner"]
 SPLIT = ["train", "test", "repeat", "fold"]
-MOST_GROUPS, LEAST_GROUP_SIZE = 5, 20
 
 
-def finished_tables(found: Mapping[str, pd.DataFrame], study: Study) -> dict[str, pd.DataFrame]:
-    """Tables about single fits keep those on the whole training set. ``study`` gives the outcomes for calibration."""
+def finished_tables(
+    found: Mapping[str, pd.DataFrame], measures: Sequence[PairedMeasure], study: Study
+) -> dict[str, pd.DataFrame]:
+    """Tables about single fits keep those on the whole training set. ``study`` gives the outcomes for the curves."""
     main, refits = _whole_and_subsamples(found[MAIN_TABLE])
-    tables = {MAIN_TABLE: main.drop(columns=DRAWS), "added_value_summary": stack(list(_summary(main)))}
+    tables = {MAIN_TABLE: main.drop(columns=DRAWS), "added_value_summary": stack(list(_summary(main, measures)))}
     if len(refits):
-        bounds = [f"{name}_gain_{end}" for name in MEASURES for end in ("low", "high")]
-        tables["added_value_subsamples"] = refits.drop(columns=[DRAWS, *bounds])
+        limits = [column for paired in measures for column in paired.limits]
+        tables["added_value_subsamples"] = refits.drop(columns=[DRAWS, *limits])
+    if TRAINING_TABLE in found:
+        tables[TRAINING_TABLE] = found[TRAINING_TABLE]
     if GENES_TABLE in found:
-        genes, again = _whole_and_subsamples(found[GENES_TABLE])
-        tables[GENES_TABLE] = genes.assign(subsample_share=_shares(genes, again, refits)) if len(refits) else genes
-        clinical = _whole_and_subsamples(found[CLINICAL_TABLE])[0]
+        genes, refitted_genes = _whole_and_subsamples(found[GENES_TABLE])
+        if len(refits):
+            genes = genes.assign(subsample_share=_shares(genes, refitted_genes, refits))
+        tables[GENES_TABLE] = genes
+        clinical, _ = _whole_and_subsamples(found[CLINICAL_TABLE])
         tables[CLINICAL_TABLE] = clinical.drop(columns=["method", "learner"]).drop_duplicates(ignore_index=True)
     if SCORES_TABLE in found:
         tables[SCORES_TABLE] = found[SCORES_TABLE]
-        tables["added_value_calibration"] = stack(list(_calibration(found[SCORES_TABLE], study)))
+        tables |= _risk_curves(found[SCORES_TABLE], study)
     return tables
 
 
 def _whole_and_subsamples(table: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    whole = table.reindex(columns=[SUBSAMPLE])[SUBSAMPLE].isna()
-    own = table[whole].drop(columns=SUBSAMPLE, errors="ignore")
-    return own.reset_index(drop=True), table[~whole].reset_index(drop=True)
+    is_whole = table.reindex(columns=[SUBSAMPLE])[SUBSAMPLE].isna()
+    whole = table[is_whole].drop(columns=SUBSAMPLE, errors="ignore")
+    return whole.reset_index(drop=True), table[~is_whole].reset_index(drop=True)
 
 
-def _shares(genes: pd.DataFrame, again: pd.DataFrame, refits: pd.DataFrame) -> Floats:
+def _shares(genes: pd.DataFrame, refitted_genes: pd.DataFrame, refits: pd.DataFrame) -> Floats:
     """The share of the fitted subsamples that chose each gene too."""
 
-    def rows_in(table: pd.DataFrame, keys: list[str]) -> pd.Series:
+    def matching_rows(table: pd.DataFrame, keys: list[str]) -> pd.Series:
         counted = table.value_counts(keys, dropna=False).reset_index()
         return genes[keys].merge(counted, "left", keys)["count"]
 
     fit = [name for name in (*MODEL, *SPLIT) if name in genes]
-    shares = rows_in(again, [*fit, "gene"]).fillna(0) / rows_in(refits[refits["genes"].notna()], fit)
-    return np.asarray(shares, np.float64)
+    chose_it = matching_rows(refitted_genes, [*fit, "gene"]).fillna(0)
+    fitted = matching_rows(refits[refits["genes"].notna()], fit)
+    return np.asarray(chose_it / fitted, np.float64)
 
 
-def _summary(main: pd.DataFrame) -> Iterator[Table]:
+def _summary(main: pd.DataFrame, measures: Sequence[PairedMeasure]) -> Iterator[Table]:
     """Means over a design's splits. Splits share each cohort's resamples, so their gains average draw by draw."""
     for key, rows in main.groupby(MODEL, sort=False):
-        row: dict[str, Any] = {**dict(zip(MODEL, key, strict=True)), "splits": len(rows)}
-        row["genes"], notes = rows["genes"].astype(np.float64).mean(), []
-        for name in MEASURES:
-            known = rows[rows[f"{name}_gain"].notna()]
-            row |= known[[f"{name}_clinical", f"{name}_combined", f"{name}_gain"]].mean().to_dict()
-            ends = (np.nan, np.nan)
-            if draws := [own[name] for own in known[DRAWS] if name in own]:
-                mean = pd.DataFrame(np.column_stack(draws)).mean(axis=1).to_numpy()
-                with suppress(NotEstimable):  # the splits' own notes give the reason
-                    ends = gain_interval(
-                        row[f"{name}_gain"], mean * np.sqrt(split_inflation(row["design"], known["test"].nunique()))
-                    )
-            row[f"{name}_gain_low"], row[f"{name}_gain_high"] = ends
+        row: dict[str, Any] = dict(zip(MODEL, key, strict=True))
+        judged = rows.dropna(subset="c_gain")
+        factor = widening(row["design"], max(judged["test"].nunique(), 1))
+        row |= {"splits": len(rows), "judged_splits": len(judged), "widening": factor}
+        row["genes"] = rows["genes"].astype(np.float64).mean()
+        notes = []
+        for paired in measures:
+            known = rows.dropna(subset=paired.columns)
+            row |= known[paired.columns].mean().to_dict()
+            if paired.has_gain:
+                row.update(zip(paired.limits, _gain_interval(known, paired.name, factor), strict=True))
             if len(known) < len(rows):
-                notes.append(f"{name} is known for {len(known)} of {len(rows)} splits")
+                notes.append(f"{paired.name} is known for {len(known)} of {len(rows)} splits")
         yield {**row, "note": "; ".join(notes)}
 
 
-def _calibration(scores: pd.DataFrame, study: Study) -> Iterator[Table]:
-    """Predicted and observed risk by the horizon, in each test cohort. A patient's folds are averaged first."""
+def _gain_interval(rows: pd.DataFrame, name: str, factor: float) -> tuple[float, float]:
+    draws = [by_measure.get(name) for by_measure in rows[DRAWS]]
+    if not draws or any(resampled is None for resampled in draws):
+        return np.nan, np.nan
+    if not np.nan_to_num(draws).any():  # no gene was chosen, so the gain is 0 for certain
+        return 0.0, 0.0
+    with suppress(NotEstimable):  # the splits' own notes give the reason
+        return BySplit.resampled(list(rows[f"{name}_gain"]), draws).mean(factor).interval()
+    return np.nan, np.nan
+
+
+def _risk_curves(scores: pd.DataFrame, study: Study) -> dict[str, pd.DataFrame]:
+    """The calibration and decision curves of each test cohort. A patient's folds are averaged first."""
     keys = [*MODEL, "train", "test", "cohort"]
-    everyone = "+".join(study.names)
-    scores = scores.assign(**{side: scores[side].mask(scores["design"] == CV, everyone) for side in ("train", "test")})
+    scores = scores.dropna(subset=["risk_clinical", "risk_combined"]).copy()
+    scores.loc[scores["design"] == CV, ["train", "test"]] = "+".join(study.names)
+    calibration: list[Table] = []
+    decisions: list[Table] = []
     for key, rows in scores.groupby(keys, sort=False):
         cohort, horizon = study[key[-1]], rows["horizon"].iloc[0]
+        labels = {**dict(zip(keys, key, strict=True)), "horizon": horizon}
         patients = rows.groupby("sample")[["risk_clinical", "risk_combined"]].mean()
         outcome = cohort.require_outcome()[cohort.samples.get_indexer(patients.index)]
+        benefits = {"treat_all": net_benefit(outcome, np.ones(len(outcome)), horizon).values}
         for model in ("clinical", "combined"):
             risk = patients[f"risk_{model}"].to_numpy()
-            groups = np.clip(len(risk) // LEAST_GROUP_SIZE, 1, MOST_GROUPS)
-            middle_rank = (pd.Series(risk).rank().to_numpy() - 0.5) / len(risk)
-            group_of = np.unique((middle_rank * groups).astype(np.int64), return_inverse=True)[1]
-            for group in range(group_of.max() + 1):
-                own = group_of == group
-                labels = {**dict(zip(keys, key, strict=True)), "horizon": horizon, "model": model, "group": group + 1}
-                yield {**labels, "n": own.sum(), "predicted": risk[own].mean(), **_observed(outcome[own], horizon)}
-
-
-def _observed(outcome: Outcome, horizon: float) -> Table:
-    """One less Kaplan-Meier, with Greenwood's interval on the log-log scale."""
-    survival = float(kaplan_meier(outcome).at(horizon))
-    risks, note = np.full(3, np.nan), ""
-    if survival > 0 and outcome.time.max() < horizon:
-        note = "nobody is followed to the horizon"
-    elif 0 < survival < 1:
-        times, deaths = np.unique(outcome.time[outcome.event & (outcome.time <= horizon)], return_counts=True)
-        followed = at_risk(outcome, times)
-        se = np.sqrt((deaths / (followed * (followed - deaths))).sum()) / -np.log(survival)
-        risks = 1 - survival ** np.exp(Z_95 * se * np.array([0, -1, 1]))
-    else:
-        risks[0], note = 1 - survival, "no interval, since nobody or everybody had an event"
-    return {**dict(zip(("observed", "observed_low", "observed_high"), risks, strict=True)), "note": note}
+            calibration.append({**labels, "model": model, **calibration_table(outcome, risk, horizon)})
+            benefits[model] = net_benefit(outcome, risk, horizon).values
+        decisions.append({**labels, "threshold": THRESHOLDS, **benefits})
+    if not calibration:
+        return {}
+    return {"added_value_calibration": stack(calibration), "added_value_decision_curve": stack(decisions)}

@@ -20,15 +20,20 @@ def added_value(
         ),
     ] = None,
     learner: Annotated[
-        list[str] | None, Option(help="lasso or boosting. Repeat it for both.", show_default="boosting")
+        list[str] | None,
+        Option(
+            help="{learners}. boosting and lasso take the clinical model as an offset. Repeatable.",
+            show_default="boosting",
+        ),
     ] = None,
     method: Annotated[
         list[str] | None,
         Option(help="{corrections}. Repeatable.", show_default="zscore1"),
     ] = None,
+    genes: Annotated[int, Option(help="Genes to screen for a learner that takes no offset.")] = 100,
     l1_ratio: Annotated[float, Option(help="Below 1, the lasso becomes an elastic net.")] = 1.0,
     horizon: Annotated[
-        float | None, Option(help="Both measures run up to this time.", show_default="while a tenth are followed")
+        float | None, Option(help="The measures run up to this time.", show_default="while a tenth are followed")
     ] = None,
     subsamples: Annotated[int, Option(help="Refits on 80% of the training patients, to show the spread.")] = 0,
     bootstrap: Annotated[int, Option(help="Resamples of the test patients, for intervals. 0 gives none.")] = 500,
@@ -40,6 +45,7 @@ def added_value(
         levels=_levels(level or []),
         learners=learner,
         methods=method,
+        genes=genes,
         l1_ratio=l1_ratio,
         horizon=horizon,
         subsamples=subsamples,

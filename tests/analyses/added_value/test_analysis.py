@@ -37,7 +37,7 @@ def test_the_finding_of_volkmann():
     assert_allclose(rows.c_clinical[:4], [0.50, 0.56, 0.62, 0.65], atol=0.005)
     assert rows.c_gain["M0"] == pytest.approx(0.18, abs=0.02)
     assert rows.c_gain["M0"] > rows.c_gain["M1"] > rows.c_gain["M2"]
-    assert abs(rows.c_gain["M3"]) < 0.01
+    assert rows.c_gain_low["M3"] <= 0 <= rows.c_gain_high["M3"]
     assert rows.ibs_gain_low["M0"] > 0
 
 
@@ -140,7 +140,7 @@ def test_what_cannot_be_estimated_is_explained(study):
     found = jo.added_value(study.with_cohorts([lacking, b]), test="B", levels=levels)
     rows = found.added_value
     assert "A does not record age" in found.finding[1]
-    assert rows.c_gain.isna().tolist() == [True, False]
+    assert rows.c_gain.isna().all()
     assert rows.note.str.contains("no training patient has 'age'").all()
 
 
@@ -152,7 +152,7 @@ def test_what_cannot_be_estimated_is_explained(study):
         ({"levels": {"m": "log(er)"}}, "no finite value"),
         ({"levels": {"m": "fp(type)"}}, "needs numbers"),
         ({"levels": {"m": "C(age)"}}, "categories"),
-        ({"learners": "forest"}, "lasso, boosting"),
+        ({"learners": "woods"}, "lasso, boosting"),
         ({"learners": "boosting", "l1_ratio": 0.5}, "setting of the lasso"),
         ({"methods": "meta"}, "Unknown method"),
         ({"subsamples": -1}, "subsamples"),
@@ -181,7 +181,7 @@ def test_the_command(tmp_path):
     assert table[["level", "learner", "train", "test", "genes", *measures]].notna().all(axis=None)
     assert len(table) == len(pd.read_csv(tmp_path / "added_value_subsamples.tsv", sep="\t")) == 2
     page = (tmp_path / "report.html").read_text()
-    assert page.count("<img") == 6
+    assert page.count("<img") == 9
     assert "<b>$x" not in page
     assert json.loads((tmp_path / "run.json").read_text())["settings"]["levels"]["M0"] == "1"
     assert "NAME=FORMULA" in cli("added-value", "example", "--level", "I(er == 1)", status=2, cwd=tmp_path).stderr
