@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 import jointomics as jo
 
 PATIENTS, GENES, COVARIATES = 97, 5000, 7
-EVERY_TENTH_SIZE = range(5, 200, 10)
+EVERY_SIZE = range(1, 201)
 FEW_SIZES = [1, 2, 5, 10, 20, 50, 100, 200]
 
 
@@ -30,20 +30,18 @@ def run() -> Iterator[Row]:
         for name in ("nmc", "bayes", "3nn", "svm", "tree1", "tree2", "hybrid-c", "correlation", "logistic"):
             ours, repeats = partial(classify, classifiers=name, integrations="expression"), 60 if name == "nmc" else 4
             ours(repeats=1, folds=2)
-            sampled = name not in ("tree1", "hybrid-c", "logistic")
-            search = peer.search(name, EVERY_TENTH_SIZE if sampled else FEW_SIZES, COVARIATES)
+            sizes = FEW_SIZES if name == "logistic" else EVERY_SIZE
             x = np.hstack([genes, chart]) if name == "hybrid-c" else genes
             yield Row(
                 f"{name}, {repeats} x 5 x 10 folds, {PATIENTS} patients x {GENES:,} genes",
-                f"GridSearchCV (scaled up from one outer fold{' and 20 of 200 sizes' * sampled})",
+                "numpy and scikit-learn, ranking once a fold (scaled up from one outer fold)",
                 best_time(partial(ours, repeats=repeats), 1, warm_up=False),
-                best_time(partial(search.fit, x[train], poor[train]), 1, warm_up=False) * 5 * repeats * 10**sampled,
-                faster=100 if name == "nmc" else 10,
+                best_time(partial(peer.outer_fold, name, x[train], poor[train], x[~train], sizes, COVARIATES), 1)
+                * (5 * repeats),
             )
         yield Row(
             f"committee, leaving out each of {PATIENTS} patients",
             "MLPClassifier in a loop (scaled up from one patient and 5 of 20 repeats)",
             best_time(partial(classify, classifiers="committee", design="leave-patient-out"), 1, warm_up=False),
             best_time(partial(peer.committee, chart[1:], poor[1:], 5), 1, warm_up=False) * 4 * PATIENTS,
-            faster=100,
         )

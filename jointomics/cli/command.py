@@ -14,6 +14,7 @@ CATALOGUES = {
     "{methods}": ("engine.gene_weights", "JOINT_METHODS"),
     "{corrections}": ("corrections.catalogue", "CORRECTIONS"),
     "{corrections without a test side}": ("corrections.catalogue", "WITHOUT_TEST_SIDE"),
+    "{classifiers}": ("analyses.classify.classifiers.catalogue", "CLASSIFIERS"),
     "{learners}": ("learners.catalogue", "LEARNERS"),
     "{selectors}": ("learners.catalogue", "SELECTORS"),
 }

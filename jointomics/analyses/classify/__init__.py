@@ -2,4 +2,17 @@
 
 from jointomics.report.accounts import PackageAccount
 
-ACCOUNT = PackageAccount("classify", __name__)
+ACCOUNT = PackageAccount(
+    "classify",
+    __name__,
+    tables=(
+        "classifiers",
+        "classifier_splits",
+        "classifier_calls",
+        "classifier_comparisons",
+        "classifier_fits",
+        "classifier_features",
+        "classifier_correlations",
+        "classifier_enrichment",
+    ),
+)

@@ -1,4 +1,4 @@
-"""How often each feature was chosen, and which gene sets the final classifiers' genes fall in."""
+"""How often each feature was chosen, how the final classifiers' features correlate, and their gene sets."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
@@ -7,13 +7,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from jointomics.analyses.classify.classifiers.features import CLINICAL, EXPRESSION, Preparation
 from jointomics.analyses.classify.classifiers.method import ChosenFeatures
-from jointomics.arrays import Table
+from jointomics.arrays import Floats, Table
 from jointomics.engine.tables import stack
+from jointomics.genes.finder import GeneFinder
+from jointomics.study.view import View
 
 FINAL = "all"
 """The design of the fit on all patients."""
 FEWEST_GENES_IN_SET = 5
+MOST_CORRELATED_GENES = 100
+"""Of each final classifier."""
 _MODEL = ["classifier", "integration", "group"]
 _ENRICHMENT = ["gene_set", "size", "overlap", "expected", "p", "bonferroni_p", "genes"]
 
@@ -44,11 +49,51 @@ def _shares(by_fit: list[Any], final: Any) -> Table:
     }
 
 
-def testable_sets(gene_sets: Mapping[str, Collection[str]], measured: pd.Index) -> dict[str, frozenset[str]]:
-    """Each set's measured genes, where there are enough of them."""
+def correlations(features: pd.DataFrame, patients: Mapping[str, View]) -> pd.DataFrame:
+    """Pearson's correlation within cohorts, for each pair of the final classifiers' features (van Vliet's figure 7).
+
+    ``features`` is the table of ``feature_shares``, and ``patients`` are those of each group's final fit.
+    """
+    final = features.dropna(subset="final_rank")
+    final = final[(final.kind == "covariate") | (final.final_rank <= MOST_CORRELATED_GENES)]
+    tables: list[Table] = []
+    for group, rows in final.groupby("group", sort=False):
+        genes = np.unique(rows.feature[rows.kind == "gene"].to_numpy(object))
+        covariates = np.unique(rows.feature[rows.kind == "covariate"].to_numpy(object))
+        values = pd.DataFrame(_recorded_values(patients[group], genes, covariates))
+        matrix = (values - values.groupby(patients[group].strata).transform("mean")).corr().to_numpy()
+        names = np.append(genes, covariates)
+        kinds = np.repeat(np.array(["gene", "covariate"], dtype=object), [len(genes), len(covariates)])
+        first, second = np.triu_indices(len(names), 1)
+        pairs = {"feature": names[first], "kind": kinds[first], "other": names[second], "other_kind": kinds[second]}
+        tables.append({"group": group, **pairs, "correlation": matrix[first, second]})
+    return stack(tables).reindex(columns=["group", "feature", "kind", "other", "other_kind", "correlation"])
+
+
+def _recorded_values(patients: View, genes: Any, covariates: Any) -> Floats:
+    """Patients x features as the classifiers read them, but missing where they were not measured."""
+    prepared = Preparation(patients).of(patients)
+    columns = []
+    if len(genes):
+        rows, expression = patients.genes.get_indexer(genes), prepared[EXPRESSION]
+        measured = True if expression.gaps is None else expression.gaps.measured(rows)
+        columns += list(np.where(measured, expression.values[rows], np.nan))
+    if len(covariates):
+        chart, missing = prepared[CLINICAL], patients.covariates.isna()
+        for name, values in zip(covariates, chart.values[pd.Index(chart.names).get_indexer(covariates)], strict=True):
+            # A category's indicator is named column=category.
+            source = name if name in missing else next(column for column in missing if name.startswith(f"{column}="))
+            columns.append(np.where(missing[source], np.nan, values))
+    return np.column_stack(columns)
+
+
+def testable_sets(
+    gene_sets: Mapping[str, Collection[str]], finder: GeneFinder, measured: pd.Index
+) -> dict[str, frozenset[str]]:
+    """Each set's measured genes as the study spells them, where there are enough."""
     universe = frozenset(measured)
-    sets = {name: universe.intersection(map(str, genes)) for name, genes in sorted(gene_sets.items())}
-    return {name: genes for name, genes in sets.items() if len(genes) >= FEWEST_GENES_IN_SET}
+    sets = {name: universe.intersection(finder.respell(list(map(str, genes)))) for name, genes in gene_sets.items()}
+    return {name: sets[name] for name in sorted(sets) if len(sets[name]) >= FEWEST_GENES_IN_SET}
 
 
 def enrichment(fits: pd.DataFrame, sets: Mapping[str, frozenset[str]], measured: int) -> pd.DataFrame:

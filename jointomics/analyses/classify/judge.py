@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
+from jointomics.analyses.classify.classifiers.features import has_enough_genes
 from jointomics.analyses.classify.classifiers.labels import GOOD, POOR, Labelled
 from jointomics.analyses.classify.classifiers.method import Classified, combined_rank
 from jointomics.analyses.classify.roster import Roster
@@ -28,6 +29,16 @@ class Calls:
     sensitive: Bools
     parts: Floats
     either: bool
+
+    def __getitem__(self, kept: Bools) -> "Calls":
+        return Calls(
+            self.patients[kept],
+            self.risk[kept],
+            self.poor[kept],
+            self.sensitive[kept],
+            self.parts[:, kept],
+            self.either,
+        )
 
     @staticmethod
     def join(several: Sequence["Calls"]) -> "Calls":
@@ -87,34 +98,47 @@ def _deviations(values: Floats, labels: Labelled) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class ClassJudge:
-    """One row of ``splits`` for each prediction. Its cells ``calls`` and ``influence`` are for the summary."""
+    """One row of ``splits`` for each prediction, and one of ``fair`` for the comparisons among models.
+
+    Models are compared on the patients who have all that any of them reads: those marked as ``recorded`` and, if
+    one ``reads_genes``, enough of the genes. An imputed covariate would weaken the chart, and so flatter the genes.
+    The cells ``calls`` and ``influence`` are for the summary.
+    """
 
     roster: Roster
+    recorded: Bools
+    reads_genes: bool
 
     def __call__(self, prediction: Prediction, trial: Trial) -> Mapping[str, Table]:
-        said = cast(Classified, prediction)
+        assert isinstance(prediction, Classified)
+        patients = self.roster.positions(trial.test)
         calls = Calls(
-            self.roster.positions(trial.test), said.risk, said.high_risk, said.sensitive, said.parts, said.either
+            patients, prediction.risk, prediction.high_risk, prediction.sensitive, prediction.parts, prediction.either
         )
-        row, note = {}, ""
-        if trial.split.design != LEAVE_PATIENT_OUT:
-            try:
-                row = measure(calls, self.roster, influence=trial.split.design != CV)
-            except NotEstimable as reason:
-                note = str(reason)
-        return {"splits": self._row(trial, note) | row | {"calls": calls}}
+        scored = np.ones(len(patients), np.bool_) if prediction.scored is None else prediction.scored
+        fair = self.recorded[patients]
+        if self.reads_genes:
+            fair = fair & has_enough_genes(trial.test)
+        row = self._measured(calls[scored], trial)
+        return {"splits": row, "fair": row if np.array_equal(fair, scored) else self._measured(calls[fair], trial)}
 
     def failed(self, reason: str, trial: Trial) -> Mapping[str, Table]:
         if not trial.test.parts:  # the final fit
             return {"fits": {"note": reason}}
-        return {"splits": self._row(trial, reason)}
+        row = self._empty_row(self.roster.positions(trial.test), reason)
+        return {"splits": row, "fair": row}
 
-    def _row(self, trial: Trial, note: str) -> dict[str, Any]:
-        return {
-            **class_counts(self.roster.classes[self.roster.positions(trial.test)]),
-            **dict.fromkeys(MEASURES, np.nan),
-            "note": note,
-        }
+    def _measured(self, calls: Calls, trial: Trial) -> dict[str, Any]:
+        row = self._empty_row(calls.patients, "")
+        if trial.split.design != LEAVE_PATIENT_OUT:
+            try:
+                row |= measure(calls, self.roster, influence=trial.split.design != CV)
+            except NotEstimable as reason:
+                row["note"] = str(reason)
+        return {**row, "calls": calls}
+
+    def _empty_row(self, patients: Ints, note: str) -> dict[str, Any]:
+        return {**class_counts(self.roster.classes[patients]), **dict.fromkeys(MEASURES, np.nan), "note": note}
 
 
 def class_counts(classes: Ints) -> dict[str, int]:

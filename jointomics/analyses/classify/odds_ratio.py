@@ -1,23 +1,28 @@
 """The conditional odds ratio with Fisher's exact interval, common to one 2 x 2 table a cohort."""
 
 import numpy as np
-from scipy.special import gammaln
+from scipy.special import gammaln, ndtr
 
 from jointomics.arrays import Bools, Floats, Ints
 from jointomics.errors import NotEstimable
+from jointomics.survival.evaluation import Z_95
 
 WIDEST_LOG_RATIO = 40.0
 
 
-def odds_ratio(called_poor: Bools, poor: Bools, strata: Ints) -> tuple[float, float, float]:
-    """The estimate and its 95% limits, as R's ``fisher.test`` and ``mantelhaen.test(exact = TRUE)``."""
+def odds_ratio(called_poor: Bools, poor: Bools, strata: Ints, widening: float = 1.0) -> tuple[float, float, float]:
+    """The estimate and its 95% limits, as R's ``fisher.test`` and ``mantelhaen.test(exact = TRUE)``.
+
+    With ``widening``, the limits lie as far out as if the variance were that many times larger.
+    """
+    tail = ndtr(-Z_95 * np.sqrt(widening))
     log_ways, excess = _possible_hits(called_poor, poor, strata)
     if len(excess) == 1:
         raise NotEstimable("the threshold calls every patient the same")
 
-    # At the estimate the expected excess is 0, and at each limit one tail has a chance of 2.5%. Each of these
+    # At the estimate the expected excess is 0, and at each limit one side has the chance ``tail``. Each of these
     # three expectations rises with the ratio and is 0 at the answer, so they are bisected together.
-    conditions = np.array([excess, (excess >= 0) - 0.025, 0.025 - (excess <= 0)])
+    conditions = np.array([excess, (excess >= 0) - tail, tail - (excess <= 0)])
     low, high = np.full(3, -WIDEST_LOG_RATIO), np.full(3, WIDEST_LOG_RATIO)
     for _ in range(50):
         middle = (low + high) / 2

@@ -23,7 +23,6 @@ class Roster:
         self.cohort_numbers = np.repeat(np.arange(len(study)), sizes)
         self.strata = np.zeros_like(self.cohort_numbers) if pooled else self.cohort_numbers
         self.weights: Floats = np.concatenate([censoring_weights(outcome, horizon) for outcome in outcomes])
-        self.weights[(self.classes == POOR) & (self.weights == 0)] = 1.0  # nobody of that cohort is followed further
 
     def __len__(self) -> int:
         return len(self.classes)

@@ -33,7 +33,24 @@ def sections(result: Result) -> Iterator[Section]:
             for section in part(result, {"design": design, "group": group}):
                 yield replace(section, title=f"{section.title}: {title}") if title else section
     yield from _final(result)
+    yield from _correlations(result)
     yield from _notes(result)
+
+
+def _correlations(result: Result) -> Iterator[Section]:
+    if "classifier_correlations" not in result.tables:
+        return
+    panels = []
+    for group in result.classifier_correlations.group.unique()[:MOST_SETTINGS]:
+        if plots.best_final_model(result, group) is not None:
+            draw = partial(plots.feature_correlations, result, group=group)
+            panels.append(Panel(draw, f"Correlations among the final classifier's features, group {group}", 6.0, 5.0))
+    text = (
+        "The correlations within cohorts among the features of the final classifier with the lowest error, of those "
+        "that read both genes and covariates if any does. Genes that follow a covariate repeat what the chart says."
+    )
+    if panels:
+        yield Section("Correlations among the chosen features", [text], panels)
 
 
 def _notes(result: Result) -> Iterator[Section]:
@@ -83,7 +100,7 @@ def _comparisons(result: Result, where: dict[str, str]) -> Iterator[Section]:
                 "adjusted p": shown.holm_p,
             }
         )
-        text = "All models had the same splits. Pairs are in the order of p, and the adjustment is over all pairs."
+        text = "All models had the same splits and patients. Pairs are in the order of p, which is adjusted over all."
         text += _first(len(shown), len(rows), "classifier_comparisons")
         if "uncorrected_p" in shown:
             table["paper's p"] = shown.uncorrected_p

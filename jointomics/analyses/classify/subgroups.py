@@ -11,6 +11,7 @@ from jointomics.arrays import Bools, Ints
 from jointomics.clinical.formula import columns_of, evaluate_expression
 from jointomics.engine.splits import Split
 from jointomics.errors import InputError, some
+from jointomics.study.gene_rows import MOST
 from jointomics.study.study import Selection, Study
 
 EVERYONE = "all"
@@ -19,7 +20,8 @@ MOST_GROUPS = 20
 
 def of_everyone(formula: str, study: Study) -> Any:
     """A formula's value for every patient. It may not read the outcome."""
-    return evaluate_expression(formula, study.with_covariates(columns_of(formula)).view().covariates).to_numpy()
+    everyone = study.with_covariates(columns_of(formula)).view(shared_genes=MOST)
+    return evaluate_expression(formula, everyone.covariates).to_numpy()
 
 
 def name_groups(values: Any, formula: str) -> tuple[Ints, list[str]]:

@@ -1,7 +1,7 @@
 """From the rows of all splits to one row a classifier, each patient's majority call, and the comparisons."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -11,22 +11,23 @@ import pandas as pd
 from jointomics.analyses.classify import judge
 from jointomics.analyses.classify.classifiers.labels import class_names, sensitive_cut
 from jointomics.analyses.classify.classifiers.training import settled
-from jointomics.analyses.classify.comparisons import COLUMNS, COMPARED, compare
-from jointomics.analyses.classify.estimates import BySplit
+from jointomics.analyses.classify.comparisons import COLUMNS, COMPARED, Performance, compare, holm
 from jointomics.analyses.classify.judge import MEASURES, Calls, Influence, class_counts
 from jointomics.analyses.classify.odds_ratio import odds_ratio
 from jointomics.analyses.classify.roster import Roster
 from jointomics.arrays import Bools, Floats, Table
-from jointomics.engine.intervals import split_inflation
 from jointomics.engine.metric import Metric, joined, measure
 from jointomics.engine.scored import POOLED_NOTE
+from jointomics.engine.split_means import BySplit, widening
 from jointomics.engine.splits import CV, LEAVE_PATIENT_OUT
 from jointomics.engine.tables import stack
 from jointomics.errors import NotEstimable, count
+from jointomics.study.gene_rows import MOST
 from jointomics.study.study import Study
-from jointomics.survival.evaluation import Evaluation
+from jointomics.survival.evaluation import Evaluation, HazardRatio
 
 MODEL = ["classifier", "integration"]
+INTERNAL = ["calls", "influence", "weight"]
 BIASED_LOW = "the AUC pools the scores of different fits, which biases it low"
 OPTIMISTIC = "the odds ratio is optimistic: its threshold was set on the evaluated patients"
 
@@ -39,6 +40,14 @@ class _Record:
     rows: pd.DataFrame
     roster: Roster
     cut_on_evaluated: bool
+    learns: bool
+
+    @cached_property
+    def widening(self) -> float:
+        """For whatever takes the test patients as independent, though each helped to train the others' classifiers."""
+        if not self.learns:
+            return 1.0
+        return widening(CV if self.design == LEAVE_PATIENT_OUT else self.design, self.rows.test.nunique())
 
     @cached_property
     def calls(self) -> Calls:
@@ -81,17 +90,17 @@ class _Record:
             row = {}
         return pd.DataFrame([row]).reindex(columns=self.rows.columns)
 
-    def by_split(self, name: str) -> BySplit:
+    def performance(self, name: str) -> Performance:
         values = self.measured[name].to_numpy(np.float64)
-        if self.design == CV:
-            return BySplit(values, np.ones(len(values)), overlap=1 / (self.rows.fold.max() - 1 or 1))
+        labelled = class_counts(self.roster.classes[self.patients])["n"]
+        if self.design == CV:  # Nadeau and Bengio's variance allows for the shared patients itself
+            return Performance(BySplit(values, overlap=1 / max(self.rows.fold.max() - 1, 1)), 1.0, labelled)
         influence = np.zeros((len(values), len(self.roster)))
-        for row, patient_influence in zip(influence, self.measured.influence, strict=True):
-            if isinstance(patient_influence, Influence):
-                row[patient_influence.patients] = patient_influence.on.get(name, 0.0)
-        if self.design != LEAVE_PATIENT_OUT:
-            influence *= np.sqrt(split_inflation(self.design, self.rows.test.nunique()))
-        return BySplit(values, self.measured.weight.to_numpy(np.float64, na_value=0.0), influence=influence)
+        for row, of_split in zip(influence, self.measured.influence, strict=True):
+            if isinstance(of_split, Influence):
+                row[of_split.patients] = of_split.on.get(name, 0.0)
+        weights = self.measured.weight.to_numpy(np.float64, na_value=0.0)
+        return Performance(BySplit(values, weights, influence=influence), self.widening, labelled)
 
     def notes(self) -> list[str]:
         reasons = self.rows.note[self.rows.note != ""].value_counts(sort=False)
@@ -109,11 +118,11 @@ class _Record:
 
 
 def _value(name: str, record: _Record) -> list[float]:
-    return [record.by_split(name).estimate().value]
+    return [record.performance(name).mean().value]
 
 
 def _interval(name: str, record: _Record) -> Sequence[float]:
-    return record.by_split(name).estimate().share_interval()
+    return record.performance(name).mean().share_interval()
 
 
 def _two_by_two(record: _Record) -> list[int]:
@@ -123,13 +132,18 @@ def _two_by_two(record: _Record) -> list[int]:
 
 def _odds_ratio(record: _Record) -> Sequence[float]:
     places, labels = record.roster.labelled(record.patients)
-    return odds_ratio(record.sensitive[places], labels.poor, labels.strata)
+    return odds_ratio(record.sensitive[places], labels.poor, labels.strata, record.widening)
 
 
 def _hazard_ratio(record: _Record) -> list[float]:
     calls, roster = record.poor.astype(np.float64), record.roster
     ratio = Evaluation(roster.outcome[record.patients], roster.strata[record.patients]).hazard_ratio(calls)
+    ratio = HazardRatio(ratio.coef, ratio.se * np.sqrt(record.widening))
     return [ratio.hr, ratio.low, ratio.high, ratio.p]
+
+
+def _against_chance(record: _Record) -> list[float]:
+    return [record.performance("error").mean().p(null=0.5)]
 
 
 _METRICS: list[Metric[_Record]] = [
@@ -141,40 +155,55 @@ _METRICS: list[Metric[_Record]] = [
     Metric(["missed_poor", "spared_good"], _two_by_two),
     *(Metric([name], partial(_value, name)) for name in MEASURES[2:]),
     Metric(["hr", "hr_low", "hr_high", "hr_p"], _hazard_ratio),
+    Metric(["error_p"], _against_chance),
 ]
 
 
 def summarise(
-    splits: pd.DataFrame, study: Study, roster: Roster, *, cut_on_evaluated: bool, paper_test: bool
+    found: Mapping[str, pd.DataFrame],
+    study: Study,
+    roster: Roster,
+    fixed_indices: Collection[str],
+    *,
+    cut_on_evaluated: bool,
+    paper_test: bool,
 ) -> dict[str, pd.DataFrame]:
-    """The result tables, from the judge's table."""
-    internal = ["calls", "influence", "weight"]
-    splits = splits.assign(**{name: np.nan for name in internal if name not in splits})
-    everyone = study.view()
+    """The result tables, from the judge's two tables, whose rows correspond."""
+    splits, fair = _with_internal_columns(found["splits"]), _with_internal_columns(found["fair"])
+    everyone = study.view(shared_genes=MOST)
     cohorts, samples = everyone.cohorts, everyone.samples
     summary: list[Table] = []
     comparisons: list[Table] = []
     calls: list[Table] = []
     for (design, group), alike in splits.groupby(["design", "group"], sort=False):
-        where, compared = {"group": group, "design": design}, {}
+        where = {"group": group, "design": design}
+        models, compared = [], {}
         for model, rows in alike.groupby(MODEL, sort=False):
-            record = _Record(design, rows, roster, cut_on_evaluated)
             names = dict(zip(MODEL, model, strict=True)) | where
-            row, notes = measure(_METRICS, record)
-            counts = class_counts(roster.classes[record.patients])
-            notes = record.notes() + (notes if len(record.patients) else [])
-            summary.append({**names, **counts, **row, "note": joined(notes)})
-            compared[model] = {name: record.by_split(name) for name in COMPARED}
+            record = _Record(design, rows, roster, cut_on_evaluated, learns=names["classifier"] not in fixed_indices)
+            row, reasons = measure(_METRICS, record)
+            counts, notes = class_counts(roster.classes[record.patients]), record.notes()
             if len(record.patients):
+                notes += reasons
                 patients = {"cohort": cohorts[record.patients], "sample": samples[record.patients]}
                 calls.append({**names, **patients, **_majority_calls(record)})
+            further = {"adjusted_p": np.nan, "widening": record.widening, "note": joined(notes)}
+            models.append({**names, **counts, **row, **further})
+            on_fair_patients = replace(record, rows=fair.loc[rows.index])
+            compared[model] = {name: on_fair_patients.performance(name) for name in COMPARED}
+        adjusted = holm(np.array([row["error_p"] for row in models]))
+        summary += [row | {"adjusted_p": p} for row, p in zip(models, adjusted, strict=True)]
         comparisons += [where | row for row in compare(compared, paper_test)]
     return {
         "classifiers": stack(summary).astype({"missed_poor": "Int64", "spared_good": "Int64"}),
-        "classifier_splits": splits.drop(columns=internal),
+        "classifier_splits": splits.drop(columns=INTERNAL),
         "classifier_calls": stack(calls) if calls else pd.DataFrame(columns=[*MODEL, "group", "design"]),
         "classifier_comparisons": stack(comparisons) if comparisons else pd.DataFrame(columns=[*where, *COLUMNS]),
     }
+
+
+def _with_internal_columns(table: pd.DataFrame) -> pd.DataFrame:
+    return table.assign(**{name: np.nan for name in INTERNAL if name not in table})
 
 
 def _majority_calls(record: _Record) -> Table:

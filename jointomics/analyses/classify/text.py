@@ -5,8 +5,12 @@ from collections.abc import Iterator
 import pandas as pd
 
 import jointomics
+from jointomics.analyses.classify.classifiers.catalogue import CLASSIFIERS
+from jointomics.analyses.classify.classifiers.fixed_index import INDICES
+from jointomics.analyses.classify.classifiers.labels import MISSED_SHARE
 from jointomics.analyses.classify.result_rows import rows_of, settings_of, title_of
 from jointomics.engine.result import Result
+from jointomics.engine.split_means import widening_sentence
 from jointomics.engine.splits import CV, LEAVE_PATIENT_OUT
 from jointomics.errors import count
 from jointomics.report.formatting import duration, interval, intervals, listing, p_value
@@ -34,15 +38,17 @@ def _verdict(result: Result, design: str, group: str) -> Iterator[str]:
     if judged.empty:
         yield f"No classifier could be judged: {rows.note.iloc[0]}."
         return
-    best, better = judged.loc[judged.error.idxmin()], int((judged.error_high < 0.5).sum())
+    best = judged.loc[judged.error.idxmin()]
     error = interval(best.error, best.error_low, best.error_high, 3)
     patients = f"Among {best.poor:,} poor and {best.good:,} good outcomes at {horizon_of(result)}"
     if len(judged) == 1:
         yield f"{patients}, the error of {best.classifier} ({best.integration}) was {error}, where chance is 0.5."
-        yield "That is better than chance." if better else "It was not shown to be better than chance."
+        yield "That is better than chance." if best.error_high < 0.5 else "It was not shown to be better than chance."
         return
     yield f"{patients}, {best.classifier} ({best.integration}) had the lowest error: {error}, where chance is 0.5."
-    yield f"By their intervals, {better or 'none'} of the {len(judged)} models did better than chance."
+    if "adjusted_p" in judged:
+        better = int(((judged.error < 0.5) & (judged.adjusted_p < 0.05)).sum())
+        yield f"Allowing for their number, {better or 'none'} of the {len(judged)} models did better than chance."
     yield from _gain_from_integration(judged, rows_of(result, "classifier_comparisons", design, group))
 
 
@@ -56,7 +62,8 @@ def _gain_from_integration(judged: pd.DataFrame, comparisons: pd.DataFrame) -> I
     versus = errors.versus_classifier + ", " + errors.versus_integration
     rivals: dict[str, list[str]] = {}
     for rival in alone.drop_duplicates("integration").itertuples():
-        pair = errors[errors.model.isin([best.model, rival.model]) & versus.isin([best.model, rival.model])].iloc[0]
+        both = [best.model, rival.model]
+        pair = errors[errors.model.isin(both) & versus.isin(both)].iloc[0]
         lower = (pair.difference < 0) == (pair.model == best.model)
         how = "not shown to differ from"
         if pair.holm_p < 0.05:
@@ -82,6 +89,13 @@ def _caveats(result: Result) -> Iterator[str]:
         yield "The odds ratios are optimistic, since their threshold was set on the evaluated patients."
     if settings["pooled"] and len(result.study) > 1:
         yield "Patients were compared across cohorts, so differences between cohorts count as prognosis."
+    if settings.get("unrecorded") and len(result.classifier_comparisons):
+        yield (
+            f"Models were compared with one another without the {count(settings['unrecorded'], 'patient')} with a "
+            "missing covariate, whose imputed values would flatter the genes."
+        )
+    if settings.get("duplicates_unsearched"):
+        yield settings["duplicates_unsearched"]
 
 
 def overview(result: Result) -> dict[str, pd.DataFrame]:
@@ -102,6 +116,12 @@ def overview(result: Result) -> dict[str, pd.DataFrame]:
     return tables
 
 
+def _sentence(classifier: str) -> str:
+    """A user's own estimator or formula is described by its name."""
+    described = CLASSIFIERS.get(classifier) or INDICES.get(classifier)
+    return described.sentence if described else classifier
+
+
 def methods(result: Result) -> str:
     settings, rows = result.settings, result.classifiers
     designs = [
@@ -114,9 +134,11 @@ def methods(result: Result) -> str:
         f"An event by {horizon_of(result)} was a poor outcome, and follow-up beyond it a good one; other patients "
         "had no label.",
         f"With jointomics {jointomics.__version__} we judged "
-        f"{listing(settings['classifier_sentences'])} "
+        f"{listing(map(_sentence, settings['classifiers']))} "
         f"({', '.join(rows.integration.unique())}) by {listing(designs)}, with seed {settings['seed']}.",
     ]
+    if settings.get("competing"):
+        sentences.append("A competing event rules the event out, and so counted as a good outcome.")
     if settings["by"] is not None:
         sentences.append(f"Each subgroup by {settings['by']} was trained and tested apart.")
     if "classifier_fits" in result.tables:
@@ -134,8 +156,14 @@ def methods(result: Result) -> str:
         sentences.append("Intervals and paired tests over folds use the correction of Nadeau and Bengio.")
     if set(settings["design"]) - {CV}:
         sentences.append("Designs without repeated folds have intervals from each test patient's influence (DeLong).")
+    if "widening" in rows:
+        widened = widening_sentence(zip(rows.design, rows.widening, strict=True))
+        if widened and CV in settings["design"]:
+            widened += " In cv that applies to the odds ratios and hazard ratios."
+        sentences.append(widened)
     sentences.append(
         "Paired p-values were adjusted by Holm's method. Odds ratios are conditional estimates with Fisher's exact "
-        f"interval, at the threshold that misses 10% of the {settings['threshold']} patients' poor outcomes."
+        f"interval, at the threshold that misses {MISSED_SHARE:.0%} of the {settings['threshold']} patients' "
+        "poor outcomes."
     )
-    return " ".join(sentences)
+    return " ".join(filter(None, sentences))

@@ -15,8 +15,7 @@ def classify(
     classifier: Annotated[
         list[str] | None,
         Option(
-            help="nmc, bayes, 3nn, svm, tree1, tree2, hybrid-c, hybrid-e, correlation, committee, logistic, or the "
-            "indices npi, nih and st-gallen. Repeat it for several.",
+            help="{classifiers}, or the indices npi, nih and st-gallen. Repeat it for several.",
             show_default="nmc",
         ),
     ] = None,

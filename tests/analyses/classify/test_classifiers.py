@@ -18,7 +18,7 @@ from jointomics.analyses.classify.classifiers import committee
 from jointomics.analyses.classify.classifiers.catalogue import CLASSIFIERS
 from jointomics.analyses.classify.classifiers.features import FeatureTable
 from jointomics.analyses.classify.classifiers.ranking import rank
-from jointomics.analyses.classify.classifiers.training import Fold
+from jointomics.analyses.classify.classifiers.training import RankedFold
 from jointomics.parallel.seeds import Seed
 
 SIZES = np.array([2, 3, 7, 12])
@@ -29,7 +29,7 @@ def random_fold(seed, n=60, features=12, held=25):
     rng = np.random.default_rng(seed)
     poor = np.arange(n) % 3 == 0
     train = rng.normal(size=(features, n)) + 0.6 * poor
-    return Fold(train, poor, rng.normal(size=(features, held)), np.zeros(features, bool), Seed(0))
+    return RankedFold(train, poor, rng.normal(size=(features, held)), np.zeros(features, bool), Seed(0))
 
 
 def nearest_mean(x, y, new):
@@ -91,14 +91,14 @@ def test_svm_on_more_patients_than_it_optimises_at_once():
 def test_bayes_counts_discrete_features():
     rng = np.random.default_rng(0)
     x, new, y = rng.integers(3, size=(50, 4)), rng.integers(3, size=(20, 4)), np.arange(50) < 15
-    fold = Fold(x.T * 0.7, y, new.T * 0.7, np.ones(4, bool), Seed(0))
+    fold = RankedFold(x.T * 0.7, y, new.T * 0.7, np.ones(4, bool), Seed(0))
     expected = CategoricalNB(fit_prior=False).fit(x, y).predict_log_proba(new) @ [-1, 1]
     np.testing.assert_allclose(CLASSIFIERS["bayes"].whole(fold), expected, atol=1e-12)
 
 
 def test_tied_neighbours_share_the_vote():
     train, poor = np.array([[1.0, 2, 3, 4, -1, -2]]), np.array([1, 0, 0, 0, 1, 1], bool)
-    fold = Fold(train, poor, np.array([[5.0]]), np.zeros(1, bool), Seed(0))
+    fold = RankedFold(train, poor, np.array([[5.0]]), np.zeros(1, bool), Seed(0))
     assert CLASSIFIERS["3nn"].whole(fold) == pytest.approx([0.25 - 0.5])
 
 
@@ -127,7 +127,7 @@ def test_intermediate_integration_mixes_distances_posteriors_and_kernels():
 
 def test_no_training_patient_is_their_own_neighbour():
     genes, chart = (
-        Fold(own.train, own.poor, own.train, own.discrete, own.seed) for own in (random_fold(0), random_fold(1))
+        RankedFold(own.train, own.poor, own.train, own.discrete, own.seed) for own in (random_fold(0), random_fold(1))
     )
     distances = 2 - mixed_cosines(0.37, genes, chart, "train")
     others = KNeighborsClassifier(3, metric="precomputed").fit(distances, genes.poor).predict_proba(None)
@@ -154,7 +154,7 @@ def plain_tree(x, y, weights, new, depth):
 @pytest.mark.parametrize("seed", range(3))
 def test_trees_on_every_size_and_depth_equal_trees_of_their_own(seed):
     own = random_fold(seed, n=40, features=7)
-    fold = Fold(own.train.round(), own.poor, own.held, own.discrete, own.seed)
+    fold = RankedFold(own.train.round(), own.poor, own.held, own.discrete, own.seed)
     weights = np.where(fold.poor, 1 / fold.poor.mean(), 1 / (1 - fold.poor.mean()))
     by_size = [plain_tree(fold.train[:k].T, fold.poor, weights, fold.held[:k].T, 99) for k in range(1, 8)]
     np.testing.assert_allclose(CLASSIFIERS["tree2"].scores(fold, np.arange(1, 8)), by_size, atol=1e-12)

@@ -58,7 +58,8 @@ def test_results_do_not_depend_on_jobs_or_on_the_other_classifiers(single):
     alone = jo.classify(single, horizon=30, repeats=12, inner_folds=3, jobs=1)
     beside = jo.classify(single, horizon=30, repeats=12, inner_folds=3, jobs=2, classifiers=["logistic", "nmc"])
     own = beside.classifiers.query("classifier == 'nmc'").reset_index(drop=True)
-    pd.testing.assert_frame_equal(alone.classifiers, own, check_exact=True)
+    assert (own.pop("adjusted_p") >= alone.classifiers.adjusted_p).all()  # it allows for the number of models
+    pd.testing.assert_frame_equal(alone.classifiers.drop(columns="adjusted_p"), own, check_exact=True)
     assert list(own.integration) == list(INTEGRATIONS)
     assert (own.query("integration != 'clinical'").error_high < 0.5).all()
     assert alone.classifier_features.query("integration == 'expression'").feature.iloc[0] == "g000"

@@ -24,8 +24,28 @@ from jointomics.study.outcome import Outcome
 def test_labels_and_weights_worked_by_hand():
     outcome = Outcome(np.array([1.0, 2, 3, 5, 5, 6, 7]), np.array([1, 0, 1, 1, 0, 1, 0], bool))
     assert list(classes_at(outcome, 5)) == [POOR, UNKNOWN, POOR, POOR, UNKNOWN, GOOD, GOOD]
-    # G is 5/6 after time 2, and 5/6 x 2/3 at time 5, where the event leaves first.
-    assert censoring_weights(outcome, 5) == pytest.approx([1, 0, 1.2, 1.8, 0, 1.8, 1.8])
+    # G is 5/6 after time 2, and 5/6 x 2/3 after time 5, where the event leaves first.
+    assert censoring_weights(outcome, 5) == pytest.approx([1, 0, 1.2, 1.2, 0, 1.8, 1.8])
+
+
+def test_a_competing_event_is_a_known_good_outcome():
+    outcome = Outcome(np.array([1.0, 2, 3, 4, 6]), np.array([1, 0, 0, 1, 0], bool), np.array([0, 0, 1, 0, 0], bool))
+    assert list(classes_at(outcome, 5)) == [POOR, UNKNOWN, GOOD, POOR, GOOD]
+    assert censoring_weights(outcome, 5) == pytest.approx([1, 0, 4 / 3, 4 / 3, 4 / 3])
+
+
+def test_shared_patients_widen_the_hazard_ratio_and_the_odds_ratio():
+    study = small_study(["A"], n=120, effect=1.2)
+    result = jo.classify(study, horizon=30, repeats=1, inner_folds=3, classifiers="bayes")
+    row, calls = result.classifiers.iloc[0], result.classifier_calls.set_index("sample")
+    plain = jo.hazard_ratio((calls.call == "poor") * 1.0, study["A"].time, study["A"].event)
+    assert row.hr == pytest.approx(plain.hr)
+    assert np.log(row.hr_high / row.hr) == pytest.approx(np.sqrt(2.5) * np.log(plain.high / plain.hr))
+    known = calls.dropna(subset="label")
+    table = pd.crosstab(known.sensitive_call, known.label)
+    level = 2 * stats.norm.cdf(stats.norm.ppf(0.975) * np.sqrt(2.5)) - 1
+    assert row.odds_ratio_low == pytest.approx(stats.contingency.odds_ratio(table).confidence_interval(level).low)
+    assert "multiplied by 2.5" in result.account.words.methods(result)
 
 
 @pytest.mark.parametrize(("poor", "missed"), [(9, 0), (10, 1), (30, 3), (46, 4)])

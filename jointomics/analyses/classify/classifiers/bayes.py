@@ -3,8 +3,8 @@
 import numpy as np
 
 from jointomics.analyses.classify.classifiers.classifier import Mixable
-from jointomics.analyses.classify.classifiers.training import Fold
-from jointomics.arrays import Floats, Ints
+from jointomics.analyses.classify.classifiers.training import RankedFold
+from jointomics.arrays import Bools, Floats, Ints
 
 ADDED_VARIANCE = 1e-9
 
@@ -16,10 +16,13 @@ class Bayes(Mixable):
     help = "naive Bayes"
     sentence = "Bayes' rule with independent features"
 
-    def scores(self, fold: Fold, settings: Ints) -> Floats:
+    def scores(self, fold: RankedFold, settings: Ints) -> Floats:
         poor = fold.train.compress(fold.poor, axis=1)
         good = fold.train.compress(~fold.poor, axis=1)
-        evidence = _log_density(poor, fold.held) - _log_density(good, fold.held)
+        in_poor = in_good = None
+        if fold.measured is not None:
+            in_poor, in_good = fold.measured.compress(fold.poor, axis=1), fold.measured.compress(~fold.poor, axis=1)
+        evidence = _log_density(poor, in_poor, fold.held) - _log_density(good, in_good, fold.held)
         for row in np.flatnonzero(fold.discrete):
             levels = np.unique(fold.train[row])
             log_odds = _log_frequency(poor[row], levels) - _log_frequency(good[row], levels)
@@ -27,16 +30,19 @@ class Bayes(Mixable):
         # Independent features add their evidence, so one running sum gives every number of features.
         return np.asarray(np.cumsum(evidence, axis=0)[settings - 1])
 
-    def mixed(self, expression: Fold, clinical: Fold, alphas: Floats) -> Floats:
+    def mixed(self, expression: RankedFold, clinical: RankedFold, alphas: Floats) -> Floats:
         # tanh(x / 2) / 2 turns log odds into the probability minus a half.
         genes = np.tanh(self.whole(expression) / 2) / 2
         chart = np.tanh(self.whole(clinical) / 2) / 2
         return np.asarray(np.outer(alphas, genes) + np.outer(1 - alphas, chart))
 
 
-def _log_density(train: Floats, held: Floats) -> Floats:
-    variance = train.var(axis=1, keepdims=True) + ADDED_VARIANCE
-    return np.asarray(-((held - train.mean(axis=1, keepdims=True)) ** 2 / variance + np.log(variance)) / 2)
+def _log_density(train: Floats, measured: Bools | None, held: Floats) -> Floats:
+    """The normal density of each feature, learned from the patients who have it."""
+    where = np.True_ if measured is None else measured
+    mean = train.mean(axis=1, keepdims=True, where=where)
+    variance = train.var(axis=1, keepdims=True, where=where) + ADDED_VARIANCE
+    return np.asarray(-((held - mean) ** 2 / variance + np.log(variance)) / 2)
 
 
 def _log_frequency(values: Floats, levels: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """The classifiers by name, and the pairs of classifier and integration that a user's choices ask for."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from jointomics.analyses.classify.classifiers.bayes import Bayes
@@ -8,6 +8,7 @@ from jointomics.analyses.classify.classifiers.classifier import INTERMEDIATE, Cl
 from jointomics.analyses.classify.classifiers.committee import Committee
 from jointomics.analyses.classify.classifiers.correlation import Correlation
 from jointomics.analyses.classify.classifiers.features import CLINICAL, EXPRESSION
+from jointomics.analyses.classify.classifiers.fixed_index import INDICES, PublishedIndex
 from jointomics.analyses.classify.classifiers.hybrid import HybridTree
 from jointomics.analyses.classify.classifiers.logistic import Logistic
 from jointomics.analyses.classify.classifiers.method import Variant
@@ -16,7 +17,7 @@ from jointomics.analyses.classify.classifiers.neighbours import Neighbours
 from jointomics.analyses.classify.classifiers.outside import OutsideClassifier
 from jointomics.analyses.classify.classifiers.svm import SupportVectors
 from jointomics.analyses.classify.classifiers.trees import DepthTunedTree, UnprunedTree
-from jointomics.described import by_name
+from jointomics.described import by_name, resolve
 from jointomics.errors import InputError, some
 
 CLASSIFIERS: dict[str, Classifier] = by_name(
@@ -36,15 +37,21 @@ CLASSIFIERS: dict[str, Classifier] = by_name(
 NO_COVARIATES = "List covariates in the study file, or name them with --covariate."
 
 
-def adopted(estimators: Sequence[Any]) -> list[Classifier]:
-    """Wrap scikit-learn classifiers. Each is named by its class, and numbered where that repeats."""
-    class_names = [type(estimator).__name__ for estimator in estimators]
-    classifiers: list[Classifier] = []
-    for place, (estimator, name) in enumerate(zip(estimators, class_names, strict=True)):
-        if class_names.count(name) > 1:
-            name = f"{name}-{class_names[: place + 1].count(name)}"
-        classifiers.append(OutsideClassifier(estimator, name))
-    return classifiers
+def classifiers_of(given: Any) -> tuple[list[Classifier], list[PublishedIndex]]:
+    """From a name, a scikit-learn classifier, a list of these, or a mapping that names them.
+
+    Return those that learn, and the published indices.
+    """
+    catalogue: dict[str, Classifier | PublishedIndex] = {**CLASSIFIERS, **INDICES}
+    chosen = resolve("classifier", given, catalogue, OutsideClassifier)
+    outside = [member for member in chosen if isinstance(member, OutsideClassifier)]
+    if not isinstance(given, Mapping):  # estimators of one class are numbered from 1
+        classes = [type(member.estimator).__name__ for member in outside]
+        for place, (member, name) in enumerate(zip(outside, classes, strict=True)):
+            if classes.count(name) > 1:
+                member.name = f"{name}-{classes[: place + 1].count(name)}"
+    learning = [member for member in chosen if isinstance(member, Classifier)]
+    return learning, [member for member in chosen if isinstance(member, PublishedIndex)]
 
 
 def variants_of(

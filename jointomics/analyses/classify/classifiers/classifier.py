@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from jointomics.analyses.classify.classifiers.features import CLINICAL, EARLY, EXPRESSION, PatientFeatures
-from jointomics.analyses.classify.classifiers.training import Fold, TrainingPatients
+from jointomics.analyses.classify.classifiers.training import RankedFold, TrainingPatients
 from jointomics.arrays import Floats, Ints
 from jointomics.corrections.scaled import inverse_root
 from jointomics.described import Described
@@ -54,7 +54,7 @@ class Filtered(Classifier):
     """The name of a setting other than the number of features."""
 
     @abstractmethod
-    def scores(self, fold: Fold, settings: Ints) -> Floats:
+    def scores(self, fold: RankedFold, settings: Ints) -> Floats:
         """Ascending settings x held patients. A score above 0 calls a patient poor."""
 
     def most_features(self, training: TrainingPatients, data_type: str) -> int:
@@ -64,11 +64,11 @@ class Filtered(Classifier):
         """The values that the inner loop tries, in ascending order."""
         return np.arange(1, features + 1)
 
-    def used(self, fold: Fold, setting: int) -> Ints:
+    def used(self, fold: RankedFold, setting: int) -> Ints:
         """The places in the ranking of the features that the fitted classifier reads."""
         return np.arange(setting)
 
-    def _within_reach(self, fold: Fold, settings: Ints) -> Floats:
+    def _within_reach(self, fold: RankedFold, settings: Ints) -> Floats:
         """Fewer features may vary in an inner fold than in all the training patients."""
         if self.setting or settings[-1] <= len(fold.train):
             return self.scores(fold, settings)
@@ -113,10 +113,10 @@ class Mixable(Filtered):
     possible = INTEGRATIONS
 
     @abstractmethod
-    def mixed(self, expression: Fold, clinical: Fold, alphas: Floats) -> Floats:
+    def mixed(self, expression: RankedFold, clinical: RankedFold, alphas: Floats) -> Floats:
         """Alphas x held patients, from all the features of both folds."""
 
-    def whole(self, fold: Fold) -> Floats:
+    def whole(self, fold: RankedFold) -> Floats:
         """The held patients' scores from all the features of the fold."""
         return np.asarray(self.scores(fold, np.array([len(fold.train)]))[0])
 

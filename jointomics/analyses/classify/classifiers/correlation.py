@@ -4,7 +4,7 @@ import numpy as np
 
 from jointomics.analyses.classify.classifiers.classifier import Filtered
 from jointomics.analyses.classify.classifiers.features import EXPRESSION
-from jointomics.analyses.classify.classifiers.training import Fold
+from jointomics.analyses.classify.classifiers.training import RankedFold
 from jointomics.arrays import Floats, Ints
 from jointomics.corrections.scaled import inverse_root
 
@@ -22,7 +22,7 @@ class Correlation(Filtered):
     def settings(self, features: int, data_type: str) -> Ints:
         return np.arange(min(FEWEST_FEATURES, features), features + 1)
 
-    def scores(self, fold: Fold, settings: Ints) -> Floats:
+    def scores(self, fold: RankedFold, settings: Ints) -> Floats:
         profile = fold.train.compress(~fold.poor, 1).mean(axis=1, keepdims=True)
         trained = _running_correlations(fold.train, profile)
         cut = (trained[:, fold.poor].mean(axis=1) + trained[:, ~fold.poor].mean(axis=1)) / 2

@@ -15,6 +15,16 @@ from jointomics.corrections.scaled import Scaled, Scaling
 from jointomics.study.view import Part, View
 
 EXPRESSION, CLINICAL, EARLY = "expression", "clinical", "early"
+LEAST_SHARE_OF_GENES = 0.25
+
+
+def has_enough_genes(view: View) -> Bools:
+    """For each patient, whether their cohort has enough of the genes to teach a classifier, or be scored by one.
+
+    A cohort with fewer would be a crowd of equal patients on most of the chosen genes.
+    """
+    enough = np.array([part.has.sum() >= LEAST_SHARE_OF_GENES * len(view.genes) for part in view.parts])
+    return np.asarray(enough[view.strata])
 
 
 class StandardisedGenes(ScaleAndShift):
@@ -44,13 +54,29 @@ class LazyRows:
 
 
 @dataclass(frozen=True, eq=False)
+class Gaps:
+    """``has`` is cohorts x features. The patients of cohort k are the columns ``edges[k]`` to ``edges[k + 1]``."""
+
+    has: Bools
+    edges: Ints
+
+    def measured(self, rows: Ints) -> Bools:
+        """These features x patients."""
+        return np.repeat(self.has[:, rows].T, np.diff(self.edges), axis=1)
+
+
+@dataclass(frozen=True, eq=False)
 class FeatureTable:
-    """``values`` is features x patients. ``discrete`` and ``clinical`` say what kind each feature is."""
+    """``values`` is features x patients. ``discrete`` and ``clinical`` say what kind each feature is.
+
+    Where a cohort lacks a gene its values are 0, the gene's mean, and ``gaps`` says so.
+    """
 
     values: Floats | LazyRows
     names: Any
     discrete: Bools
     clinical: Bools
+    gaps: Gaps | None = None
 
 
 class Preparation:
@@ -98,7 +124,10 @@ class PatientFeatures:
 
     def _genes(self) -> FeatureTable:
         none = np.zeros(len(self._view.genes), np.bool_)
-        return FeatureTable(LazyRows(self._scaled), self._view.genes.to_numpy(), discrete=none, clinical=none)
+        gaps = None
+        if not self._scaled.has.all():
+            gaps = Gaps(self._scaled.has, np.cumsum([0, *map(len, self._scaled.parts)]))
+        return FeatureTable(LazyRows(self._scaled), self._view.genes.to_numpy(), none, none, gaps)
 
     def _chart(self) -> FeatureTable:
         encoded = self._preparation.covariates.encode(self._view.covariates, every_category=True)
@@ -110,9 +139,13 @@ class PatientFeatures:
 
     def _both(self) -> FeatureTable:
         genes, chart = self[EXPRESSION], self[CLINICAL]
+        gaps = genes.gaps
+        if gaps is not None:
+            gaps = Gaps(np.pad(gaps.has, [(0, 0), (0, len(chart.names))], constant_values=True), gaps.edges)
         return FeatureTable(
             LazyRows(self._scaled, chart.values[:]),
             np.append(genes.names, chart.names),
             np.append(genes.discrete, chart.discrete),
             np.append(genes.clinical, chart.clinical),
+            gaps,
         )

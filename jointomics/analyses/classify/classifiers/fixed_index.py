@@ -44,6 +44,8 @@ RECEPTORS = ("er", "pr", "er_percent", "pr_percent")
 class FixedIndex(Method):
     """``values`` holds each cohort's index, NaN where unknown. Those patients get the training median."""
 
+    needs_shared_genes = False
+
     def __init__(self, name: str, values: Mapping[str, Floats], horizon: float) -> None:
         self.values, self.horizon = values, horizon
         self.labels = [{"classifier": name, "integration": CLINICAL}]

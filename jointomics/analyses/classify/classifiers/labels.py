@@ -10,17 +10,20 @@ from jointomics.arrays import Bools, Floats, Ints
 from jointomics.errors import NotEstimable
 from jointomics.parallel.compiled import kernel
 from jointomics.study.outcome import Outcome
-from jointomics.survival.curves import kaplan_meier
+from jointomics.survival.follow_up import FollowUp
 
 GOOD, POOR, UNKNOWN = 0, 1, 2
 MISSED_SHARE = 0.1
 
 
 def classes_at(outcome: Outcome, horizon: float) -> Ints:
-    """Poor is an event by the horizon, and good is follow-up beyond it."""
+    """Poor is an event by the horizon. Good is being spared it: follow-up beyond then, or a competing event.
+
+    After a competing event the outcome is known, and not censored. So a classifier aims at the absolute risk.
+    """
     classes = np.full(len(outcome), UNKNOWN, np.int64)
     classes[outcome.event] = POOR
-    classes[outcome.time > horizon] = GOOD
+    classes[(outcome.time > horizon) | outcome.other_cause] = GOOD
     return classes
 
 
@@ -30,13 +33,9 @@ def class_names(classes: Ints | Bools) -> Any:
 
 
 def censoring_weights(cohort: Outcome, horizon: float) -> Floats:
-    """1 / G at the event or the horizon, where G is the chance of being uncensored. 0 for the unlabelled."""
-    # Censoring is moved just after any event at the same time, so that tied events leave first.
-    later = np.nextafter(cohort.time, np.inf)
-    uncensored = kaplan_meier(Outcome(np.where(cohort.event, cohort.time, later), ~cohort.event))
-    share = uncensored.at(np.nextafter(np.minimum(cohort.time, horizon), np.inf))
-    labelled = (classes_at(cohort, horizon) != UNKNOWN) & (share > 0)
-    return np.divide(1.0, share, out=np.zeros(len(share)), where=labelled)
+    """1 / the chance of being uncensored when the label became known. 0 for the unlabelled."""
+    follow_up = FollowUp(cohort)
+    return np.asarray(follow_up.weights_at(horizon)[0, follow_up.order.argsort()], np.float64)
 
 
 def sensitive_cut(scores: Floats, poor: Bools) -> float:

@@ -5,7 +5,7 @@ from scipy.special import expit
 
 from jointomics.analyses.classify.classifiers.classifier import Filtered, few_sizes
 from jointomics.analyses.classify.classifiers.features import CLINICAL
-from jointomics.analyses.classify.classifiers.training import Fold
+from jointomics.analyses.classify.classifiers.training import RankedFold
 from jointomics.arrays import Bools, Floats, Ints
 
 
@@ -20,7 +20,7 @@ class Logistic(Filtered):
     def settings(self, features: int, data_type: str) -> Ints:
         return np.array([features]) if data_type == CLINICAL else few_sizes(features)
 
-    def scores(self, fold: Fold, settings: Ints) -> Floats:
+    def scores(self, fold: RankedFold, settings: Ints) -> Floats:
         design = np.vstack([np.ones(len(fold.poor)), fold.train])
         prior = np.log(fold.poor.sum() / (~fold.poor).sum())
         coef, scores = np.append(prior, np.zeros(len(fold.train))), []

@@ -15,7 +15,7 @@ from jointomics.analyses.classify.classifiers.classifier import (
     Mixable,
     TrainedClassifier,
 )
-from jointomics.analyses.classify.classifiers.features import CLINICAL, EXPRESSION
+from jointomics.analyses.classify.classifiers.features import CLINICAL, EXPRESSION, has_enough_genes
 from jointomics.analyses.classify.classifiers.labels import sensitive_cut
 from jointomics.analyses.classify.classifiers.training import TrainingPatients, Tuning, settled
 from jointomics.arrays import Bools, Floats, Table
@@ -38,6 +38,8 @@ class Classified(Prediction):
     """One row, the risk; or for late integration the scores of its two classifiers."""
     either: bool = True
     """Whether one of the parts is enough to call a patient poor."""
+    scored: Bools | None = None
+    """The patients whose scores mean something, if not all do."""
 
 
 def combined_rank(parts: Floats, among: Floats, either: bool) -> Floats:
@@ -73,13 +75,19 @@ class Classification(Method):
         self.variants, self.tuning = variants, tuning
         self.labels = [{"classifier": classifier.name, "integration": name} for classifier, name in variants]
         self.holds_gil = many_splits
+        self.needs_shared_genes = any(name != CLINICAL for _, name in variants)
 
     def fit(self, train: View, seed: Seed) -> Fits:
-        trainer = _Trainer(TrainingPatients(train, self.tuning, seed))
+        with_genes = has_enough_genes(train)
+        trainers: dict[bool, _Trainer] = {}
         fits: list[Fitted | NotEstimable] = []
         for classifier, integration in self.variants:
+            narrowed = integration != CLINICAL and not with_genes.all()
             try:
-                fits.append(trainer.fit(classifier, integration))
+                if narrowed not in trainers:
+                    kept = with_genes if narrowed else None
+                    trainers[narrowed] = _Trainer(TrainingPatients(train, self.tuning, seed, kept))
+                fits.append(trainers[narrowed].fit(classifier, integration))
             except NotEstimable as reason:
                 fits.append(reason)
         return fits
@@ -115,6 +123,7 @@ class _FittedClassifier:
     def __init__(self, training: TrainingPatients, models: Sequence[TrainedClassifier], integration: str) -> None:
         self._training, self._models = training, models
         self._either = integration != LATE_AND
+        self._reads_genes = integration != CLINICAL
         self._held_out = settled(np.array([model.held_out for model in models]))
         self._cut = sensitive_cut(self._risk(self._held_out), training.poor)
 
@@ -128,7 +137,12 @@ class _FittedClassifier:
             raise NotEstimable("the classifier gave missing or infinite scores")
         risk = self._risk(parts)
         calls = _joined(parts, self._either) > 0
-        return Classified(risk=risk, high_risk=calls, sensitive=risk >= self._cut, parts=parts, either=self._either)
+        scored = has_enough_genes(test) if self._reads_genes else None
+        if scored is not None and not scored.any():
+            raise NotEstimable("the test patients lack most of the genes")
+        return Classified(
+            risk=risk, high_risk=calls, sensitive=risk >= self._cut, parts=parts, either=self._either, scored=scored
+        )
 
     def tables(self) -> Mapping[str, Table]:
         genes, covariates = [], []

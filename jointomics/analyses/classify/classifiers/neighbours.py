@@ -3,7 +3,7 @@
 import numpy as np
 
 from jointomics.analyses.classify.classifiers.classifier import Mixable, running_inverse_norms, unit_columns
-from jointomics.analyses.classify.classifiers.training import Fold
+from jointomics.analyses.classify.classifiers.training import RankedFold
 from jointomics.arrays import Bools, Floats, Ints
 from jointomics.parallel.compiled import kernel, reduction_kernel
 
@@ -18,11 +18,11 @@ class Neighbours(Mixable):
     sentence = "three nearest neighbours by cosine"
     most_patients = 10_000
 
-    def scores(self, fold: Fold, settings: Ints) -> Floats:
+    def scores(self, fold: RankedFold, settings: Ints) -> Floats:
         votes = _votes_by_size(fold.train, running_inverse_norms(fold.train), fold.poor, fold.held, settings)
         return _score(votes, fold.poor)
 
-    def mixed(self, expression: Fold, clinical: Fold, alphas: Floats) -> Floats:
+    def mixed(self, expression: RankedFold, clinical: RankedFold, alphas: Floats) -> Floats:
         genes = unit_columns(expression.held).T @ unit_columns(expression.train)
         chart = unit_columns(clinical.held).T @ unit_columns(clinical.train)
         if expression.held is expression.train:  # nobody is their own neighbour

@@ -7,7 +7,7 @@ alpha, starts from the solution for the one before.
 import numpy as np
 
 from jointomics.analyses.classify.classifiers.classifier import Mixable, running_inverse_norms, unit_columns
-from jointomics.analyses.classify.classifiers.training import Fold
+from jointomics.analyses.classify.classifiers.training import RankedFold
 from jointomics.arrays import Bools, Floats, Ints
 from jointomics.parallel.compiled import kernel
 
@@ -23,7 +23,7 @@ class SupportVectors(Mixable):
     help = "support vectors"
     sentence = "a support vector machine with the cosine kernel"
 
-    def scores(self, fold: Fold, settings: Ints) -> Floats:
+    def scores(self, fold: RankedFold, settings: Ints) -> Floats:
         machine = _Machine(fold.poor)
         train_scale, held_scale = running_inverse_norms(fold.train), running_inverse_norms(fold.held)
         scores = np.empty((len(settings), fold.held.shape[1]))
@@ -32,7 +32,7 @@ class SupportVectors(Mixable):
             scores[number] = (weights[:, None] * fold.held[:size]).sum(axis=0) * held_scale[size - 1] + offset
         return scores
 
-    def mixed(self, expression: Fold, clinical: Fold, alphas: Floats) -> Floats:
+    def mixed(self, expression: RankedFold, clinical: RankedFold, alphas: Floats) -> Floats:
         """Mixing two cosine kernels is joining the unit vectors, each times the root of its share."""
         machine, folds = _Machine(expression.poor), (expression, clinical)
         train = np.vstack([unit_columns(fold.train) for fold in folds])

@@ -35,7 +35,7 @@ class Tuning:
 
 
 @dataclass(frozen=True, eq=False)
-class Fold:
+class RankedFold:
     """Patients to learn from and patients to score, as features x patients with the best feature first."""
 
     train: Floats
@@ -43,11 +43,14 @@ class Fold:
     held: Floats
     discrete: Bools
     seed: Seed
+    measured: Bools | None = None
+    """Where ``train`` holds measured values, if a cohort lacks any feature."""
 
-    def first(self, size: int) -> "Fold":
+    def first(self, size: int) -> "RankedFold":
         train = self.train[:size]
         held = train if self.held is self.train else self.held[:size]
-        return Fold(train, self.poor, held, self.discrete[:size], self.seed)
+        measured = None if self.measured is None else self.measured[:size]
+        return RankedFold(train, self.poor, held, self.discrete[:size], self.seed, measured)
 
 
 def settled(scores: Floats) -> Floats:
@@ -62,13 +65,18 @@ def deal(cells: Ints, folds: int, generator: np.random.Generator) -> Ints:
 
 
 class TrainingPatients:
-    """``members`` has a row for each inner fold, marking who trains in it, and a last row of everyone."""
+    """``members`` has a row for each inner fold, marking who trains in it, and a last row of everyone.
 
-    def __init__(self, train: View, tuning: Tuning, seed: Seed) -> None:
+    With ``kept``, only the marked patients teach.
+    """
+
+    def __init__(self, train: View, tuning: Tuning, seed: Seed, kept: Bools | None = None) -> None:
         self.tuning, self.seed = tuning, seed
         self.preparation = Preparation(train)
         classes = classes_at(train.outcome, tuning.horizon)
         labelled = classes != UNKNOWN
+        if kept is not None:
+            labelled &= kept
         self._patients = PatientFeatures(self.preparation, train, labelled)
 
         outcome, cohort_of = train.outcome, train.strata
@@ -108,7 +116,7 @@ class TrainingPatients:
             self._rankings[data_type, most] = rank(features, self.poor, self.members, most)
         return self._rankings[data_type, most]
 
-    def fold(self, data_type: str, rows: Ints, members: Bools) -> Fold:
+    def fold(self, data_type: str, rows: Ints, members: Bools) -> RankedFold:
         """These features, to learn from ``members`` and score the rest; or themselves, if nobody is left."""
         features = self.features(data_type)
         values = features.values[rows]
@@ -116,7 +124,8 @@ class TrainingPatients:
             train = held = values
         else:
             train, held = values.compress(members, axis=1), values.compress(~members, axis=1)
-        return Fold(train, self.poor[members], held, features.discrete[rows], self.seed)
+        measured = None if features.gaps is None else features.gaps.measured(rows).compress(members, axis=1)
+        return RankedFold(train, self.poor[members], held, features.discrete[rows], self.seed, measured)
 
     def held_out(self, by_fold: list[Floats]) -> Floats:
         """Put each inner fold's settings x patients together, in the order of the patients."""

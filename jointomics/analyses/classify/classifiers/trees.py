@@ -3,7 +3,7 @@
 import numpy as np
 
 from jointomics.analyses.classify.classifiers.classifier import Filtered
-from jointomics.analyses.classify.classifiers.training import Fold, TrainingPatients
+from jointomics.analyses.classify.classifiers.training import RankedFold, TrainingPatients
 from jointomics.arrays import Bools, Floats, Ints
 from jointomics.parallel.compiled import kernel
 
@@ -18,7 +18,7 @@ class UnprunedTree(Filtered):
     help = sentence = "an unpruned tree"
     intermediate_forms = HYBRID_TREES
 
-    def scores(self, fold: Fold, settings: Ints) -> Floats:
+    def scores(self, fold: RankedFold, settings: Ints) -> Floats:
         return np.asarray(_grown(fold, settings, np.array([len(fold.poor)]))[0][:, 0])
 
 
@@ -36,10 +36,10 @@ class DepthTunedTree(Filtered):
     def settings(self, features: int, data_type: str) -> Ints:
         return np.arange(1, MOST_DEPTH + 1)
 
-    def scores(self, fold: Fold, settings: Ints) -> Floats:
+    def scores(self, fold: RankedFold, settings: Ints) -> Floats:
         return np.asarray(_grown(fold, np.array([len(fold.train)]), settings)[0][0])
 
-    def used(self, fold: Fold, setting: int) -> Ints:
+    def used(self, fold: RankedFold, setting: int) -> Ints:
         return np.flatnonzero(_grown(fold, np.array([len(fold.train)]), np.array([setting]))[1])
 
 
@@ -49,7 +49,7 @@ def leaf_score(in_leaf: Bools, poor: Bools) -> float:
     return float(poor_share / (poor_share + good_share) - 0.5)
 
 
-def _grown(fold: Fold, sizes: Ints, depths: Ints) -> tuple[Floats, Bools]:
+def _grown(fold: RankedFold, sizes: Ints, depths: Ints) -> tuple[Floats, Bools]:
     train = fold.train[: sizes[-1]]
     return _grow(train, train.argsort(axis=1).astype(np.int32), fold.poor, fold.held, sizes, depths)
 
