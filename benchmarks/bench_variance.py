@@ -57,6 +57,19 @@ def bglr(patients: jo.Study, iterations: int) -> tuple[float, float]:
     return seconds["kernel"], seconds["sampling"] * (1 - WARM_UP_SHARE) / ess
 
 
+def largest_size() -> Iterator[Row]:
+    """On all cores, beside the one step that no program with an exact kernel can avoid."""
+    patients = study(10_000, 20_000)
+    started = perf_counter()
+    jo.variance(patients, progress=False)
+    ours = perf_counter() - started
+    started = perf_counter()
+    values = patients["A"].matrix.values
+    np.linalg.eigh(values.T @ values)
+    peer = "numpy: only the kernel and its decomposition"
+    yield Row("Variance shares, 10,000 x 20,000, all cores", peer, ours, perf_counter() - started, within=1)
+
+
 def run() -> Iterator[Row]:
     variance(study(200, 50), design="cv", repeats=1)
     for (n, features), iterations in SIZES.items():
@@ -76,3 +89,4 @@ def run() -> Iterator[Row]:
     yield Row(
         f"Peak memory, {size}", "3 x the data, and the kernel", peak_megabytes(code), allowed, within=1, unit="MB"
     )
+    yield from largest_size()

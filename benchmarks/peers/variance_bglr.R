@@ -11,8 +11,16 @@ event <- clinical$event == 1
 y <- log(clinical$time)
 set.seed(1)
 
-kernel <- system.time(decomposed <- eigen(tcrossprod(scale(x)) / ncol(x), symmetric = TRUE))
-rm(x)
+kernel <- system.time({
+  z <- scale(x)
+  if (ncol(z) < nrow(z)) {  # with few features, their own cross-product is far cheaper to decompose
+    small <- eigen(crossprod(z) / ncol(z), symmetric = TRUE)
+    decomposed <- list(values = small$values, vectors = z %*% t(t(small$vectors) / sqrt(small$values * ncol(z))))
+  } else {
+    decomposed <- eigen(tcrossprod(z) / ncol(z), symmetric = TRUE)
+  }
+})
+rm(x, z)
 sampling <- system.time(BGLR(
   y = ifelse(event, y, NA), a = ifelse(event, NA, y), b = ifelse(event, NA, Inf),
   ETA = list(

@@ -1,36 +1,36 @@
 """AUC by horizon, overall and by treatment, and each model's gain over the simplest."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from jointomics.analyses.variance.scores import HeldOut
-from jointomics.arrays import Bools, Floats, Ints, Table
-from jointomics.engine.intervals import probability_interval, split_inflation, standard_error
+from jointomics.analyses.variance.scores import HeldOut, reference_of
+from jointomics.arrays import Bools, Ints, Table
 from jointomics.engine.metric import joined
 from jointomics.engine.scored import POOLED_NOTE
+from jointomics.engine.split_means import BySplit, Estimate
 from jointomics.engine.tables import stack
 from jointomics.errors import NotEstimable
 from jointomics.learners.multikernel.omics import group_labels
-from jointomics.learners.multikernel.terms import CLINICAL
 from jointomics.parallel.threads import in_threads
 from jointomics.study.outcome import Outcome
 from jointomics.study.study import DAYS_PER_UNIT, Study
-from jointomics.survival.evaluation import Z_95, Evaluation
+from jointomics.survival.evaluation import FEWEST_AT_HORIZON, Evaluation
 
 EVERYONE = "all"
 YEARS = np.arange(1, 8)
 ESTIMATES = ("auc", "auc_low", "auc_high", "gain", "gain_low", "gain_high")
 
 
-def default_horizons(study: Study) -> list[float]:
+def default_horizons(time_unit: str | None, outcome: Outcome) -> list[float]:
     """Years 1 to 7, or without a time unit seven equal steps to the third quartile of the times."""
-    if study.time_unit:
-        return list(YEARS * DAYS_PER_UNIT["years"] / DAYS_PER_UNIT[study.time_unit])
-    return [float(f"{time:.3g}") for time in YEARS / YEARS[-1] * np.quantile(study.view().outcome.time, 0.75)]
+    if time_unit:
+        return list(YEARS * DAYS_PER_UNIT["years"] / DAYS_PER_UNIT[time_unit])
+    return [float(f"{time:.3g}") for time in YEARS / YEARS[-1] * np.quantile(outcome.time, 0.75)]
 
 
 def treatment_groups(study: Study, treatments: Sequence[str]) -> dict[str, Bools]:
@@ -38,17 +38,10 @@ def treatment_groups(study: Study, treatments: Sequence[str]) -> dict[str, Bools
     groups: dict[str, Bools] = {}
     for name in treatments or study.covariates:
         labels = group_labels(pd.concat([cohort.clinical.reindex(columns=[name])[name] for cohort in study]))
-        if len(values := sorted(pd.Series(labels).dropna().unique())) == 2:
+        values = sorted(pd.Series(labels).dropna().unique())
+        if len(values) == 2:
             groups |= {f"{name}={value}": labels == value for value in values}
     return groups
-
-
-@dataclass(frozen=True, eq=False)
-class _Area:
-    """An AUC averaged over rounds, and the same on each resample."""
-
-    auc: float
-    draws: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,42 +57,51 @@ class AucTables:
     pooled: bool
 
     def __call__(self, models: Sequence[HeldOut]) -> dict[str, pd.DataFrame]:
-        measured = dict(zip(models, in_threads(self._measure, models), strict=True))
+        overall = dict(zip(models, in_threads(self._overall, models), strict=True))
         by_horizon: list[Table] = []
         means: list[Table] = []
-        for model, (rows, areas) in measured.items():
-            rivals = [other for other in models if other.design == model.design]
-            reference = next((other for other in rivals if other.model == CLINICAL), rivals[0])
-            comparable = reference is not model and np.array_equal(reference.patients, model.patients)
-            base = measured[reference][1] if comparable else {}
-            notes = [*model.notes, *(f"{reference.model}: {note}" for note in reference.notes if comparable)]
-            notes += [POOLED_NOTE] * self.pooled
-            for row, own_notes in rows:
-                if row["group"] == EVERYONE and row["horizon"] in areas:
-                    row |= _estimates(areas[row["horizon"]], base.get(row["horizon"]), own_notes)
-                by_horizon.append({**model.labels, **row, "note": joined([*notes, *own_notes])})
-            shared = [horizon for horizon in areas if not base or horizon in base]
+        for model in models:
+            notes = list(model.notes)
+            areas, reference = overall[model], reference_of(model, models)
+            gains = None
+            if reference is not None:
+                notes += [f"{reference.model}: {note}" for note in reference.notes]
+                if np.isfinite(overall[reference].values).any():
+                    gains = areas - overall[reference]
+            if self.pooled:
+                notes.append(POOLED_NOTE)
+
+            for group in (EVERYONE, *self.groups):
+                for place, (row, reasons) in enumerate(self._group_rows(model, group)):
+                    if group == EVERYONE and np.isfinite(row["auc"]):
+                        row |= _estimates(areas, gains, np.arange(len(self.horizons)) == place, model, reasons)
+                    by_horizon.append({**model.labels, **row, "note": joined([*notes, *reasons])})
+
+            shared = np.isfinite(areas.values if gains is None else gains.values)
             mean = dict.fromkeys(ESTIMATES, np.nan)
-            if shared:
-                mean |= _estimates(_mean(areas, shared), _mean(base, shared) if base else None, notes)
+            if shared.any():
+                mean |= _estimates(areas, gains, shared, model, notes)
             else:
                 notes.append("no horizon has an AUC")
-            about = {"reference": reference.model if base else "", "horizons": len(shared)}
-            means.append({**model.labels, **about, **mean, "note": joined(notes)})
+            about = {"reference": reference.model if reference and gains else "", "horizons": int(shared.sum())}
+            means.append({**model.labels, **about, **mean, "widening": model.widening, "note": joined(notes)})
         return {"variance_auc": stack(by_horizon), "variance_gain": stack(means)}
 
-    def _measure(self, model: HeldOut) -> tuple[list[tuple[dict[str, Any], list[str]]], dict[float, _Area]]:
-        rows = [row for group in (EVERYONE, *self.groups) for row in self._group_rows(model, group)]
-        areas, widening = {}, np.sqrt(split_inflation(model.design, model.test_sets))
+    def _overall(self, model: HeldOut) -> BySplit:
+        """All patients' AUC at each horizon, averaged over the rounds, with the same on each resample."""
+        values = np.full(len(self.horizons), np.nan)
+        draws = np.full((len(self.horizons), len(self.counts)), np.nan)
         if len(model.scores):
+            as_they_are = self._evaluation(model.patients)
             resampled = self._evaluation(model.patients, self.counts[:, model.patients])
-            for row, _ in rows:
-                if row["group"] == EVERYONE and np.isfinite(row["auc"]):
-                    draws = np.mean([resampled.auc(score, row["horizon"]) for score in model.scores], axis=0)
-                    areas[row["horizon"]] = _Area(row["auc"], row["auc"] + (draws - row["auc"]) * widening)
-        return rows, areas
+            for place, horizon in enumerate(self.horizons):
+                with suppress(NotEstimable):  # the horizon's row gives the reason
+                    values[place] = as_they_are.auc(model.scores, horizon).mean()
+                    draws[place] = np.mean([resampled.auc(score, horizon) for score in model.scores], axis=0)
+        return BySplit.resampled(list(values), list(draws))
 
     def _group_rows(self, model: HeldOut, group: str) -> Iterator[tuple[dict[str, Any], list[str]]]:
+        """For each horizon, the row without intervals, and the reasons why cells are empty."""
         members = np.ones(len(model.patients), bool) if group == EVERYONE else self.groups[group][model.patients]
         scores, outcome = model.scores[:, members], self.outcome[model.patients[members]]
         test = self._evaluation(model.patients[members]) if scores.size else None
@@ -121,21 +123,24 @@ class AucTables:
             yield row, notes
 
     def _evaluation(self, patients: Ints, counts: Ints | None = None) -> Evaluation:
-        return Evaluation(self.outcome[patients], self.strata[patients] * (not self.pooled), counts)
+        strata = None if self.pooled else self.strata[patients]
+        return Evaluation(self.outcome[patients], strata, counts, fewest=FEWEST_AT_HORIZON)
 
 
-def _mean(areas: Mapping[float, _Area], horizons: Sequence[float]) -> _Area:
-    chosen = [areas[horizon] for horizon in horizons]
-    return _Area(float(np.mean([area.auc for area in chosen])), np.mean([area.draws for area in chosen], axis=0))
+def _estimates(
+    areas: BySplit, gains: BySplit | None, horizons: Bools, model: HeldOut, notes: list[str]
+) -> dict[str, float]:
+    """The means over the marked horizons, with intervals. The reason for a missing one is added to ``notes``."""
 
+    def mean(by_horizon: BySplit) -> Estimate:
+        return replace(by_horizon, values=np.where(horizons, by_horizon.values, np.nan)).mean(model.widening)
 
-def _estimates(area: _Area, base: _Area | None, notes: list[str]) -> dict[str, float]:
-    row = {"auc": area.auc} if base is None else {"auc": area.auc, "gain": area.auc - base.auc}
+    row = {"auc": mean(areas).value}
     try:
-        if base is not None:
-            reach = Z_95 * standard_error(area.draws - base.draws)
-            row["gain_low"], row["gain_high"] = row["gain"] - reach, row["gain"] + reach
-        row["auc_low"], row["auc_high"] = probability_interval(area.auc, area.draws)
+        if gains is not None:
+            row["gain"] = mean(gains).value
+            row["gain_low"], row["gain_high"] = mean(gains).interval()
+        row["auc_low"], row["auc_high"] = mean(areas).share_interval()
     except NotEstimable as reason:
         notes.append(f"no interval: {reason}")
     return row

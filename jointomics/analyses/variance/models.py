@@ -8,9 +8,9 @@ from jointomics.engine.protocol import Fits, Method, Prediction
 from jointomics.errors import NotEstimable
 from jointomics.learners.multikernel.chains import Batch, Training
 from jointomics.learners.multikernel.fitted import FittedModel, fit_alone, training
-from jointomics.learners.multikernel.omics import Layers, Omics
+from jointomics.learners.multikernel.omics import LARGE_KERNEL, Layers, Omics
 from jointomics.learners.multikernel.sampling import Sampling, sample
-from jointomics.learners.multikernel.terms import Model
+from jointomics.learners.multikernel.terms import VarianceModel
 from jointomics.parallel.executor import Executor
 from jointomics.parallel.seeds import Seed
 from jointomics.study.view import View
@@ -33,10 +33,11 @@ class _Fit:
 class OwnKernels(Method):
     """For held-out cohorts: each split merges its training cohorts, and builds its kernels on them alone."""
 
-    def __init__(self, models: Sequence[Model], layers: Layers, sampling: Sampling) -> None:
+    def __init__(self, models: Sequence[VarianceModel], layers: Layers, sampling: Sampling, patients: int) -> None:
         self.models, self.layers, self.sampling = models, layers, sampling
         self.labels = [{"model": str(model)} for model in models]
         self.uses_test_expression = layers.method.uses_test_expression
+        self.holds_gil = layers.method.holds_gil or patients > LARGE_KERNEL
 
     def fit(self, train: View, seed: Seed) -> Fits:
         omics, goal = Omics(train, self.models, self.layers), self.sampling.for_scores()
@@ -54,7 +55,7 @@ class SharedKernels(Method):
 
     batch_size = 25
 
-    def __init__(self, omics: Omics, model: Model, sampling: Sampling) -> None:
+    def __init__(self, omics: Omics, model: VarianceModel, sampling: Sampling) -> None:
         self.omics, self.model, self.sampling = omics, model, sampling
         self.labels = [{"model": str(model)}]
 

@@ -11,6 +11,7 @@ from jointomics.engine.result import Result
 from jointomics.errors import InputError, some
 from jointomics.learners.multikernel.terms import CLINICAL, RESIDUAL
 from jointomics.report import style
+from jointomics.report.formatting import intervals
 from jointomics.report.survival_plot import survival_curves
 from jointomics.study.outcome import Outcome
 
@@ -31,6 +32,13 @@ def _chosen(table: pd.DataFrame, **wanted: str | None) -> pd.DataFrame:
             raise InputError(f"This result has no {column} {value!r}. Choose from {some(table[column].unique(), 12)}.")
         table = rows
     return table
+
+
+def _outcomes(result: Result, patients: pd.DataFrame) -> Outcome:
+    """The outcomes of the rows of a table with ``cohort`` and ``sample``."""
+    everyone = pd.MultiIndex.from_tuples([(c.name, sample) for c in result.study for sample in c.samples])
+    places = everyone.get_indexer(pd.MultiIndex.from_frame(patients[["cohort", "sample"]]))
+    return Outcome.join([cohort.require_outcome() for cohort in result.study])[places]
 
 
 def _percent(share: float, place: object) -> str:
@@ -166,12 +174,52 @@ def quartile_curves(
     """
     rows = _chosen(result.variance_quartiles, design=design, model=model)
     groups = {
-        f"{group.capitalize()} risk": Outcome(members["time"].to_numpy(), members["event"].to_numpy() == 1)
-        for group, members in rows.groupby("group", sort=False)
+        f"{group.capitalize()} risk": _outcomes(result, members) for group, members in rows.groupby("group", sort=False)
     }
     colours = [style.VERMILION if name.startswith("High") else style.BLUE for name in groups]
     ax = survival_curves(groups, unit=result.study.time_unit, colours=colours, ax=ax)
     ax.set_title(_name(rows), size=8)
+    return ax
+
+
+def predicted_time(
+    result: Result, model: str | None = None, design: str | None = None, *, ax: Axes | None = None
+) -> Axes:
+    """Plot observed against predicted time among held-out patients with an event, with their correlation.
+
+    Both are relative to the geometric mean of such patients in the cohort. Repeats are averaged.
+
+    Parameters
+    ----------
+    result
+        From ``variance`` with a design.
+    model
+        Such as ``"clinical+expression"``; by default the last.
+    design
+        By default the last.
+    ax
+        The axes to draw on; by default new ones.
+
+    Returns
+    -------
+    Axes
+    """
+    row = _chosen(result.variance_correlation, design=design, model=model)
+    scores = _chosen(result.variance_scores, design=row["design"].iloc[0], model=row["model"].iloc[0])
+    patients = scores.groupby(["cohort", "sample"], as_index=False)["score"].mean()
+    outcome = _outcomes(result, patients)
+    timed = outcome.event & (outcome.time > 0)
+    logs = pd.DataFrame({"predicted": -patients["score"][timed], "observed": np.log(outcome.time[timed])})
+    groups = np.zeros(len(logs)) if result.settings["pooled"] else patients["cohort"][timed]
+    relative = np.exp(logs - logs.groupby(groups).transform("mean"))
+
+    ax = style.axes(ax)
+    ax.scatter(relative["predicted"], relative["observed"], 7, style.BLUE, alpha=0.5, lw=0)
+    ax.set(xlabel="Predicted time, relative to the cohort", ylabel="Observed time, relative to the cohort")
+    for set_scale, axis in ((ax.set_xscale, ax.xaxis), (ax.set_yscale, ax.yaxis)):
+        set_scale("log", base=2)
+        axis.set_major_formatter(lambda ratio, place: f"{ratio:g}" if ratio >= 1 else f"1/{1 / ratio:g}")
+    ax.set_title(f"{_name(row)}\nr = {intervals(row, 'correlation')[0]}, {row['events'].iloc[0]:,} events", size=8)
     return ax
 
 

@@ -11,7 +11,7 @@ from jointomics.engine.metric import joined
 from jointomics.engine.tables import stack
 from jointomics.study.outcome import Outcome
 from jointomics.study.view import View
-from jointomics.survival.curves import at_risk, kaplan_meier
+from jointomics.survival.curves import at_risk, cumulative_incidence
 
 
 def quartile_tables(models: Sequence[HeldOut], everyone: View, *, pooled: bool) -> dict[str, pd.DataFrame]:
@@ -36,6 +36,8 @@ def quartile_tables(models: Sequence[HeldOut], everyone: View, *, pooled: bool) 
             labels, note = {**model.labels, "group": group}, joined(model.notes)
             who = {"cohort": everyone.cohorts[patients], "sample": everyone.samples[patients]}
             seen = {"time": outcome.time, "event": outcome.event.astype(np.int64)}
+            if outcome.competing is not None:
+                seen["competing"] = outcome.competing.astype(np.int64)
             members.append({**labels, **who, "score": score[chosen].to_numpy(), **seen, "note": note})
             curves.append({**labels, **_curve(outcome), "note": note})
     if not members:
@@ -44,6 +46,7 @@ def quartile_tables(models: Sequence[HeldOut], everyone: View, *, pooled: bool) 
 
 
 def _curve(outcome: Outcome) -> Table:
-    curve = kaplan_meier(outcome)
-    times = np.union1d([0.0], curve.times)
-    return {"time": times, "survival": curve.at(times), "at_risk": at_risk(outcome, times).astype(np.int64)}
+    """The share spared the event. Without competing events that is Kaplan-Meier."""
+    incidence = cumulative_incidence(outcome)
+    times = np.union1d([0.0], incidence.times)
+    return {"time": times, "survival": 1 - incidence.at(times), "at_risk": at_risk(outcome, times).astype(np.int64)}

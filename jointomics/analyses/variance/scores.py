@@ -1,6 +1,6 @@
 """The judge of ``variance``, and its scores gathered patient by patient."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +10,9 @@ from jointomics.arrays import Floats, Ints, Table
 from jointomics.engine.loop import Trial
 from jointomics.engine.metric import joined
 from jointomics.engine.protocol import Prediction
+from jointomics.engine.split_means import widening
 from jointomics.errors import count
+from jointomics.learners.multikernel.terms import CLINICAL
 from jointomics.study.view import View
 
 
@@ -39,7 +41,8 @@ class HeldOut:
     patients: Ints
     scores: Floats
     notes: list[str]
-    test_sets: int
+    widening: float
+    """The factor on the variance of its measures, for the patients that the splits share."""
 
     @property
     def labels(self) -> dict[str, str]:
@@ -67,5 +70,14 @@ def held_out(tables: Mapping[str, pd.DataFrame], everyone: View) -> list[HeldOut
             converged = fits["converged"][(fits["design"] == design) & (fits["model"] == model)]
             if not converged.all():
                 notes.append(f"not converged in {int((~converged).sum())} of {count(len(converged), 'split')}")
-        found.append(HeldOut(design, model, patients, scores, notes, rows["test"].nunique()))
+        found.append(HeldOut(design, model, patients, scores, notes, widening(design, rows["test"].nunique())))
     return found
+
+
+def reference_of(model: HeldOut, models: Sequence[HeldOut]) -> HeldOut | None:
+    """What a model's gain is over: ``clinical``, or else the design's first model, if it scored the same patients."""
+    rivals = [other for other in models if other.design == model.design]
+    reference = next((other for other in rivals if other.model == CLINICAL), rivals[0])
+    if reference is model or not np.array_equal(reference.patients, model.patients):
+        return None
+    return reference

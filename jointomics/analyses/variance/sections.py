@@ -8,6 +8,7 @@ from jointomics.analyses.variance.auc import EVERYONE
 from jointomics.engine.result import Result
 from jointomics.learners.multikernel.terms import RESIDUAL
 from jointomics.report.accounts import Panel, Section
+from jointomics.report.formatting import intervals
 
 MOST_GROUPS = 12
 
@@ -66,6 +67,8 @@ def _prediction(result: Result, design: str) -> Iterator[Section]:
             words.append("Further groups are in variance_auc.tsv.")
         panels = [auc(group, 3.4, 2.3, legend=False) for group in groups[:MOST_GROUPS]]
         yield Section(f"AUC by treatment or group ({design})", words, panels)
+    if "variance_correlation" in result.tables:
+        yield _correlation(result, design)
     if "variance_quartiles" in result.tables:
         quartiles = result.variance_quartiles
         panels = [
@@ -75,6 +78,20 @@ def _prediction(result: Result, design: str) -> Iterator[Section]:
         among = "all patients" if result.settings["pooled"] else "each cohort"
         words = [f"The quarters of {among} with the longest and the shortest predicted survival, when held out."]
         yield Section(f"Outer quartiles ({design})", words, panels)
+
+
+def _correlation(result: Result, design: str) -> Section:
+    rows = result.variance_correlation[result.variance_correlation["design"] == design]
+    panels = [
+        Panel(partial(plots.predicted_time, result, model, design), f"Predicted and observed times of {model}")
+        for model in rows["model"][rows["correlation"].notna()]
+    ]
+    table = rows[["model", "events"]].assign(correlation=intervals(rows, "correlation"), gain=intervals(rows, "gain"))
+    words = [
+        "The correlation of predicted with observed log time, among held-out patients with an event. Long survivors "
+        "are mostly censored, so it is lower than it would be among all patients."
+    ]
+    return Section(f"Predicted and observed time ({design})", words, panels, [text.with_notes(table, rows["note"])])
 
 
 def _traces(result: Result) -> Section:

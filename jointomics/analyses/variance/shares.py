@@ -14,7 +14,7 @@ from jointomics.learners.multikernel.fitted import FittedModel, training
 from jointomics.learners.multikernel.omics import Omics
 from jointomics.learners.multikernel.posterior import Posterior
 from jointomics.learners.multikernel.sampling import Sampling, sample
-from jointomics.learners.multikernel.terms import CLINICAL, Model
+from jointomics.learners.multikernel.terms import CLINICAL, VarianceModel
 from jointomics.parallel.executor import Executor
 from jointomics.parallel.seeds import Seed
 from jointomics.study.view import View
@@ -25,10 +25,10 @@ TRACE_POINTS = 250
 
 
 def variance_shares(
-    omics: Omics, everyone: View, models: Sequence[Model], sampling: Sampling, seed: Seed, executor: Executor
+    omics: Omics, everyone: View, models: Sequence[VarianceModel], sampling: Sampling, seed: Seed, executor: Executor
 ) -> dict[str, pd.DataFrame]:
     """The tables ``variance``, ``variance_traces`` and, for spike-and-slab layers, ``variance_inclusion``."""
-    batches: dict[tuple[Model, str | None], Batch] = {}  # by model and permuted layer
+    batches: dict[tuple[VarianceModel, str | None], Batch] = {}  # by model and permuted layer
     failures = {}
     for model in models:
         try:

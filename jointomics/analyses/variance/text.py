@@ -6,8 +6,10 @@ import pandas as pd
 
 from jointomics.analyses.variance.auc import EVERYONE
 from jointomics.engine.result import Result
+from jointomics.engine.split_means import widening_sentence
 from jointomics.errors import count
 from jointomics.learners.multikernel.priors import PRIORS
+from jointomics.learners.multikernel.sampling import Sampling
 from jointomics.learners.multikernel.terms import CLINICAL, EXPRESSION, RESIDUAL
 from jointomics.report.formatting import interval, intervals, listing, number
 
@@ -25,6 +27,7 @@ def finding(result: Result) -> list[str]:
     largest_first = sorted(shares.groupby("model", sort=False), key=lambda model: -len(model[1]))
     sentences = [_model_sentence(str(model), rows) for model, rows in largest_first]
     sentences.append(f"All {models} models use the same {who}." if models > 1 else f"The model uses {who}.")
+    sentences += _on_covariates(result)
     features = result.settings["features"]
     if features:
         sizes = listing(f"{size:,} of {layer}" for layer, size in features.items())
@@ -33,6 +36,21 @@ def finding(result: Result) -> list[str]:
             sentences[-1] += " The 65% that González-Reymúndez et al. (2017) explained came from 49,473 probes."
     if "variance_gain" in result.tables:
         sentences += [_gain_sentence(row) for row in result.variance_gain.itertuples() if pd.notna(row.gain)]
+    if result.settings.get("duplicates_unsearched"):
+        sentences.append(result.settings["duplicates_unsearched"])
+    return sentences
+
+
+def _on_covariates(result: Result) -> list[str]:
+    sentences = []
+    if result.settings.get("left_out"):
+        left_out = count(result.settings["left_out"], "patient")
+        sentences.append(f"That leaves out {left_out}; the notes say why.")
+    lacking = result.settings.get("unrecorded")
+    if lacking:
+        gaps = "; ".join(f"{cohort} does not record {listing(columns)}" for cohort, columns in lacking.items())
+        used = listing(result.study.covariates) or "no covariate"
+        sentences.append(f"{gaps}. So the shares are adjusted for {used}, and a layer may stand in for the rest.")
     return sentences
 
 
@@ -137,6 +155,7 @@ def convergence(result: Result) -> pd.DataFrame:
 
 def methods(result: Result) -> str:
     settings = result.settings
+    goal = Sampling.of(settings["prior"], settings["chains"], settings["max_iterations"]).for_shares
     sentences = [
         "Right-censored log survival time was modelled as fixed effects of the covariates, a Gaussian random effect "
         "for each omics layer with the kernel ZZ'/p of its standardised features, and normal error "
@@ -146,12 +165,17 @@ def methods(result: Result) -> str:
         sentences.append("An interaction added that kernel within the treated and within the untreated patients.")
     if settings["method"]:
         sentences.append(f"Cohorts were merged by {settings['method']}, and each had its own intercept.")
+    if settings.get("competing"):
+        sentences.append(
+            "A competing event censored the time, so the shares concern the cause of interest; the AUCs and curves "
+            "allowed for competing events."
+        )
     if settings["spike_slab"]:
         sentences.append(f"The features of {listing(settings['spike_slab'])} had a spike-and-slab prior instead.")
     sentences += [
         f"{PRIORS[settings['prior']].sentence}.",
         f"Gibbs sampling ran in {count(settings['chains'], 'chain')} until every term had an effective sample size "
-        f"of 400 and an R-hat of at most 1.01, or for {settings['max_iterations']:,} iterations.",
+        f"of {goal.ess:g} and an R-hat of at most {goal.rhat:g}, or for {settings['max_iterations']:,} iterations.",
         "Shares are posterior means with central 95% intervals, and each layer was refitted with its patients "
         "permuted within cohorts.",
     ]
@@ -165,4 +189,7 @@ def methods(result: Result) -> str:
             f"Held-out predictions ({listing(designs)}) were judged by Heagerty's nearest-neighbour AUC {among}, "
             "with intervals from resamples of the patients."
         )
-    return " ".join(sentences)
+        gains = result.variance_gain
+        if "widening" in gains:
+            sentences.append(widening_sentence(zip(gains["design"], gains["widening"], strict=True)))
+    return " ".join(filter(None, sentences))

@@ -12,7 +12,8 @@ from jointomics.learners.multikernel import _kernels
 from jointomics.learners.multikernel.fixed import Fixed
 from jointomics.learners.multikernel.omics import Basis
 from jointomics.learners.multikernel.priors import Prior
-from jointomics.learners.multikernel.terms import CLINICAL, Model
+from jointomics.learners.multikernel.products import BEYOND_CACHE, MOST_ROWS, combine, project
+from jointomics.learners.multikernel.terms import CLINICAL, VarianceModel
 from jointomics.parallel.seeds import Seed
 
 
@@ -35,6 +36,20 @@ class State:
     fixed: Floats
     coefs: list[Any]
 
+    def of_fits(self, fits: slice) -> "State":
+        coefs = [of_basis[fits] for of_basis in self.coefs]
+        return State(self.streams[fits], self.variances[fits], self.effects[fits], self.fixed[fits], coefs)
+
+    @staticmethod
+    def stacked(states: Sequence["State"]) -> "State":
+        return State(
+            np.concatenate([state.streams for state in states]),
+            np.concatenate([state.variances for state in states]),
+            np.concatenate([state.effects for state in states]),
+            np.concatenate([state.fixed for state in states]),
+            [np.concatenate(of_basis) for of_basis in zip(*(state.coefs for state in states), strict=True)],
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class Run:
@@ -50,6 +65,11 @@ class Run:
     inclusion: list[Floats]
     draws: list[State]
 
+    def of_fits(self, fits: slice) -> "Run":
+        sums = [block[fits] for block in self.sums]
+        inclusion = [block[fits] for block in self.inclusion]
+        return Run(self.trace[fits], sums, inclusion, [state.of_fits(fits) for state in self.draws])
+
 
 class Batch:
     """A patient who is not in a fit's training set is, to that fit, one whose time is unknown.
@@ -58,7 +78,7 @@ class Batch:
     """
 
     def __init__(
-        self, model: Model, bases: Sequence[Basis], patients: int, trainings: Sequence[Training], prior: Prior
+        self, model: VarianceModel, bases: Sequence[Basis], patients: int, trainings: Sequence[Training], prior: Prior
     ) -> None:
         self.model, self.bases, self.patients = model, bases, patients
         self.trainings, self.prior = trainings, prior
@@ -97,6 +117,23 @@ class Batch:
         coefs = [np.zeros((fits, len(basis.sizes)), np.float32) for basis in self.bases]
         return State(np.array(streams), np.array(variances), effects, self._pivot.copy(), coefs)
 
+    @property
+    def chains_at_once(self) -> int:
+        """Chains that advance together read each large kernel once. Other chains are better spread over workers."""
+        if any(basis.sparse for basis in self.bases) or all(b.vectors.size <= BEYOND_CACHE for b in self.bases):
+            return 1
+        return MOST_ROWS
+
+    def advance_chains(self, states: Sequence[State], sweeps: int, draws: int = 0) -> list[tuple[State, Run]]:
+        """``advance`` for several chains, as if each were a further fit."""
+        if len(states) == 1:
+            return [self.advance(states[0], sweeps, draws)]
+        repeated = Batch(self.model, self.bases, self.patients, [*self.trainings] * len(states), self.prior)
+        state, run = repeated.advance(State.stacked(states), sweeps, draws)
+        fits = len(self.trainings)
+        by_chain = [slice(chain * fits, (chain + 1) * fits) for chain in range(len(states))]
+        return [(state.of_fits(rows), run.of_fits(rows)) for rows in by_chain]
+
     def advance(self, state: State, sweeps: int, draws: int = 0) -> tuple[State, Run]:
         """Run on from ``state``, which is left as it is, and keep about ``draws`` of the states passed."""
         state, fits = deepcopy(state), len(self.trainings)
@@ -117,9 +154,9 @@ class Batch:
                     )
                     variances[sweep, :, k] = np.einsum("fn,fn->f", effect, effect)
                 else:
-                    np.dot(partial, basis.vectors.T, out=coefs)
+                    coefs[:] = project(partial, basis.vectors)
                     _kernels.update_kernel(*common, residuals, k, basis.sizes, coefs, sums[k])
-                    effect = np.dot(coefs, basis.vectors, out=partial)
+                    effect = combine(coefs, basis.vectors)
                     variances[sweep, :, k] = state.variances[:, k]
                 _kernels.put_back(residuals, state.effects, k, basis.patients, effect)
             variances[sweep, :, -1], fixed[sweep] = state.variances[:, -1], state.fixed

@@ -9,7 +9,7 @@ from jointomics.learners.multikernel.fixed import Fixed
 from jointomics.learners.multikernel.omics import Omics
 from jointomics.learners.multikernel.posterior import Goal, Posterior
 from jointomics.learners.multikernel.sampling import Sampling, sample
-from jointomics.learners.multikernel.terms import Model
+from jointomics.learners.multikernel.terms import VarianceModel
 from jointomics.parallel.executor import Executor
 from jointomics.parallel.seeds import Seed
 from jointomics.study.view import View
@@ -66,7 +66,7 @@ class FittedModel:
         return tables
 
 
-def training(omics: Omics, train: View, model: Model, sampling: Sampling, seed: Seed) -> Training:
+def training(omics: Omics, train: View, model: VarianceModel, sampling: Sampling, seed: Seed) -> Training:
     """What the sampler needs of one fit's patients."""
     fixed = Fixed(train, sampling.prior.fixed_sd, clinical=model.clinical)
     return Training(fixed, omics.places(train), seed.child(model))
@@ -75,7 +75,7 @@ def training(omics: Omics, train: View, model: Model, sampling: Sampling, seed: 
 def fit_alone(
     omics: Omics,
     train: View,
-    model: Model,
+    model: VarianceModel,
     sampling: Sampling,
     goal: Goal,
     seed: Seed,

@@ -6,16 +6,20 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from jointomics.arrays import Floats, Ints
 from jointomics.corrections.base import Correction
 from jointomics.errors import InputError, NotEstimable, count, some
 from jointomics.learners.multikernel.features import Features
-from jointomics.learners.multikernel.terms import Model, Term
+from jointomics.learners.multikernel.terms import Term, VarianceModel
 from jointomics.parallel.seeds import Seed
+from jointomics.parallel.threads import thread_budget, workers
 from jointomics.study.view import View
 
 LARGEST_KERNEL = 15_000
+LARGE_KERNEL = 3000
+"""Above this, a kernel is decomposed in single precision and on all the threads allowed."""
 SMALLEST_EIGENVALUE = 1e-6
 """As a share of the largest. Below it lies the rounding of single precision."""
 
@@ -66,7 +70,7 @@ class Layers:
 class Omics:
     """The bases of all terms of some models, on the patients of ``view``."""
 
-    def __init__(self, view: View, models: Iterable[Model], layers: Layers) -> None:
+    def __init__(self, view: View, models: Iterable[VarianceModel], layers: Layers) -> None:
         self.view = view.without_outcomes()
         self.features: dict[str, Features] = {}
         self._bases: dict[Term, list[Basis]] = {}
@@ -81,23 +85,29 @@ class Omics:
                 self._failures[name] = str(reason)
 
     def _add_layer(self, terms: list[Term], features: Features, sparse: bool) -> None:
-        everyone, narrow = np.arange(len(self.view)), len(features) < len(self.view)
-        if min(len(features), len(everyone)) > LARGEST_KERNEL:
+        everyone = np.arange(len(self.view))
+        # The features' own matrix is the smaller one, but it has no place for what cohorts lack.
+        by_features = len(features) < len(everyone) and not features.lacking.any()
+        if (len(features) if by_features else len(everyone)) > LARGEST_KERNEL:
+            remedy = f"Reduce one of them to {LARGEST_KERNEL:,} or fewer."
+            if features.lacking.any():
+                remedy = f"Reduce the patients to {LARGEST_KERNEL:,}, or use fewer genes with --shared-genes all."
             raise InputError(
                 f"The layer {terms[0].layer!r} has {count(len(everyone), 'patient')} and "
-                f"{count(len(features), 'feature')}. Reduce one of them to {LARGEST_KERNEL:,} or fewer."
+                f"{count(len(features), 'feature')}. {remedy}"
             )
         source = None
         for term in terms:
             if sparse and term.treatment is None:
                 matrix = features.matrix()
-                self._bases[term] = [Basis(term, matrix, np.full(len(matrix), len(everyone) - 1.0), everyone, True)]
+                squares = np.einsum("ij,ij->i", matrix, matrix, dtype=np.float64)
+                self._bases[term] = [Basis(term, matrix, squares, everyone, sparse=True)]
                 continue
             if source is None:
-                source = features.matrix() if narrow else features.kernel()
+                source = features.matrix() if by_features else features.kernel()
             self._bases[term] = []
             for group, patients in self._groups(term).items():
-                if narrow:
+                if by_features:
                     vectors, sizes = _from_features(source[:, patients].astype(np.float64))
                 else:
                     vectors, sizes = _from_kernel(source if group is None else source[np.ix_(patients, patients)])
@@ -112,13 +122,13 @@ class Omics:
         labels = group_labels(self.view.covariates[term.treatment])
         return {group: np.flatnonzero(labels == group) for group in sorted(set(labels))}
 
-    def bases(self, model: Model) -> list[Basis]:
+    def bases(self, model: VarianceModel) -> list[Basis]:
         for layer in model.layers:
             if layer in self._failures:
                 raise NotEstimable(self._failures[layer])
         return [basis for term in model.terms for basis in self._bases[term]]
 
-    def permuted(self, model: Model, layer: str, seed: Seed) -> list[Basis]:
+    def permuted(self, model: VarianceModel, layer: str, seed: Seed) -> list[Basis]:
         """The model's bases with one layer's patients shuffled, within cohorts and the model's treatment groups."""
         groups = [pd.factorize(group_labels(self.view.covariates[name]))[0] for name in model.treatments]
         cells = [*groups, self.view.strata]
@@ -168,10 +178,19 @@ class Omics:
         return effects * in_group, left_open * in_group
 
 
-def _from_kernel(kernel: Floats) -> tuple[Floats, Floats]:
-    values, vectors = np.linalg.eigh(kernel)
+def _from_kernel(kernel: Any) -> tuple[Any, Floats]:
+    """The eigenvectors as rows, and their eigenvalues, without those that are only rounding."""
+    if len(kernel) > LARGE_KERNEL:
+        from scipy.linalg import eigh
+
+        # The one step whose rounding depends on the number of threads: LAPACK divides the work itself.
+        threads = workers(None)
+        with threadpool_limits(threads, "blas") if threads > 1 else thread_budget(1):
+            values, vectors = eigh(kernel.astype(np.float32, copy=False).T, driver="evd", check_finite=False)
+    else:
+        values, vectors = np.linalg.eigh(kernel.astype(np.float64, copy=False))
     first = np.searchsorted(values, max(SMALLEST_EIGENVALUE * values[-1], 1e-10), "right")
-    return vectors[:, first:].T, values[first:]
+    return vectors[:, first:].T, values[first:].astype(np.float64)
 
 
 def _from_features(features: Floats) -> tuple[Floats, Floats]:

@@ -17,8 +17,8 @@ from jointomics.learners.multikernel.fixed import Fixed
 from jointomics.learners.multikernel.omics import Basis
 
 DEGREES = 5
-TERM_WEIGHT, RESIDUAL_WEIGHT = 0.5, 2.0
-"""The default Dirichlet prior on the shares."""
+TERM_WEIGHT, RESIDUAL_WEIGHT = 0.5, 1.0
+"""The default Dirichlet prior on the shares. More weight on the residual makes intervals miss large shares."""
 
 
 class Prior(ABC):

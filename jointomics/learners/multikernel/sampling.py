@@ -1,4 +1,4 @@
-"""Chains run in rounds until they converge. Each chain of each batch is a task of the executor."""
+"""Chains run in rounds until they converge. Each team of chains of each batch is a task of the executor."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -56,9 +56,10 @@ def sample(
         if not going:
             break
         chains = [(number, chain) for number in going for chain in range(goals[number].chains)]
-        tasks = [(number, everything[number].states[chain], end - starts[-1], draws) for number, chain in chains]
+        tasks = [(number, states, end - starts[-1], draws) for number in going for states in everything[number].teams()]
         answers = executor.map(_advance, batches, tasks, description=f"Sampling to iteration {end:,}")
-        for (number, chain), (state, run) in zip(chains, answers, strict=True):
+        by_chain = [answer for of_task in answers for answer in of_task]
+        for (number, chain), (state, run) in zip(chains, by_chain, strict=True):
             everything[number].states[chain] = state
             everything[number].runs[chain].append(run)
 
@@ -83,6 +84,11 @@ class _Progress:
     def finished(self) -> bool:
         return len(self.ended) == len(self.batch.trainings)
 
+    def teams(self) -> list[list[State]]:
+        """The states of the chains, in the groups that advance together."""
+        size = self.batch.chains_at_once
+        return [self.states[first : first + size] for first in range(0, len(self.states), size)]
+
     def end_converged_fits(self, warm_up_rounds: int, sweeps: int, *, last: bool) -> None:
         kept = [rounds[warm_up_rounds:] for rounds in self.runs]
         for fit in range(len(self.batch.trainings)):
@@ -100,6 +106,6 @@ def _round_ends(most: int) -> Iterator[int]:
     yield most
 
 
-def _advance(batches: Sequence[Batch], task: tuple[int, State, int, int]) -> tuple[State, Run]:
-    number, state, sweeps, draws = task
-    return batches[number].advance(state, sweeps, draws)
+def _advance(batches: Sequence[Batch], task: tuple[int, list[State], int, int]) -> list[tuple[State, Run]]:
+    number, states, sweeps, draws = task
+    return batches[number].advance_chains(states, sweeps, draws)

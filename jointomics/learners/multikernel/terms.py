@@ -20,7 +20,7 @@ class Term:
 
 
 @dataclass(frozen=True)
-class Model:
+class VarianceModel:
     clinical: bool
     terms: tuple[Term, ...]
 
@@ -42,7 +42,7 @@ class Model:
         return list(dict.fromkeys(term.treatment for term in self.terms if term.treatment is not None))
 
 
-def parse_model(text: str, layers: Sequence[str]) -> Model:
+def parse_model(text: str, layers: Sequence[str]) -> VarianceModel:
     _check_names(layers)
     words = [word.strip() for word in str(text).split("+")]
     terms = []
@@ -58,7 +58,7 @@ def parse_model(text: str, layers: Sequence[str]) -> Model:
                 f"({some(layers, 12)}) or LAYER:TREATMENT."
             )
         terms.append(Term(*names))
-    model = Model(CLINICAL in words, tuple(dict.fromkeys(terms)))
+    model = VarianceModel(CLINICAL in words, tuple(dict.fromkeys(terms)))
     if model.treatments and not model.clinical:
         raise InputError(
             f"The model {text!r} would credit a layer with the effect of the treatment itself. Add the term {CLINICAL}."
@@ -66,15 +66,15 @@ def parse_model(text: str, layers: Sequence[str]) -> Model:
     return model
 
 
-def default_models(layers: Sequence[str], *, clinical: bool) -> list[Model]:
+def default_models(layers: Sequence[str], *, clinical: bool) -> list[VarianceModel]:
     """The covariates alone, then each layer added, then all."""
     _check_names(layers)
     terms = tuple(map(Term, layers))
     choices = [(), *((term,) for term in terms), terms]
-    return [Model(clinical, chosen) for chosen in dict.fromkeys(choices) if clinical or chosen]
+    return [VarianceModel(clinical, chosen) for chosen in dict.fromkeys(choices) if clinical or chosen]
 
 
-def check_sparse(layers: Sequence[str], models: Sequence[Model]) -> None:
+def check_sparse(layers: Sequence[str], models: Sequence[VarianceModel]) -> None:
     unused = [layer for layer in layers if not any(Term(layer) in model.terms for model in models)]
     if unused:
         raise InputError(

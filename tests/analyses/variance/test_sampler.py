@@ -57,7 +57,7 @@ def test_default_prior_equals_quadrature():
     share = np.linspace(0.0005, 0.9995, 1000) ** 2  # even in the root, which absorbs the prior's share^-1/2
     spectrum = share[:, None] * values + 1 - share[:, None]
     log_likelihood = -np.log(spectrum).sum(axis=1) / 2 - (n - 1) / 2 * np.log((projected**2 / spectrum).sum(axis=1))
-    weight = np.exp(log_likelihood - log_likelihood.max()) * (1 - share)
+    weight = np.exp(log_likelihood - log_likelihood.max())
     weight /= weight.sum()
 
     outcome = pd.DataFrame({"time": np.exp(y), "event": 1})

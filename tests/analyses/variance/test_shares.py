@@ -62,8 +62,9 @@ def test_planted_features_stand_out(study):
 
 
 @pytest.mark.parametrize("method", ["combat", "zscore2", "centre"])
-def test_cohort_differences_are_no_share(study, cohort, method):
-    table = shares(study(cohort("A", share=0), cohort("B", share=0, shift=3.0)), method=method)
+def test_cohort_differences_are_no_share(cohort, method):
+    far_apart = [cohort("A", share=0), cohort("B", share=0, shift=3.0)]  # the gate would suspect their units
+    table = shares(jo.Study.of_checked(far_apart, covariates=["age", "treated"]), method=method)
     assert table.loc["expression", "high"] < 0.1
     assert table["variance"].sum() == pytest.approx(1, abs=0.25)
 
@@ -89,11 +90,12 @@ def test_time_zero(study, cohort):
 
 
 def test_a_person_counts_once(study, cohort):
-    whole = cohort()
-    person = pd.Series(np.arange(len(whole)) // 2, whole.samples)
-    twice = study(rebuilt(whole, patient=person))
-    assert set(shares(twice)["n"]) == {100}
-    assert set(shares(twice, keep_duplicates=True)["n"]) == {200}
+    a, b = cohort("A", n=60), cohort("B", n=60)
+    twice = study(*(rebuilt(c, patient=pd.Series(np.arange(60) + first, c.samples)) for c, first in ((a, 0), (b, 40))))
+    result = jo.variance(twice, models="clinical", jobs=1)
+    assert set(result.variance["n"]) == {100}
+    assert result.settings["duplicates_unsearched"] in result.finding  # 40 genes are too few to match profiles
+    assert set(shares(twice, "clinical", keep_duplicates=True)["n"]) == {120}
 
 
 def test_a_category_without_events_does_not_take_over(cohort):
@@ -113,7 +115,8 @@ def test_order_of_input_and_unit_of_time_change_nothing(study, cohort):
         shares(study(rebuilt(whole, whole.clinical[::-1], mixed))), expected, check_exact=True
     )
     in_days = whole.clinical.assign(time=whole.clinical["time"] * 365)
-    np.testing.assert_allclose(shares(study(rebuilt(whole, in_days)))["share"], expected["share"], atol=0.01)
+    in_days = jo.Study([rebuilt(whole, in_days)], time_unit="days", covariates=["age", "treated"])
+    np.testing.assert_allclose(shares(in_days)["share"], expected["share"], atol=0.01)
 
 
 def test_what_cannot_be_estimated_is_empty(study, cohort):
