@@ -1,0 +1,61 @@
+"""The gains of ``added-value``."""
+
+from functools import partial
+
+import jointomics as jo
+from simulations.claims.chart_studies import DESIGNS, HORIZON, QUIETLY, study
+from simulations.claims.frame import Scenario, coverage, covers, power, size
+
+added_value = partial(jo.added_value, horizon=HORIZON, bootstrap=200, **QUIETLY)
+CHART = {"chart": "stage + age"}
+GAINS = {"c": "Uno's C", "ibs": "the integrated Brier score", "brier": "the Brier score", "ipa": "IPA"}
+
+
+def mirrored(design: str, missing: float, number: int) -> dict:
+    sizes, options = DESIGNS[design]
+    result = added_value(study(number, sizes, chart=0.8, missing=missing), levels=CHART, **options)
+    row = result.added_value_summary.iloc[0]
+    return {
+        size("Genes help, where they only mirror the chart"): "they help" in result.finding[0],
+        size("They improve the Brier score, likewise"): row[["ibs_gain_low", "brier_gain_low"]].astype(float) > 0,
+    }
+
+
+def noise(design: str, number: int) -> dict:
+    """Beside no covariate, the true gain in C is 0 whatever genes are chosen. Twenty steps always choose some."""
+    sizes, options = DESIGNS[design]
+    result = added_value(study(number, sizes), levels={"none": "1"}, learners=jo.CoxBoosting(n_steps=20), **options)
+    row = result.added_value_summary.iloc[0]
+    return {coverage("Gain in Uno's C"): covers(row.c_gain_low, row.c_gain_high, 0.0)}
+
+
+def true_gene(number: int) -> dict:
+    """The truth is the same fit's gain in a very large cohort."""
+    patients = study(number, {"A": 200, "B": 200, "large": 8000}, chart=0.8, gene=0.5, missing=0.2)
+    result = added_value(patients.with_cohorts([patients["A"], patients["B"]]), levels=CHART, train="A")
+    truth = added_value(patients, levels=CHART, train="A", test="large", bootstrap=0).added_value.iloc[0]
+    row = result.added_value.iloc[0]
+    claims = {power("Genes help, where one does"): "they help" in result.finding[0]}
+    for name, words in GAINS.items():
+        limits = row[f"{name}_gain_low"], row[f"{name}_gain_high"]
+        claims[coverage(f"Gain in {words}")] = covers(*limits, truth[f"{name}_gain"])
+    return claims
+
+
+def cross_fitted(number: int) -> dict:
+    sizes, options = DESIGNS["one test cohort"]
+    patients = study(number, sizes, chart=0.8, missing=0.4)
+    result = added_value(patients, levels=CHART, learners="signature", genes=10, **options)
+    return {size("Genes help, where they only mirror the chart"): "they help" in result.finding[0]}
+
+
+SCENARIOS = [
+    Scenario("mirror, one test cohort", partial(mirrored, "one test cohort", 0.0), 200),
+    Scenario("mirror, one test cohort, 40% missing", partial(mirrored, "one test cohort", 0.4), 200),
+    Scenario("mirror, three cohorts, 40% missing", partial(mirrored, "three cohorts", 0.4), 100),
+    Scenario("mirror, cv, 40% missing", partial(mirrored, "cv", 0.4), 60),
+    Scenario("mirror, cross-fitted learner, 40% missing", cross_fitted, 200),
+    Scenario("noise, three cohorts", partial(noise, "three cohorts"), 200),
+    Scenario("noise, cv", partial(noise, "cv"), 100),
+    Scenario("a true gene, 20% missing", true_gene, 200),
+]

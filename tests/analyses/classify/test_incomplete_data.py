@@ -1,0 +1,70 @@
+"""Cohorts that lack genes, and patients who lack covariates."""
+
+import numpy as np
+import pandas as pd
+from helpers import small_cohort, small_study
+from matplotlib.figure import Figure
+from scipy import stats
+
+import jointomics as jo
+from jointomics.analyses.classify import plots
+from jointomics.analyses.classify.classifiers.catalogue import CLASSIFIERS
+from jointomics.analyses.classify.classifiers.training import TrainingPatients, Tuning
+from jointomics.parallel.seeds import Seed
+from simulations.claims import chart_studies
+
+
+def with_genes(cohort, genes):
+    return jo.Cohort(cohort.name, cohort.expression.iloc[:, genes], cohort.clinical)
+
+
+def test_a_gene_is_ranked_and_learned_among_the_cohorts_that_have_it():
+    study = jo.Study([small_cohort("A", n=150), with_genes(small_cohort("B"), slice(10, None))])
+    training = TrainingPatients(study.view(shared_genes="most"), Tuning(30), Seed(0))
+    values, poor, in_a = training.features("expression").values[:], training.poor, training.labels.strata == 0
+    has = [in_a if gene < 10 else in_a | ~in_a for gene in range(30)]
+    p = [stats.ttest_ind(x[kept & poor], x[kept & ~poor]).pvalue for x, kept in zip(values, has, strict=True)]
+    for most in (4, 30):
+        np.testing.assert_allclose(training.rankings("expression", most)[-1].p, np.sort(p)[:most], rtol=1e-8)
+
+    bayes, rows = CLASSIFIERS["bayes"], np.array([0])
+    fold = training.fold("expression", rows, training.everyone)
+    densities = [stats.norm(values[0, side].mean(), values[0, side].std()) for side in (in_a & poor, in_a & ~poor)]
+    expected = densities[0].logpdf(values[0]) - densities[1].logpdf(values[0])
+    np.testing.assert_allclose(bayes.whole(fold), expected, atol=1e-6)
+
+
+def test_a_narrow_cohort_takes_nothing_from_the_others():
+    wide = small_study("AB", effect=1.5)
+    both = jo.Study([*wide, with_genes(small_cohort("Z"), slice(25, None))], time_unit="months")
+    options = {"horizon": 30, "classifiers": ["3nn", "svm"], "inner_folds": 3, "design": "cv", "repeats": 1}
+    alone, beside = (jo.classify(study, **options) for study in (wide, both))
+    columns = ["n", "poor", "good"]
+    pd.testing.assert_frame_equal(alone.classifiers[columns], beside.classifiers[columns])
+    assert (beside.classifiers.auc > 0.7).all()
+    assert set(beside.classifier_features.dropna().query("final_rank == 1").feature) == {"g000"}
+    assert any("'Z' teaches no classifier" in note for note in beside.notes)
+
+
+def test_models_are_compared_on_patients_whose_covariates_were_recorded():
+    study = chart_studies.study(0, {"A": 300, "B": 600}, chart=1.0, missing=0.6)
+    result = jo.classify(study, horizon=1, train="A", integrations=["clinical", "intermediate"], inner_folds=3)
+    assert result.classifiers.auc[1] > result.classifiers.auc[0] + 0.05  # the genes stand in for the missing stages
+    pair = result.classifier_comparisons.query("metric == 'auc'").iloc[0]
+    calls = result.classifier_calls.query("integration == 'clinical'").set_index("sample")
+    assert pair.n == (calls.label.notna() & study["B"].clinical.stage.notna()).sum()
+    assert pair.high > 0
+    assert "better than clinical" not in " ".join(result.finding)
+
+
+def test_correlations_of_the_final_features():
+    study = chart_studies.study(1, {"A": 150}, chart=1.0, missing=0.2)
+    result = jo.classify(study, horizon=1, repeats=1, integrations=["clinical", "late-or"], inner_folds=3)
+    expected = study["A"].expression.join(study["A"].clinical[study.covariates]).corr()
+    pairs = result.classifier_correlations
+    assert {"gene", "covariate"} == {*pairs.kind, *pairs.other_kind}
+    np.testing.assert_allclose(pairs.correlation, [expected.loc[row.feature, row.other] for row in pairs.itertuples()])
+    ax = plots.feature_correlations(result, ax=Figure().add_subplot())
+    names = [label.get_text() for label in ax.get_yticklabels()]
+    assert ax.get_title() == "nmc, late-or"
+    np.testing.assert_allclose(ax.collections[0].get_array(), expected.loc[names, names])
