@@ -16,10 +16,11 @@ SAMPLES = SVA["input"]
 COUNTS, BATCH = SAMPLES.filter(regex=r"g\d").astype(np.int64), SAMPLES.batch
 
 
-def drawn(shifts, n=60, genes=200, seed=0):
+def drawn(shifts, treated_shares=0.5, n=60, genes=200, seed=0):
     """Batches whose log means differ by noise of these SDs. The treated have 3 times as much of the first 20 genes."""
     rng = np.random.default_rng(seed)
-    batch, treated = np.repeat(np.arange(len(shifts)), n), rng.random(n * len(shifts)) < 0.5
+    batch = np.repeat(np.arange(len(shifts)), n)
+    treated = rng.random(len(batch)) < np.resize(treated_shares, len(shifts))[batch]
     log_mean = rng.uniform(3, 8, genes) + (rng.normal(size=(len(shifts), genes)) * np.c_[shifts])[batch]
     log_mean[:, :20] += np.log(3) * treated[:, None]
     size = np.linspace(20, 5, len(shifts))[batch, None]
@@ -74,9 +75,8 @@ def test_a_reference_stays_and_the_others_take_its_means_and_spread():
 
 
 def test_new_samples_and_a_new_batch_are_mapped_onto_the_fit():
-    counts, batch, treated = drawn([0.5, 0.5, 0.7])
-    treated[batch == 2] &= np.arange(60) < 12  # mostly untreated, which must not pass for a batch effect
-    counts.loc[(batch == 2) & ~treated & drawn([0.5, 0.5, 0.7])[2], :19] //= 3
+    """The new batch is mostly untreated, which must not pass for a batch effect."""
+    counts, batch, treated = drawn([0.5, 0.5, 0.7], [0.5, 0.5, 0.15])
     old, model = batch < 2, jo.ComBatSeq()
     fitted = model.fit_transform(counts[old], batch=batch, covariates=treated)
     found = model.transform(counts, batch=batch, covariates=treated)
