@@ -20,7 +20,7 @@ from jointomics.io.patients import split_samples
 from jointomics.io.study_keys import cohort_keys_in_python, study_keys_in_python
 from jointomics.io.tables import read_table
 from jointomics.parallel.threads import in_threads
-from jointomics.preprocess.agreement import agree
+from jointomics.preprocess.agreement import agree, require_covariates
 from jointomics.preprocess.chart import Chart
 from jointomics.preprocess.clinical_columns import agree_on_words
 from jointomics.preprocess.covariate_checks import check_covariates
@@ -28,7 +28,7 @@ from jointomics.preprocess.labels import require_column
 from jointomics.preprocess.problems import Problems
 from jointomics.study.cohort import CohortData
 from jointomics.study.reading import MissingCodes
-from jointomics.study.study import StudyData, distinct_cohorts, require_covariate
+from jointomics.study.study import StudyData, distinct_cohorts
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -254,9 +254,7 @@ class Study(StudyData):
             chart.reading = replace(chart.reading, confirm=(*chart.reading.confirm, *keys.confirm))
         unit, spelling_notes = agree(charts, keys.time_unit, keys.max_follow_up, keys.covariates, problems)
         members = [chart.applied_to(cohort) for chart, cohort in zip(charts, members, strict=True)]
-        for name in keys.covariates:
-            with problems.gathered():
-                require_covariate(name, members)
+        require_covariates(charts, keys.covariates, problems)
         files = {file: digest for cohort in members for file, digest in cohort.reading.inputs.items()}
         with problems.gathered():
             table = keys.gene_table
@@ -280,8 +278,9 @@ class Study(StudyData):
     def with_cohorts(self, cohorts: Iterable[CohortData]) -> Self:
         """The same settings for other cohorts. The checks run again only if one of them is new to the study."""
         members = distinct_cohorts(cohorts)
-        known = {id(cohort.genes) for cohort in self}  # a subset or another outcome shares its cohort's genes
-        if all(id(cohort.genes) in known for cohort in members):
+        # A subset, or a cohort with another outcome, shares these two objects with the cohort that it came from.
+        known = {(id(cohort.genes), id(cohort.reading)) for cohort in self}
+        if all((id(cohort.genes), id(cohort.reading)) in known for cohort in members):
             return super().with_cohorts(members)
         matching = self.gene_matching
         return type(self)(members, gene_ids=matching.gene_ids, gene_table=matching.gene_table, **self._settings())

@@ -14,7 +14,7 @@ from jointomics.io.in_memory import Cohort, Study, checksums
 from jointomics.io.study_folder import keys_of_folder
 from jointomics.io.study_keys import CohortKeys, Endpoint, StudyKeys, read_study_keys
 from jointomics.parallel.threads import in_threads
-from jointomics.preprocess.agreement import agree
+from jointomics.preprocess.agreement import agree, require_covariates
 from jointomics.preprocess.problems import Problems
 
 
@@ -94,6 +94,8 @@ def read_study(source: PathLike, *, endpoint: str | None = None, outcomes: bool 
     if problems:  # there will be no study, but its checks across cohorts may have more to say
         charts = [chart for entry in entries for chart in entry.charts]
         agree(charts, study.time_unit, study.max_follow_up, study.covariates, problems)
+        if all(entry.charts for entry in entries):
+            require_covariates(charts, study.covariates, problems)
         problems.stop_if_any()
     return Study(
         [Cohort.of_data(cohort) for entry in entries for cohort in entry.cohorts],

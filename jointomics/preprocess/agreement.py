@@ -7,6 +7,7 @@ from jointomics.preprocess.clinical_columns import agree_on_categories, agree_on
 from jointomics.preprocess.covariate_checks import check_covariates
 from jointomics.preprocess.problems import Problems
 from jointomics.preprocess.time_units import agree_on_unit
+from jointomics.study.study import require_covariate
 
 
 def agree(
@@ -22,3 +23,11 @@ def agree(
     notes = agree_on_categories(charts, covariates)
     check_covariates(charts, covariates, problems)
     return unit, notes
+
+
+def require_covariates(charts: Sequence[Chart], covariates: Sequence[str], problems: Problems) -> None:
+    """Each must be in some chart, so this takes those of all cohorts."""
+    outcome_columns = {column for chart in charts for column in chart.outcome_columns}
+    for name in covariates:
+        with problems.gathered():
+            require_covariate(name, [chart.clinical for chart in charts], outcome_columns)

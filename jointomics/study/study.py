@@ -77,8 +77,9 @@ class StudyData:
         self._use_covariates([names] if isinstance(names, str) else list(names))
 
     def _use_covariates(self, names: list[str]) -> None:
+        outcome_columns = {column for cohort in self for column in cohort.outcome_columns}
         for name in names:
-            require_covariate(name, list(self))
+            require_covariate(name, [cohort.clinical for cohort in self], outcome_columns)
         self._covariates = list(dict.fromkeys(names))
         self._checked_covariates = list(self._covariates)
 
@@ -215,12 +216,12 @@ def distinct_cohorts(cohorts: Iterable[CohortData] | Mapping[str, CohortData]) -
     return members
 
 
-def require_covariate(name: str, cohorts: Sequence[CohortData]) -> None:
+def require_covariate(name: str, tables: Sequence[pd.DataFrame], outcome_columns: set[str]) -> None:
     """Refuse a column that no cohort has, or that gives the outcome away."""
-    if any(name in cohort.outcome_columns for cohort in cohorts):
+    if name in outcome_columns:
         raise InputError(f"The covariate {name!r} is part of the outcome, so no model may use it.")
-    if not any(name in cohort.clinical.columns for cohort in cohorts):
-        columns = dict.fromkeys(column for cohort in cohorts for column in cohort.clinical.columns)
+    if not any(name in table.columns for table in tables):
+        columns = dict.fromkeys(column for table in tables for column in table.columns)
         raise InputError(
             f"No cohort has the covariate {name!r}. The columns are {some(columns, 20)}. If it stands among the "
             "genes, name it in the key not_genes."

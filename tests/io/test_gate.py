@@ -341,6 +341,14 @@ def test_all_problems_come_in_one_error(read, tmp_path):
         assert words in line
     with pytest.raises(jo.InputError, match=r"(?s)2 problems.*C\.evnt.*C\.scale"):
         read(keys='evnt = "x"\nscale = "ln"')
+    with pytest.raises(jo.InputError, match=r"(?s)2 problems.*unlogged.*No cohort has the covariate 'aeg'"):
+        read(RAW.T.to_csv(), chart().to_csv(), top='covariates = ["aeg"]')
+
+
+def test_a_cohort_that_joins_a_study_again_gets_its_unit_again():
+    cohort = jo.Cohort("A", X, chart(), time_unit="months")
+    study = jo.Study([cohort], time_unit="years")
+    np.testing.assert_allclose(study.with_cohorts([cohort])["A"].time, chart().time / 12)
 
 
 def test_counts_are_kept_and_repeated_genes_summed(study_of):
