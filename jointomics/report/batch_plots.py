@@ -96,7 +96,9 @@ def batch_variance(result: Result, *, column: str = BATCH, ax: Axes | None = Non
     places = np.arange(len(rows))
     bars = ax.barh(places, rows["share"], color=np.where(rows["method"] == NONE.name, style.GREY, style.BLUE))
     ax.bar_label(bars, [f"{share:.1%}" for share in rows["share"]], padding=2, size="small")
-    ax.axvline(evidence.loc[evidence["column"] == column, "chance"].max(), color=style.VERMILION, linestyle=":", linewidth=1)
+    ax.axvline(
+        evidence.loc[evidence["column"] == column, "chance"].max(), color=style.VERMILION, linestyle=":", linewidth=1
+    )
     ax.set_yticks(places, ["before" if name == NONE.name else style.literal(name, 18) for name in rows["method"]])
     ax.invert_yaxis()
     ax.margins(x=0.18)
