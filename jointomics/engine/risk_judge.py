@@ -72,8 +72,7 @@ class RiskJudge:
             return self.failed("the model predicted missing or infinite scores", trial)
         outcome, strata, horizons = trial.test.outcome, comparison_strata(trial, self.pooled), self._horizons(trial)
         test = Evaluation(outcome, strata, fewest=self.fewest)
-        resampled = Evaluation(outcome, strata, self.resamples.of(trial.test), self.fewest)
-        scored = Scored(prediction, trial, test, resampled, horizons, horizons[0])
+        scored = Scored(prediction, trial, test, self.resamples, horizons, horizons[0])
 
         timeless, shared_notes = measure([metric for metric in self.metrics if not metric.timed], scored)
         if self.pooled and len(trial.test.parts) > 1:

@@ -8,6 +8,7 @@ import numpy as np
 
 from jointomics.arrays import Floats, Ints
 from jointomics.engine.complete_cases import CompleteCases
+from jointomics.engine.intervals import Resamples
 from jointomics.engine.loop import Trial
 from jointomics.engine.measures import AUC, Measure
 from jointomics.engine.protocol import Prediction
@@ -29,12 +30,12 @@ def comparison_strata(trial: Trial, pooled: bool) -> Ints:
 
 @dataclass(frozen=True, eq=False)
 class Scored:
-    """At one ``horizon`` of the split's ``horizons``. ``resampled`` holds the bootstrap resamples of ``test``."""
+    """At one ``horizon`` of the split's ``horizons``."""
 
     prediction: Prediction
     trial: Trial
     test: Evaluation
-    resampled: Evaluation
+    resamples: Resamples
     horizons: tuple[float, ...]
     horizon: float
     _answers: dict[Hashable, Any] = field(default_factory=dict)
@@ -48,6 +49,14 @@ class Scored:
             self._answers[key] = work()
         answer: Answer = self._answers[key]
         return answer
+
+    @property
+    def resampled(self) -> Evaluation:
+        """The bootstrap resamples of ``test``."""
+        test = self.test
+        return self._once(
+            "resampled", lambda: Evaluation(test.outcome, test.strata, self.resamples.of(self.trial.test), test.fewest)
+        )
 
     @property
     def score(self) -> Floats:

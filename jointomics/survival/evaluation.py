@@ -59,9 +59,10 @@ class Evaluation:
     def __init__(
         self, outcome: Outcome, strata: Ints | None = None, counts: Ints | None = None, fewest: int = 1
     ) -> None:
-        self.outcome, self.counts = outcome, counts
+        self.outcome, self.counts, self.fewest = outcome, counts, fewest
         self.strata = np.zeros(len(outcome), np.int64) if strata is None else strata
-        self.members = [np.flatnonzero(self.strata == stratum) for stratum in np.unique(self.strata)]
+        self._labels = np.unique(self.strata).tolist()
+        self.members = [np.flatnonzero(self.strata == stratum) for stratum in self._labels]
         self.follow_ups = [
             FollowUp(outcome[rows], None if counts is None else counts[:, rows], fewest) for rows in self.members
         ]
@@ -103,11 +104,11 @@ class Evaluation:
     def in_each_stratum(self, measure: Callable[[FollowUp, Ints], Floats]) -> list[Floats]:
         """``measure(follow_up, rows)`` of the strata that have an answer. The others are noted in ``left_out``."""
         answers, reason = [], ""
-        for stratum, cohort, rows in zip(np.unique(self.strata), self.follow_ups, self.members, strict=True):
+        for stratum, cohort, rows in zip(self._labels, self.follow_ups, self.members, strict=True):
             try:
                 answers.append(measure(cohort, rows))
             except NotEstimable as error:
-                reason = self.left_out[int(stratum)] = str(error)
+                reason = self.left_out[stratum] = str(error)
         if not answers:
             raise NotEstimable(reason)
         return answers
@@ -115,6 +116,9 @@ class Evaluation:
     def _weighted_by_cases(
         self, measure: Callable[[FollowUp, Floats, float], Floats], scores: Floats, horizon: float
     ) -> Floats:
+        if len(self.follow_ups) == 1:
+            return measure(self.follow_ups[0], scores, horizon)
+
         def with_cases(cohort: FollowUp, rows: Ints) -> Floats:
             values = measure(cohort, scores[..., rows], horizon)
             return np.array([values, cohort.cases_by(horizon) * np.isfinite(values)])

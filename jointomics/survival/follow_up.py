@@ -141,7 +141,7 @@ class FollowUp:
 
 
 def _count_pairs(
-    rank: Ints, rivals: Ints, weights: Floats | Ints, cases: Ints, met: Ints, case_weights: Floats | None
+    rank: Ints, rivals: Ints, weights: Floats | Ints, cases: Ints, met: Ints, case_weights: Floats | Ints | None
 ) -> Floats:
     """The kernel ``concordant_pairs``, on blocks of resamples that fit the cache. By default cases have ``weights``."""
     rivals, cases, met = rivals.copy(), cases.copy(), met.copy()  # the kernel is compiled for one layout
@@ -150,7 +150,7 @@ def _count_pairs(
         draws = slice(start, start + SIDE_BY_SIDE)
         of_rivals = of_cases = np.array(weights[draws].T, np.float64, order="C")
         if case_weights is not None:
-            of_cases = np.array(case_weights[draws].T, order="C")
+            of_cases = np.array(case_weights[draws].T, np.float64, order="C")
         tree, sums = np.zeros((rank.max() + 2, of_rivals.shape[1])), np.zeros((3, of_rivals.shape[1]))
         kernels.concordant_pairs(rank, rivals, of_rivals, cases, met, of_cases, tree, sums)
         pairs[:, draws] = sums[:2]

@@ -6,9 +6,10 @@ import pytest
 from helpers import small_study
 
 import jointomics as jo
+from simulations.claims.cohorts import HORIZON
+from simulations.claims.validate import run_uncalibrated
 
 REPLICATES = 150
-HORIZON = 0.7
 SIGNATURES = {"first": {"a": 1.0}, "second": {"b": 1.0}}
 """Two noisy readings of the same risk, and so equally good."""
 
@@ -33,8 +34,7 @@ def replicates():
     rng, results = np.random.default_rng(1), []
     for seed in range(REPLICATES):
         study = jo.Study(draw_cohort(name, 100, rng) for name in "ABC")
-        options = {"horizon": HORIZON, "nulls": 0, "bootstrap": 100, "seed": seed, "jobs": 1}
-        results.append(jo.validate(study, methods="centre", signature=SIGNATURES, **options))
+        results.append(run_uncalibrated(study, seed, signature=SIGNATURES))
     return {name: pd.concat(result.tables[name] for result in results) for name in ("metrics", "summary")}
 
 
@@ -53,8 +53,12 @@ def test_pooled_intervals_cover(replicates, truth, metric):
 
 def test_equally_good_scores_are_told_apart_one_time_in_twenty(replicates):
     rejected = (
-        replicates["summary"].dropna(subset="versus").eval("rejected = p < 0.05").groupby("metric").rejected.mean()
-    ).drop("brier")
+        replicates["summary"]
+        .dropna(subset=["versus", "p"])
+        .eval("rejected = p < 0.05")
+        .groupby("metric")
+        .rejected.mean()
+    )
     assert len(rejected) == 3
     assert rejected.between(0.013, 0.10).all()  # the 99% range of 150 trials at 5%
 
