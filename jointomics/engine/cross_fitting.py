@@ -117,7 +117,7 @@ def _choose(choice: Choice, side: Screened, fold: Fold) -> tuple[Ints, Floats, l
         found = np.flatnonzero((places >= 0) & np.isfinite(weights))
         found = found[np.argsort(places[found])]
         return places[found], weights[found], enough_genes(len(found), len(places))
-    genes = fold.weights.strongest(side.wanted.pool)[:choice]
+    genes = fold.weights.strongest(side.wanted.pool, choice)
     if not len(genes):
         raise NotEstimable("no candidate gene has a finite estimate on the training patients")
     notes = [] if len(genes) == choice else [f"only {count(len(genes), 'gene')} to choose from"]

@@ -6,6 +6,7 @@ and every split and inner fold then only mixes these sums.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ TINY = 1e-300
 # The margins of ``FirstPass.ceiling``.
 Z_ERROR = 0.2
 Z_ERROR_WHERE_LACKING = 1.0
-INFORMATION_ERROR = 1.4
+INFORMATION_ERROR = 1.25
 LONGEST_STEP = 0.8
 
 
@@ -36,12 +37,12 @@ class FirstPass:
     information: Floats
     reach: Floats
 
-    @property
+    @cached_property
     def weight(self) -> Floats:
         """The first step of Newton's method. NaN for a constant gene."""
         return self.score / np.where(self.information > 0, self.information, np.nan)
 
-    @property
+    @cached_property
     def z(self) -> Floats:
         return self.weight * np.sqrt(self.information)
 

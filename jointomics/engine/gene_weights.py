@@ -25,6 +25,8 @@ from jointomics.survival.screen import Screen, screen_genes
 MANY_EVENTS = 400
 MANY_GENES = 2_000
 """From both of these on, the first pass is close enough to rule genes out, and saves time worth having."""
+FAR_OUT = 8
+"""In standard deviations. A gene with such a value needs its whole Cox model."""
 
 
 @storable("meta")
@@ -59,8 +61,15 @@ class Wanted:
         return LANES * -(-(self.top + self.top // 4) // LANES)
 
     def shortlist(self, z: Floats) -> Ints:
-        strongest = np.argsort(-np.abs(z[self.pool]), kind="stable")[: self.shortlist_size]
-        return np.union1d(self.pool[strongest], self.listed)
+        return np.union1d(_highest(np.abs(z), self.pool, self.shortlist_size), self.listed)
+
+
+def _highest(values: Floats, pool: Ints, size: int) -> Ints:
+    """Up to ``size`` of the pool's genes that have a value: highest first, ties by name."""
+    pool = pool[~np.isnan(values[pool])]
+    if len(pool) > size > 0:  # sorting them all would take longer than their first pass
+        pool = pool[values[pool] >= np.partition(values[pool], -size)[-size]]
+    return pool[np.argsort(-values[pool], kind="stable")][:size]
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,10 +83,8 @@ class GeneWeights:
     chi_squared: Floats
     null_weight: Floats
 
-    def strongest(self, pool: Ints) -> Ints:
-        """The pool's genes that have an estimate: strongest first, ties by name."""
-        usable = pool[np.isfinite(self.weight[pool])]
-        return usable[np.argsort(-self.chi_squared[usable], kind="stable")]
+    def strongest(self, pool: Ints, size: int) -> Ints:
+        return _highest(self.chi_squared, pool, size)
 
     def p(self, genes: Ints) -> Floats:
         return np.asarray(chdtrc(1, self.chi_squared[genes]))
@@ -121,18 +128,21 @@ class Weigher:
             screen = _screen(scaled, self.train, np.arange(scaled.genes), None, self.stratify)
         return GeneWeights(screen.coef, screen.lr, screen.coef)
 
+    def _is_large(self, wanted: Wanted) -> bool:
+        return self.train.outcome.events >= MANY_EVENTS and self.merged.train.genes >= max(MANY_GENES, 10 * wanted.top)
+
     def on_everyone(self, wanted: Wanted) -> GeneWeights:
         """The top genes and weights of ``every_gene``. In a large study, no others are fitted than might be those."""
         scaled = self.merged.train
-        if self.train.outcome.events < MANY_EVENTS or scaled.genes < max(MANY_GENES, 10 * wanted.top):
+        if not self._is_large(wanted):
             return self.every_gene()
         [first] = first_passes(scaled, self.train, None, stratify=self.stratify)
         ceiling = first.ceiling(np.asarray(~scaled.has.all(axis=0)))
         fitted = wanted.shortlist(first.z)
         found = self._weigh(fitted, None)
         if wanted.top:
-            leaders = found.strongest(wanted.pool)
-            to_beat = found.chi_squared[leaders[wanted.top - 1]] if len(leaders) >= wanted.top else 0.0
+            leaders = found.strongest(wanted.pool, wanted.top)
+            to_beat = found.chi_squared[leaders[-1]] if len(leaders) == wanted.top else 0.0
             contenders = np.setdiff1d(wanted.pool[ceiling[wanted.pool] >= to_beat], fitted)
             more = self._weigh(contenders, None)
             found.weight[contenders] = more.weight[contenders]
@@ -140,23 +150,28 @@ class Weigher:
             fitted = np.append(fitted, contenders)
         if (found.chi_squared > ceiling).any():  # the margins do not hold for these data
             return self.every_gene()
-        null_weight = first.weight
+        null_weight = first.weight.copy()
         null_weight[fitted[np.isnan(found.weight[fitted])]] = np.nan
         return replace(found, null_weight=null_weight)
 
     def without_each(self, folds: Ints, wanted: Wanted) -> list[GeneWeights]:
         """For each fold in order, the estimates of a shortlist among the patients outside it."""
-        numbers = np.unique(folds)
-        if not wanted.top:
-            shortlists = [wanted.listed] * len(numbers)
-        elif len(wanted.pool) <= 2 * wanted.shortlist_size:
-            shortlists = [np.union1d(wanted.pool, wanted.listed)] * len(numbers)
-        else:
-            shortlists = [wanted.shortlist(z) for z in self._first_z(folds)]
-        return [self._weigh(genes, folds != fold) for fold, genes in zip(numbers, shortlists, strict=True)]
+        if wanted.top and len(wanted.pool) > 2 * wanted.shortlist_size:
+            return self._by_shortlist(folds, wanted)
+        genes = np.union1d(wanted.pool, wanted.listed) if wanted.top else wanted.listed
+        return [self._weigh(genes, folds != fold) for fold in np.unique(folds)]
 
-    def _first_z(self, folds: Ints) -> list[Floats]:
-        return [first.z for first in first_passes(self.merged.train, self.train, folds, stratify=self.stratify)]
+    def _by_shortlist(self, folds: Ints, wanted: Wanted) -> list[GeneWeights]:
+        found = []
+        passes = first_passes(self.merged.train, self.train, folds, stratify=self.stratify)
+        for fold, first in zip(np.unique(folds), passes, strict=True):
+            genes, kept = wanted.shortlist(first.z), folds != fold
+            outlying = first.reach[genes] ** 2 * self.train.outcome[kept].events > FAR_OUT**2 * first.information[genes]
+            if self._is_large(wanted) and not outlying.any():  # then the first step is near enough for an inner fit
+                found.append(GeneWeights(first.weight, first.z**2, first.weight))
+            else:
+                found.append(self._weigh(genes, kept))
+        return found
 
     def _weigh(self, genes: Ints, kept: Bools | None) -> GeneWeights:
         weight, chi_squared = np.full((2, self.merged.train.genes), np.nan)
@@ -191,14 +206,15 @@ class _MetaWeigher(Weigher):
         fold_of_cohort = folds[np.flatnonzero(np.diff(self.train.strata, prepend=-1))]
         return [_combined(z[fold_of_cohort != fold], counted[fold_of_cohort != fold]) for fold in np.unique(folds)]
 
-    def _first_z(self, folds: Ints) -> list[Floats]:
+    def _by_shortlist(self, folds: Ints, wanted: Wanted) -> list[GeneWeights]:
         numbers = np.unique(folds)
         z = np.full((len(numbers), len(self.train.genes), len(self.train.parts)), np.nan)
         for number, part in enumerate(self.train.parts):
             part_folds, alone = folds[self.train.strata == number], self.train.of_cohorts([part.name])
             passes = first_passes(Scaled.uncorrected([part]), alone, part_folds, stratify=True)
             z[np.searchsorted(numbers, np.unique(part_folds)), :, number] = [first.z for first in passes]
-        return [combined_z(by_cohort) for by_cohort in z]
+        shortlists = [wanted.shortlist(combined_z(by_cohort)) for by_cohort in z]
+        return [self._weigh(genes, folds != fold) for fold, genes in zip(numbers, shortlists, strict=True)]
 
     def _weigh(self, genes: Ints, kept: Bools | None) -> GeneWeights:
         return _combined(*_cohort_statistics(self.train if kept is None else self.train.subset(kept), genes))

@@ -78,9 +78,7 @@ def _identity(view: View) -> Hashable:
     parts = []
     for part in view.parts:
         outcome = () if part.outcome is None else (part.outcome.time, part.outcome.event, part.outcome.other_cause)
-        parts.append(
-            (part.name, part.matrix, id(part.cohort_covariates), fingerprint(part.rows, part.gene_rows, *outcome))
-        )
+        parts.append((part.name, part.matrix, id(part.cohort_covariates), part.fingerprint, fingerprint(*outcome)))
     return tuple(parts)
 
 

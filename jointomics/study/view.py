@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable, Collection, Hashable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import reduce
+from functools import cached_property, reduce
 from typing import Any, TypeVar
 
 import numpy as np
@@ -65,7 +65,12 @@ class Part:
 
     def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Memoise a statistic by cohort, patients and genes."""
-        return self.matrix.remember((key, fingerprint(self.rows, self.gene_rows)), compute)
+        return self.matrix.remember((key, self.fingerprint), compute)
+
+    @cached_property
+    def fingerprint(self) -> bytes:
+        """Of the patients and genes."""
+        return fingerprint(self.rows, self.gene_rows)
 
 
 @dataclass(frozen=True, eq=False)

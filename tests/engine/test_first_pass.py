@@ -8,8 +8,8 @@ import jointomics as jo
 from jointomics.corrections.merged import Merged
 from jointomics.engine.first_pass import first_passes
 from jointomics.engine.gene_weights import JOINT_METHODS, Wanted, weigher_of
-from jointomics.study.cohort import CohortData
-from jointomics.study.study import StudyData
+from jointomics.study.matrix import Matrix
+from jointomics.study.outcome import Outcome
 
 GENES = 2_100
 
@@ -25,13 +25,13 @@ def awkward_study(kind, seed=0):
             x = np.exp(x * rng.uniform(0.2, 1.5, GENES)) * (rng.random(x.shape) < rng.uniform(0.01, 1, GENES))
         elif kind == "outliers":
             x[rng.integers(len(x), size=GENES), np.arange(GENES)] *= rng.choice([1, 10, 100], GENES)
-        ids = [f"{number}-{row}" for row in range(len(x))]
+        ids = [f"{number}-{row:03}" for row in range(len(x))]
         frame = pd.DataFrame(x + rng.normal(8, 1, GENES), ids).add_prefix("g")
         if kind == "lacking":
-            frame = frame.loc[:, rng.random(GENES) < 0.8]
-        outcome = pd.DataFrame({"time": np.ceil(np.minimum(death, censoring)), "event": 1 * (death <= censoring)}, ids)
-        cohorts.append(CohortData(f"C{number}", frame, outcome))
-    return StudyData(cohorts)
+            frame = frame.loc[:, rng.random(GENES) < 0.92]
+        outcome = Outcome(np.ceil(np.minimum(death, censoring)), death <= censoring)
+        cohorts.append(jo.Cohort.of_checked(f"C{number}", Matrix.from_frame(frame), outcome=outcome))
+    return jo.Study.of_checked(cohorts)
 
 
 @pytest.mark.parametrize("kind", ["plain", "skewed", "outliers", "lacking"])
@@ -41,9 +41,10 @@ def test_the_top_genes_and_weights_are_those_of_the_whole_screen(kind):
     for method in ("zscore1", "zscore2", "combat", "rank"):
         weigher = weigher_of(Merged(JOINT_METHODS[method], train), train, stratify=False)
         quick, whole = weigher.on_everyone(wanted), weigher.every_gene()
-        top = whole.strongest(wanted.pool)[:20]
-        assert quick.strongest(wanted.pool)[:20].tolist() == top.tolist()
+        top = np.argsort(-whole.chi_squared, kind="stable")[:20]
+        assert quick.strongest(wanted.pool, 20).tolist() == top.tolist()
         np.testing.assert_allclose(quick.weight[[*top, 700]], whole.weight[[*top, 700]], rtol=1e-10)
+        assert np.isnan(quick.weight).any()
         if kind == "plain":
             assert np.isnan(quick.weight).mean() > 0.5
             assert np.corrcoef(quick.null_weight, whole.weight)[0, 1] > 0.995

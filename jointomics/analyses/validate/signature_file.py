@@ -182,7 +182,8 @@ def _try_out(signature: Signature) -> None:
     values = np.random.default_rng(0).normal(8, 1, (len(signature.scaling_genes), len(samples)))
     values.flags.writeable = False
     matrix = Matrix(values, signature.scaling_genes, samples)
-    patients = signature.view_of(matrix, pd.DataFrame(index=samples))
+    counts = Matrix(np.round(2**values), signature.scaling_genes, samples)
+    patients = signature.view_of(matrix, pd.DataFrame(index=samples), counts=counts)
     signature.trained_on(NEW_PATIENTS, patients.parts[0])
     _ = signature.formula
     if model.calibration is not None:

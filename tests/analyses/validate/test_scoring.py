@@ -51,6 +51,19 @@ def test_every_learner_is_saved_as_it_was_validated(learner, with_covariates, tm
     pd.testing.assert_frame_equal(found[SHARED], expected[SHARED], check_exact=True)
 
 
+@pytest.mark.parametrize("method", ["combat-seq", "limma", "quantile"])
+def test_corrections_with_a_state_of_their_own_are_saved_too(method, tmp_path):
+    rng = np.random.default_rng(0)
+    counts = {c.name: pd.DataFrame(rng.poisson(2**c.expression), c.samples, c.genes) for c in small_study()}
+    study = jo.Study(jo.Cohort(c.name, counts[c.name], c.clinical, scale="counts") for c in small_study())
+    expected = jo.validate(study, methods=method, test="C", genes=4, horizon=24, **QUICK).scores
+    file = saved(jo.fit(study, method=method, train=["A", "B"], genes=4), tmp_path)
+    found = jo.score(file, counts["C"], scale="counts", typical=True, horizon=24)
+    pd.testing.assert_frame_equal(found[SHARED], expected[SHARED], rtol=1e-10)
+    whole, alone = (jo.score(file, counts["A"][:size], scale="counts", like="A") for size in (80, 1))
+    assert alone.score[0] == pytest.approx(whole.score[0])
+
+
 def test_fit_with_train_is_the_model_of_validate_with_train():
     a, b, c = small_study()
     narrower = [jo.Cohort(x.name, x.expression.iloc[:, :last], x.clinical) for x, last in ((b, 26), (c, 22))]
