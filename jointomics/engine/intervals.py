@@ -4,11 +4,9 @@ import numpy as np
 from scipy.special import expit, logit
 
 from jointomics.arrays import Floats, Ints
-from jointomics.engine.splits import CV
 from jointomics.errors import NotEstimable
 from jointomics.parallel.seeds import Seed
 from jointomics.study.view import Part, View
-from jointomics.survival.evaluation import Z_95
 from jointomics.survival.follow_up import bootstrap_counts
 
 LEAST_USABLE_SHARE = 0.8
@@ -43,29 +41,9 @@ def standard_error(draws: Floats) -> float:
     return float(usable.std(ddof=1))
 
 
-def probability_interval(estimate: float, draws: Floats) -> tuple[float, float]:
-    """A normal interval on the logit scale, which keeps it inside (0, 1) and skews it as the estimate is skewed."""
-    se = standard_error(draws)
-    if not 0 < estimate < 1:
-        raise NotEstimable("every pair is ordered the same way, so resampling shows no spread")
-    return logit_interval(estimate, Z_95 * se)
-
-
 def logit_interval(estimate: float, half_width: float) -> tuple[float, float]:
     """Carry a probability's plain half-width to the logit scale, and the interval back from it."""
     if not 0 < estimate < 1:
         raise NotEstimable("an estimate of 0 or 1 shows no spread")
     reach = half_width / (estimate * (1 - estimate))
     return float(expit(logit(estimate) - reach)), float(expit(logit(estimate) + reach))
-
-
-def split_inflation(design: str, test_sets: int) -> float:
-    """How much the variance of a mean over splits exceeds what resampling its test patients shows.
-
-    Patients tested in one split are trained on in another, so a chance likeness between two of them counts
-    twice. Without signal that doubles the variance, to first order. The factors are those seen in
-    simulations: less with few cohorts, and more in small folds.
-    """
-    if design == CV:
-        return 2.5
-    return 1.0 if test_sets == 1 else 2 - 2 / max(test_sets, 3)

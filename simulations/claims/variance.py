@@ -1,6 +1,6 @@
 """The shares and held-out measures of ``variance``."""
 
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -65,6 +65,21 @@ def held_out_noise(design: str, number: int) -> dict:
     }
 
 
+@cache
+def _auc_of_age() -> float:
+    """At time 1, among very many patients without censoring."""
+    age, error = np.random.default_rng(0).normal(size=(2, 200_000))
+    time = np.exp(np.sqrt(CLINICAL_SHARE) * age + np.sqrt(1 - CLINICAL_SHARE) * error)
+    return jo.auc_ipcw(-age, time, np.ones(len(time)), horizon=1)
+
+
+def held_out_signal(number: int) -> dict:
+    """With one covariate, every fit ranks the patients as that covariate does."""
+    options = {"design": "cv", "folds": 5, "repeats": 1, "horizons": 1, "max_iterations": 200}
+    row = variance(lognormal_study(number, 2, 0.0, patients=300), models="clinical", **options).variance_gain
+    return {coverage("Mean AUC"): covers(row.auc_low, row.auc_high, _auc_of_age())}
+
+
 SCENARIOS = [
     *(
         Scenario(f"{features} features, share {share}", partial(shares, features, share), 200)
@@ -73,4 +88,5 @@ SCENARIOS = [
     Scenario("400 features of noise", wide_noise, 150),
     Scenario("mirror, 40% missing", mirrored, 150),
     *(Scenario(f"noise, {design}", partial(held_out_noise, design), 100) for design in DESIGNS),
+    Scenario("signal, cv", held_out_signal, 100),
 ]

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from jointomics.analyses.variance.scores import HeldOut, reference_of
-from jointomics.arrays import Bools, Ints, Table
+from jointomics.arrays import Bools, Floats, Ints, Table
 from jointomics.engine.metric import joined
 from jointomics.engine.scored import POOLED_NOTE
 from jointomics.engine.split_means import BySplit, Estimate
@@ -45,6 +45,30 @@ def treatment_groups(study: Study, treatments: Sequence[str]) -> dict[str, Bools
 
 
 @dataclass(frozen=True, eq=False)
+class _Areas:
+    """The AUC at each horizon, and how far it lies from the one with censoring weights.
+
+    The nearest-neighbour AUC is smoothed towards 0.5. That gap estimates its bias, which its interval must cover too.
+    """
+
+    by_horizon: BySplit
+    bias: Floats
+
+    @property
+    def known(self) -> Bools:
+        return np.isfinite(self.by_horizon.values)
+
+    def __sub__(self, other: "_Areas") -> "_Areas":
+        return _Areas(self.by_horizon - other.by_horizon, self.bias - other.bias)
+
+    def mean(self, horizons: Bools, widening: float) -> Estimate:
+        """Over the marked horizons."""
+        values = np.where(horizons, self.by_horizon.values, np.nan)
+        estimate = replace(self.by_horizon, values=values).mean(widening)
+        return replace(estimate, se=float(np.hypot(estimate.se, self.bias[horizons].mean())))
+
+
+@dataclass(frozen=True, eq=False)
 class AucTables:
     """All arrays cover the study's patients. ``counts`` are the resamples, which give the overall rows intervals."""
 
@@ -66,7 +90,7 @@ class AucTables:
             gains = None
             if reference is not None:
                 notes += [f"{reference.model}: {note}" for note in reference.notes]
-                if np.isfinite(overall[reference].values).any():
+                if overall[reference].known.any():
                     gains = areas - overall[reference]
             if self.pooled:
                 notes.append(POOLED_NOTE)
@@ -77,7 +101,7 @@ class AucTables:
                         row |= _estimates(areas, gains, np.arange(len(self.horizons)) == place, model, reasons)
                     by_horizon.append({**model.labels, **row, "note": joined([*notes, *reasons])})
 
-            shared = np.isfinite(areas.values if gains is None else gains.values)
+            shared = areas.known if gains is None else gains.known
             mean = dict.fromkeys(ESTIMATES, np.nan)
             if shared.any():
                 mean |= _estimates(areas, gains, shared, model, notes)
@@ -87,9 +111,9 @@ class AucTables:
             means.append({**model.labels, **about, **mean, "widening": model.widening, "note": joined(notes)})
         return {"variance_auc": stack(by_horizon), "variance_gain": stack(means)}
 
-    def _overall(self, model: HeldOut) -> BySplit:
+    def _overall(self, model: HeldOut) -> _Areas:
         """All patients' AUC at each horizon, averaged over the rounds, with the same on each resample."""
-        values = np.full(len(self.horizons), np.nan)
+        values, bias = np.full(len(self.horizons), np.nan), np.zeros(len(self.horizons))
         draws = np.full((len(self.horizons), len(self.counts)), np.nan)
         if len(model.scores):
             as_they_are = self._evaluation(model.patients)
@@ -98,7 +122,9 @@ class AucTables:
                 with suppress(NotEstimable):  # the horizon's row gives the reason
                     values[place] = as_they_are.auc(model.scores, horizon).mean()
                     draws[place] = np.mean([resampled.auc(score, horizon) for score in model.scores], axis=0)
-        return BySplit.resampled(list(values), list(draws))
+                    weighted = np.mean([as_they_are.auc_ipcw(score, horizon) for score in model.scores])
+                    bias[place] = values[place] - weighted
+        return _Areas(BySplit.resampled(list(values), list(draws)), bias)
 
     def _group_rows(self, model: HeldOut, group: str) -> Iterator[tuple[dict[str, Any], list[str]]]:
         """For each horizon, the row without intervals, and the reasons why cells are empty."""
@@ -128,19 +154,20 @@ class AucTables:
 
 
 def _estimates(
-    areas: BySplit, gains: BySplit | None, horizons: Bools, model: HeldOut, notes: list[str]
+    areas: _Areas, gains: _Areas | None, horizons: Bools, model: HeldOut, notes: list[str]
 ) -> dict[str, float]:
     """The means over the marked horizons, with intervals. The reason for a missing one is added to ``notes``."""
-
-    def mean(by_horizon: BySplit) -> Estimate:
-        return replace(by_horizon, values=np.where(horizons, by_horizon.values, np.nan)).mean(model.widening)
-
-    row = {"auc": mean(areas).value}
+    auc = areas.mean(horizons, model.widening)
+    row = {"auc": auc.value}
     try:
-        if gains is not None:
-            row["gain"] = mean(gains).value
-            row["gain_low"], row["gain_high"] = mean(gains).interval()
-        row["auc_low"], row["auc_high"] = mean(areas).share_interval()
+        row["auc_low"], row["auc_high"] = auc.share_interval()
     except NotEstimable as reason:
         notes.append(f"no interval: {reason}")
+    if gains is not None and gains.known[horizons].all():
+        gain = gains.mean(horizons, model.widening)
+        row["gain"] = gain.value
+        try:
+            row["gain_low"], row["gain_high"] = gain.interval()
+        except NotEstimable as reason:
+            notes.append(f"no interval: {reason}")
     return row
