@@ -42,7 +42,8 @@ def test_a_narrow_cohort_takes_nothing_from_the_others():
     columns = ["n", "poor", "good"]
     pd.testing.assert_frame_equal(alone.classifiers[columns], beside.classifiers[columns])
     assert (beside.classifiers.auc > 0.7).all()
-    assert set(beside.classifier_features.dropna().query("final_rank == 1").feature) == {"g000"}
+    features = beside.classifier_features
+    assert set(features.feature[features.final_rank == 1]) == {"g000"}
     assert any("'Z' teaches no classifier" in note for note in beside.notes)
 
 
