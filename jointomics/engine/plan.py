@@ -49,7 +49,7 @@ class Options(TypedDict, total=False):
     endpoint
         One of the study file's ``endpoints``.
     keep_duplicates
-        Train on a patient even when another sample of theirs is tested.
+        Keep every sample of a patient who was measured more than once, even on the two sides of a split.
     seed
         Of every random choice; 0 by default.
     jobs

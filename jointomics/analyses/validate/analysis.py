@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import reduce
-from typing import Unpack
+from typing import TYPE_CHECKING, Any
 
 from jointomics.analyses.validate import ACCOUNT
 from jointomics.analyses.validate.judging import Judging
@@ -21,6 +21,9 @@ from jointomics.engine.user_metrics import Metrics
 from jointomics.errors import whole_number
 from jointomics.learners.catalogue import Learners, Selectors
 
+if TYPE_CHECKING:
+    from distributed import Client
+
 
 def validate(
     study: StudySource,
@@ -38,7 +41,20 @@ def validate(
     nulls: int = 500,
     bootstrap: int = 500,
     permutations: int = 0,
-    **options: Unpack[Options],
+    design: str | Sequence[str] | None = None,
+    train: str | Sequence[str] | None = None,
+    test: str | Sequence[str] | None = None,
+    folds: int | None = None,
+    repeats: int | None = None,
+    pooled: bool = False,
+    shared_genes: str = "most",
+    endpoint: str | None = None,
+    keep_duplicates: bool = False,
+    seed: int = 0,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    client: "Client | None" = None,
+    progress: bool = True,
 ) -> Result:
     """Build models on training patients, and judge their scores and risks on patients they have never seen.
 
@@ -80,8 +96,15 @@ def validate(
         Resamples of the test patients. With 0 there are no intervals for the AUCs and C, and no summary.
     permutations
         How often to fit everything again on shuffled outcomes, for an exact test: 0, or at least 20.
-    **options
-        ``design``, ``train``, ``test``, ``seed``, ``jobs`` and the others of ``Options``.
+    design
+        One or more of ``leave-one-out`` (the default), ``leave-two-out``, ``pairwise`` and ``cv`` (the default for
+        a single cohort).
+    train, test
+        Fit once on the cohorts ``train``, and test each other one on its own; or hold out only the cohorts ``test``.
+    folds, repeats
+        Of the design ``cv``: 5 and 10 by default.
+    pooled, shared_genes, endpoint, keep_duplicates, seed, jobs, scheduler, client, progress
+        As in ``Options``.
 
     Returns
     -------
@@ -96,22 +119,27 @@ def validate(
     >>> result.metrics.c_index.round(2).tolist()
     [0.69, 0.65, 0.75]
     """
-    wanted = ModelOptions(
-        methods=methods if as_list(methods) and methods is not None else DEFAULT_METHODS,
-        genes=genes,
-        signature=signature,
-        candidates=candidates,
-        selector=selector,
-        learner=learner,
-        with_covariates=with_covariates,
-        stratify=stratify,
-    )
-    judging = Judging.of(horizon=horizon, metrics=metrics, bootstrap=bootstrap, permutations=permutations)
-    return run_validation(study, wanted, judging, nulls, options)
+    return run_validation(**locals())
 
 
-def run_validation(study: StudySource, wanted: ModelOptions, judging: Judging, nulls: int, options: Options) -> Result:
+def run_validation(
+    study: StudySource,
+    *,
+    horizon: float | Sequence[float] | None,
+    metrics: Metrics | None,
+    nulls: int,
+    bootstrap: int,
+    permutations: int,
+    **arguments: Any,
+) -> Result:
+    """The further ``arguments`` are those of ``Options`` and of ``ModelOptions``."""
+    options = {name: arguments.pop(name) for name in Options.__annotations__}
+    if not as_list(arguments["methods"]):
+        arguments["methods"] = DEFAULT_METHODS
+    wanted = ModelOptions(**arguments)
     nulls = whole_number("nulls", nulls, 0, 100_000)
+    judging = Judging.of(horizon=horizon, metrics=metrics, bootstrap=bootstrap, permutations=permutations)
+
     plan = Plan(study, **options)
     grid, saved = wanted.on(plan)
     study_genes = reduce(lambda known, more: known.union(more), [cohort.genes for cohort in plan.study])

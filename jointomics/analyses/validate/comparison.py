@@ -2,20 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Unpack
+from typing import TYPE_CHECKING
 
 from jointomics.analyses.validate import ACCOUNT
 from jointomics.analyses.validate.analysis import run_validation
-from jointomics.analyses.validate.judging import Judging
-from jointomics.analyses.validate.model_options import Candidates, ModelOptions, Signatures, usual_learners
+from jointomics.analyses.validate.model_options import Candidates, Signatures
 from jointomics.corrections.catalogue import Methods
 from jointomics.described import as_list
 from jointomics.engine.grid import BEST
-from jointomics.engine.plan import Options, StudySource
+from jointomics.engine.plan import StudySource
 from jointomics.engine.result import Result
 from jointomics.engine.signature_method import NO_SELECTOR
 from jointomics.engine.user_metrics import Metrics
 from jointomics.learners.catalogue import SELECTORS, Learners, Selectors
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 
 def compare(
@@ -34,7 +36,20 @@ def compare(
     nulls: int = 500,
     bootstrap: int = 500,
     permutations: int = 0,
-    **options: Unpack[Options],
+    design: str | Sequence[str] | None = None,
+    train: str | Sequence[str] | None = None,
+    test: str | Sequence[str] | None = None,
+    folds: int | None = None,
+    repeats: int | None = None,
+    pooled: bool = False,
+    shared_genes: str = "most",
+    endpoint: str | None = None,
+    keep_duplicates: bool = False,
+    seed: int = 0,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    client: "Client | None" = None,
+    progress: bool = True,
 ) -> Result:
     """Run ``validate`` over a grid of selectors and learners, and on ``best``, which chooses among them.
 
@@ -54,8 +69,12 @@ def compare(
         By default ``none`` and every built-in one.
     learner
         By default every built-in one but ``multikernel``. ``best`` is always added.
-    candidates, with_covariates, stratify, horizon, metrics, nulls, bootstrap, permutations, **options
+    candidates, with_covariates, stratify, horizon, metrics, nulls, bootstrap, permutations
         As in ``validate``.
+    design, train, test, folds, repeats, pooled, shared_genes, endpoint, keep_duplicates
+        Likewise.
+    seed, jobs, scheduler, client, progress
+        Likewise.
 
     Returns
     -------
@@ -69,24 +88,10 @@ def compare(
     >>> result.metrics.learner.unique().tolist()
     ['signature', 'ridge', 'best']
     """
-    learners: Learners = [*(as_list(learner) or usual_learners()), BEST]
-    if isinstance(learner, Mapping):
-        learners = {BEST: BEST, **learner}
-    result = run_validation(
-        study,
-        ModelOptions(
-            methods=methods if methods is not None and as_list(methods) else "zscore1",
-            genes=genes,
-            signature=signature,
-            candidates=candidates,
-            selector=selector if selector is not None and as_list(selector) else [NO_SELECTOR, *SELECTORS],
-            learner=learners,
-            with_covariates=with_covariates,
-            stratify=stratify,
-            signatures_beside=True,
-        ),
-        Judging.of(horizon=horizon, metrics=metrics, bootstrap=bootstrap, permutations=permutations),
-        nulls,
-        options,
-    )
+    if not as_list(methods):
+        methods = "zscore1"
+    if not as_list(selector):
+        selector = [NO_SELECTOR, *SELECTORS]
+    learner = {BEST: BEST, **learner} if isinstance(learner, Mapping) else [*as_list(learner), BEST]
+    result = run_validation(**locals(), signatures_beside=True)
     return replace(result, account=replace(ACCOUNT, command="compare"))
