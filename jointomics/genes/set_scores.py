@@ -16,20 +16,18 @@ def set_scores(values: Floats, sets: Sequence[Ints], fewest: int = FEWEST_GENES)
     ``values`` is genes x samples. Each set lists its rows there, and -1 for a gene that is absent. A gene that does
     not vary counts as absent too.
     """
+    samples = values.shape[1]
+    shifted = values - values[:, :1]  # exactly 0 for a gene that does not vary, and too small to lose digits below
+    squares = np.einsum("gs,gs->g", shifted, shifted) - np.einsum("gs->g", shifted) ** 2 / samples
     rows = np.concatenate(sets)
     set_of_row = np.repeat(np.arange(len(sets)), [len(members) for members in sets])
-    varies = np.append(np.ptp(values, axis=1) > 0, False)
-    rows, set_of_row = rows[varies[rows]], set_of_row[varies[rows]]
+    usable = (rows >= 0) & (squares[rows] > 0)
+    rows, set_of_row = rows[usable], set_of_row[usable]
     found = np.bincount(set_of_row, minlength=len(sets))
-    used = np.bincount(rows, minlength=len(values)) > 0
-    columns = (np.cumsum(used) - 1)[rows]
-    standardised = values[used]
-    if used.any():
-        standardised -= standardised.mean(axis=1, keepdims=True)
-        standardised /= np.sqrt(np.einsum("gs,gs->g", standardised, standardised) / (values.shape[1] - 1))[:, None]
-    starts = np.append(0, np.cumsum(found))
-    averaging = sparse.csr_array((1 / found[set_of_row], columns, starts), (len(sets), len(standardised)))
+    weights = np.sqrt((samples - 1) / squares[rows]) / found[set_of_row]
+    averaging = sparse.csr_array((weights, rows, np.append(0, np.cumsum(found))), (len(sets), len(values)))
     averaging.sort_indices()  # so that the order of a set's genes does not change the rounding
-    scores = np.asarray(averaging @ standardised)
+    scores = np.asarray(averaging @ shifted)
+    scores -= scores.mean(axis=1, keepdims=True)
     scores[found < fewest] = np.nan
     return scores, found
