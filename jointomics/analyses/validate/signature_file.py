@@ -29,7 +29,7 @@ KIND = "jointomics signature"
 FORMAT = 2
 MOST_MEGABYTES = 200
 FORMAT_1_METHODS = ("zscore1", "zscore2", "combat", "meta", "rank", "centre")
-SIGNS_OF_DAMAGE = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError)
+SIGNS_OF_DAMAGE = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, AssertionError, RecursionError)
 
 
 def write_signature(signature: Signature, file: PathLike, inputs: Iterable[PathLike] = ()) -> None:

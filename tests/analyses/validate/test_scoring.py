@@ -1,4 +1,6 @@
 import json
+from functools import reduce
+from operator import getitem
 
 import numpy as np
 import pandas as pd
@@ -293,6 +295,15 @@ def try_damaged(name, seed, folder):
 @pytest.mark.parametrize("name", ["format_1_combat", "format_2_lasso", "format_2_trees"])
 def test_a_damaged_file_is_refused_or_still_gives_risks(name, tmp_path):
     assert sum(try_damaged(name, seed, tmp_path) for seed in range(25)) < 15
+
+
+@pytest.mark.parametrize("path", [("fitted", "target"), ("levels", "values", "A"), ("calibration", "hazards")])
+def test_a_file_with_a_part_taken_out_is_refused(path, tmp_path):
+    record = json.loads((STORED / "format_2_lasso.json").read_text())
+    reduce(getitem, path[:-1], record["model"])[path[-1]] = None
+    (tmp_path / "s.json").write_text(json.dumps(record))
+    with pytest.raises(jo.InputError, match="not a whole signature"):
+        jo.read_signature(tmp_path / "s.json")
 
 
 def test_fit_and_score_one_patient_from_the_command_line(example, tmp_path):
