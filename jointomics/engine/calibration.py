@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from jointomics.arrays import Floats
-from jointomics.engine.hazards import SEPARATED_RATIO, Hazards, fit_finite_cox
+from jointomics.engine.hazards import SEPARATED_RATIO, fit_finite_cox
 from jointomics.errors import NotEstimable
 from jointomics.records import storable
 from jointomics.study.view import View
@@ -43,8 +43,3 @@ def fit_slopes(train: View, terms: Floats) -> Slopes:
         return Slopes(fit.coef, fit.se)
     rest = fit_finite_cox(terms[:, 1:], train.outcome, train.strata)
     return Slopes(np.append(0.0, rest.coef), np.append(np.nan, rest.se))
-
-
-def calibrate(train: View, terms: Floats) -> Hazards:
-    """The hazards of ``terms``, as ``fit_slopes`` takes them."""
-    return Hazards.learn(train, terms, fit_slopes(train, terms).coef)

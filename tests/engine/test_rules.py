@@ -60,7 +60,7 @@ def unequal_cohorts():
 @pytest.fixture(scope="module")
 def under_no_signal():
     study, rng = unequal_cohorts(), np.random.default_rng(0)
-    methods = [SignatureMethod(JOINT_METHODS[name], [5]) for name in METHODS]
+    methods = [SignatureMethod(JOINT_METHODS[name], [5], calibrate=False) for name in METHODS]
     tables = []
     for seed in range(60):
         plan = Plan(shuffled_outcomes(study, rng), design=DESIGNS, folds=3, repeats=1, seed=seed, jobs=1)
