@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import stat
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -15,6 +16,7 @@ from jointomics.io.run_records import records_in
 
 PathLike = str | os.PathLike[str]
 
+ANY_WRITER = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 SCRATCH_PREFIX = ".jointomics-"
 LOCK, NEW, OLD, PLACING = "lock", "new", "old", "placing"
 """Inside a scratch folder: the writer's lock, its files, those they replace, and a mark that all those are out."""
@@ -48,6 +50,14 @@ def check_file(file: PathLike, inputs: Iterable[PathLike] = ()) -> Path:
     return path
 
 
+def check_page(file: PathLike, inputs: Iterable[PathLike] = ()) -> Path:
+    """Likewise for a report."""
+    path = check_file(file, inputs)
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"The report is a web page, so its name must end with .html, unlike {path.name!r}.")
+    return path
+
+
 def require_replaceable(path: Path, inputs: Iterable[PathLike] = ()) -> None:
     with _explained(path):
         if not path.exists():
@@ -56,6 +66,8 @@ def require_replaceable(path: Path, inputs: Iterable[PathLike] = ()) -> None:
             raise InputError(f"Cannot write the file {str(path)!r}: that is a folder or a device. Name a file.")
         if any(os.path.exists(source) and path.samefile(source) for source in map(user_path, inputs)):
             raise InputError(f"{str(path)!r} is one of the inputs, and would be overwritten. Write somewhere else.")
+        if not path.stat().st_mode & ANY_WRITER:  # a rename would replace it all the same
+            raise InputError(f"{str(path)!r} is read-only, and would be overwritten. Write somewhere else.")
 
 
 @contextmanager
@@ -90,6 +102,8 @@ def _swap(target: Path, scratch: Path, outdated: Iterable[str]) -> None:
         require_replaceable(target / name)
         with open(new / name, "rb+") as stream:
             os.fsync(stream.fileno())  # a full disk may only show here
+        if (target / name).exists():
+            shutil.copymode(target / name, new / name)  # a private table of patients stays private
     replaced = [name for name in {*written, *outdated} if (target / name).is_file()]
     try:
         if len({*written, *replaced}) > 1:  # one rename alone is atomic

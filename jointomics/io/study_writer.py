@@ -1,5 +1,6 @@
 """A study as a folder of plain files that ``read_study`` reads back exactly."""
 
+import hashlib
 import re
 from collections.abc import Container
 from pathlib import Path
@@ -11,7 +12,7 @@ import tomli_w
 
 from jointomics.errors import InputError, some
 from jointomics.io.atomic import PathLike, check_file, replacing_files
-from jointomics.io.files import user_path
+from jointomics.io.files import checksum, user_path
 from jointomics.io.in_memory import Study
 from jointomics.io.matrix_writer import writer_for
 from jointomics.io.result_tables import write_table
@@ -22,13 +23,14 @@ STUDY_FILE, TRUTH_FILE = "study.toml", "truth.tsv"
 COMPETING = 2
 """The status of a competing event in a written table."""
 HEADING = "# Written by jointomics. Writing another study to this folder replaces these files:\n# "
+LISTED_FILE = re.compile(r"(?<!\S)([\w-]+\.(?:tsv|csv|toml))(?: ([0-9a-f]{64}))?(?!\S)")
 
 
 def write_study(study: Study, folder: PathLike) -> Path:
     """Write ``study.toml``, each cohort's matrices and clinical table, and a simulated study's ``truth.tsv``.
 
     Either all files are written or none. A study that this function wrote there earlier is replaced; any other
-    file in the way is an error.
+    file in the way, or one that was edited since, is an error.
 
     Parameters
     ----------
@@ -53,14 +55,16 @@ def write_study(study: Study, folder: PathLike) -> Path:
         shared["gene_ids"] = study.gene_matching.gene_ids
         written = [STUDY_FILE, *sorted(path.name for path in scratch.iterdir())]
         settings = tomli_w.dumps(_set({**shared, "cohorts": cohorts}))
-        (scratch / STUDY_FILE).write_text(f"{HEADING}{' '.join(written)}\n\n{settings}", "utf-8")
+        checksums = [_checksum_of_text(settings), *(checksum(scratch / name) for name in written[1:])]
+        listed = "\n# ".join(f"{name} {digest}" for name, digest in zip(written, checksums, strict=True))
+        (scratch / STUDY_FILE).write_text(f"{HEADING}{listed}\n\n{settings}", "utf-8")
         for name in (*written, *earlier):
             check_file(target / name, study.inputs)
         foreign = [name for name in written if name not in earlier and (target / name).exists()]
         if foreign:
             raise InputError(
                 f"Writing the study to {str(target)!r} would overwrite {some(foreign)}, which jointomics did not "
-                "write. Choose another folder."
+                "write or which changed since. Choose another folder."
             )
     return target / STUDY_FILE
 
@@ -143,10 +147,22 @@ def _set(keys: dict[str, Any]) -> dict[str, Any]:
 
 
 def _earlier_files(folder: Path) -> list[str]:
-    """Those that the heading of the folder's study file lists."""
+    """Those that the heading of the folder's study file lists. One that the user has edited since is theirs."""
     try:
         text = (folder / STUDY_FILE).read_text("utf-8")
     except (OSError, ValueError):
         return []
-    listed = text.removeprefix(HEADING).partition("\n")[0].split() if text.startswith(HEADING) else []
-    return [name for name in listed if re.fullmatch(r"[\w-]+\.(tsv|csv|toml)", name)]
+    if not text.startswith(HEADING):
+        return []
+    listed, _, settings = text.removeprefix(HEADING).partition("\n\n")
+    names = []
+    for name, digest in LISTED_FILE.findall(listed):
+        if (folder / name).is_file():
+            found = _checksum_of_text(settings) if name == STUDY_FILE else checksum(folder / name)
+            if digest in ("", found):  # 0.1.0 listed no checksums
+                names.append(name)
+    return names
+
+
+def _checksum_of_text(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()

@@ -178,3 +178,16 @@ def test_a_living_writer_is_left_alone(tmp_path):
         scratch.write_text("slow")
         save_table(pd.DataFrame({"a": [1]}), tmp_path / "quick.tsv")
     assert contents(tmp_path).keys() == {"slow", "quick.tsv"}
+
+
+def test_a_private_file_stays_private_and_a_read_only_one_stays(tmp_path):
+    path = tmp_path / "genes.tsv"
+    path.write_text("old")
+    path.chmod(0o600)
+    mode = path.stat().st_mode
+    save_table(pd.DataFrame({"a": [1]}), path)
+    assert path.stat().st_mode == mode
+    path.chmod(0o444)
+    with pytest.raises(jo.InputError, match="read-only"):
+        save_table(pd.DataFrame({"a": [2]}), path)
+    assert path.read_text() == "a\n1\n"

@@ -99,3 +99,29 @@ def test_the_source_of_the_expression_is_never_overwritten(tmp_path):
     with pytest.raises(jo.InputError, match="one of the inputs"):
         jo.write_study(jo.simulate(expression=tmp_path), tmp_path)
     assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize("name", ["study.toml", "cohort1_clinical.csv", "truth.tsv"])
+def test_a_file_that_was_edited_since_is_the_user_s(tmp_path, name):
+    jo.write_study(jo.simulate(genes=6), tmp_path)
+    (tmp_path / name).write_text((tmp_path / name).read_text() + "# mine\n")
+    before = contents(tmp_path)
+    with pytest.raises(jo.InputError, match=f"{name}.* changed since"):
+        jo.write_study(jo.simulate(genes=6, seed=1), tmp_path)
+    assert contents(tmp_path) == before
+
+
+def test_an_edited_file_that_is_not_in_the_way_stays(tmp_path):
+    jo.write_study(jo.simulate(genes=6), tmp_path)
+    (tmp_path / "cohort4_clinical.csv").write_text("mine")
+    jo.write_study(jo.simulate(genes=6, cohorts=2), tmp_path)
+    assert [path.name for path in tmp_path.glob("cohort[34]*")] == ["cohort4_clinical.csv"]
+
+
+def test_a_study_of_0_1_0_is_replaced_although_it_has_no_checksums(tmp_path):
+    heading = "# Written by jointomics. Writing another study to this folder replaces these files:"
+    (tmp_path / "study.toml").write_text(f"{heading}\n# study.toml old_expression.tsv truth.tsv\n\n[cohorts.old]\n")
+    for name in ("old_expression.tsv", "truth.tsv"):
+        (tmp_path / name).write_text("old")
+    jo.write_study(jo.simulate(genes=6), tmp_path)
+    assert b"old" not in contents(tmp_path).values()

@@ -18,7 +18,7 @@ from jointomics.engine.plan import StudySource, as_study, known_names
 from jointomics.engine.result import Result
 from jointomics.errors import DataWarning, InputError, NotEstimable, count, some, whole_number
 from jointomics.genes.set_scores import FEWEST_GENES
-from jointomics.io.atomic import PathLike, check_file
+from jointomics.io.atomic import PathLike, check_page
 from jointomics.io.files import checksum, user_path
 from jointomics.meta_analysis.cohort_effects import effects_per_sd
 from jointomics.meta_analysis.gene_table import gene_table
@@ -90,7 +90,7 @@ def meta(
         if isinstance(gene_sets, str | os.PathLike):
             inputs[str(user_path(gene_sets))] = checksum(user_path(gene_sets))
         if report is not None:
-            check_file(report, inputs)
+            check_page(report, inputs)
         sets = None if gene_sets is None else StudySets(gene_sets, study)
         rows = _all_genes(study) if sets is None else sets.names
         study, duplicates = each_person_once(study, keep_duplicates=keep_duplicates, all_training=True)

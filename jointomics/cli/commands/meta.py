@@ -37,14 +37,15 @@ def meta(
     """Combine each gene's or gene set's hazard ratios across cohorts."""
     from jointomics.analyses.meta.text import small_p
     from jointomics.engine.plan import as_study
+    from jointomics.io.atomic import check_page
     from jointomics.io.result_tables import check_table_file, save_table
     from jointomics.parallel.threads import thread_budget, workers
     from jointomics.report.formatting import plain_table
 
     terminal.silence(quiet)
     check_table_file(out, [study] if gene_sets is None else [study, gene_sets])
-    if report is not None and report.resolve() == out.resolve():
-        raise jo.InputError("--out and --report name the same file. Give each its own.")
+    if report is not None:
+        check_page(report)
     with thread_budget(workers(jobs)):
         loaded = as_study(study, endpoint)
     check_table_file(out, loaded.inputs)

@@ -48,3 +48,10 @@ def test_one_cohort_claims_nothing_about_others(tmp_path):
     table = jo.meta(small_study("A", genes=2), report=tmp_path / "meta.html")
     assert table.filter(regex="^(hr_random|loo_)").isna().all(axis=None)
     assert "One cohort cannot tell" in (tmp_path / "meta.html").read_text()
+
+
+def test_the_report_takes_no_name_of_another_format(tmp_path):
+    (tmp_path / "notes.docx").write_text("mine")
+    with pytest.raises(jo.InputError, match=r"must end with \.html"):
+        jo.meta(jo.simulate(genes=10), report=tmp_path / "notes.docx")
+    assert (tmp_path / "notes.docx").read_text() == "mine"
