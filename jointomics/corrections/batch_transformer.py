@@ -16,6 +16,7 @@ from sklearn.utils.validation import check_array, check_is_fitted
 from jointomics.corrections.batches import Batches
 from jointomics.errors import InputError, NotEstimable, some
 from jointomics.parallel.threads import thread_budget, workers
+from jointomics.preprocess.labels import value_name
 from jointomics.study.align import is_anndata
 
 
@@ -83,7 +84,7 @@ class BatchTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         """
         check_is_fitted(self)
         with self._working():
-            batches = self._read(X, batch, covariates)
+            batches = self._with_fitted_labels(self._read(X, batch, covariates))
             given, fitted = batches.genes, self.genes_
             if not (_has_names(X) and self._fitted_on_names) or given.equals(fitted):
                 if len(given) != len(fitted):
@@ -99,6 +100,17 @@ class BatchTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             corrected = self._correct(replace(batches, values=batches.values[given.get_indexer(fitted)], genes=fitted))
             # set_output names the columns by their position in the fit.
             return corrected if self._names_by_position() else corrected[given]
+
+    def _with_fitted_labels(self, batches: Batches) -> Batches:
+        """A file may give the fitted batch 1 as "1", which would otherwise be estimated anew as an unseen batch."""
+        fitted = {value_name(label): label for label in self.batches_}
+        columns = {}
+        for label, positions in batches.columns.items():
+            known = label if label in self.batches_ else fitted.get(value_name(label), label)
+            if known in columns:
+                raise InputError(f"The batch {known!r} is given both as a number and as text. Use one of the two.")
+            columns[known] = positions
+        return replace(batches, columns=columns)
 
     def _names_by_position(self) -> bool:
         configured = getattr(self, "_sklearn_output_config", {})

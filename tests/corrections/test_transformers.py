@@ -90,3 +90,12 @@ def test_combat_with_a_reference_is_of_the_fast_kind_and_gives_the_same():
     assert len(fast) == 160
     np.testing.assert_allclose(fast, slow, rtol=1e-6)
     assert "not among the training cohorts" in result.metrics.query("method == 'fast' and test == 'A'").note.item()
+
+
+@pytest.mark.parametrize("estimator", [jo.ComBat, jo.ComBatSeq])
+def test_a_fitted_batch_is_known_as_a_number_and_as_text(estimator):
+    counts, batch = np.random.default_rng(0).poisson(50, (18, 30)), np.repeat([1, 2, 3], 6)
+    model = estimator().fit(counts, batch=batch)
+    pd.testing.assert_frame_equal(
+        model.transform(counts[:3], batch=["1"] * 3), model.transform(counts, batch=batch)[:3]
+    )
