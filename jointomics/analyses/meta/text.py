@@ -39,9 +39,9 @@ def finding(result: Result) -> list[str]:
         "shown to be prognostic on average (column hr_random_fdr)."
     )
     if len(found):
-        fragile = int((~((found["loo_p"] < 0.05) & (found["loo_z"] * found["z"] > 0))).sum())
+        robust = int(((found["loo_p"] < 0.05) & (found["loo_z"] * found["z"] > 0)).sum())
         sentences.append(
-            f"Of the {len(found):,} found in these cohorts, {_share(fragile, '')} no longer at p < 0.05 once the "
+            f"Of the {len(found):,} found in these cohorts, {_share(robust, '')} still at p < 0.05 once the "
             "cohort with most support is left out."
         )
     return sentences + _contrary_cohorts(cohorts)
