@@ -11,7 +11,7 @@ from scipy.special import fdtrc
 
 from jointomics.arrays import Floats, Ints
 from jointomics.corrections.base import Correction
-from jointomics.corrections.groupings import Grouping, batch_grouping, clinical_groupings, confounding_tables
+from jointomics.corrections.groupings import BATCH, Grouping, batch_grouping, clinical_groupings, confounding_tables
 from jointomics.corrections.none import NONE
 from jointomics.corrections.scaled import BLOCK_VALUES, Scaled
 from jointomics.corrections.whole_study import batches_for
@@ -35,6 +35,8 @@ class LogValues:
     block: Callable[[Any], Floats]
     """A fresh genes x samples array, for a slice or the positions of genes."""
     genes: int
+    notes: Sequence[str] = ()
+    """On the genes that the correction left unchanged."""
 
     @staticmethod
     def of_scaled(scaled: Scaled) -> "LogValues":
@@ -42,12 +44,12 @@ class LogValues:
         return LogValues(filled.block, scaled.genes)
 
     @staticmethod
-    def of_merged(merged: pd.DataFrame, correction: Correction) -> "LogValues":
+    def of_merged(merged: pd.DataFrame, correction: Correction, notes: Sequence[str] = ()) -> "LogValues":
         values = merged.to_numpy().T
         if not correction.needs_counts:
-            return LogValues(lambda genes: values[genes].copy(), len(values))
+            return LogValues(lambda genes: values[genes].copy(), len(values), notes)
         per_million = 1e6 / sum(np.fmax(row, 0) for row in values)
-        return LogValues(lambda genes: np.log2(values[genes] * per_million + 1), len(values))
+        return LogValues(lambda genes: np.log2(values[genes] * per_million + 1), len(values), notes)
 
     def centred(self, genes: Any) -> Floats:
         """An empty cell counts as its gene's mean."""
@@ -162,6 +164,8 @@ class Evidence:
                 note = "too few samples to judge the mixing" if np.isnan(mixed) else ""
                 if np.isnan(share):
                     note = "no gene varies among the samples that have a value"
+                if grouping.name == BATCH and values.notes and not np.isnan(share):
+                    note = " ".join([*values.notes, note]).strip()
                 measures = {"share": share, "chance": grouping.chance, "genes": genes, "genes_within": genes_within}
                 rows.append(
                     {"method": correction.name, "column": grouping.name, **measures, "mixing": mixed, "note": note}
@@ -182,5 +186,6 @@ class Evidence:
         if correction is NONE:
             return LogValues.of_scaled(Scaled.uncorrected(self._view.parts))
         batches = batches_for(correction, self._study, self._view, self._protect)
-        with warnings.catch_warnings(action="ignore", category=DataWarning):  # merge names the genes left unchanged
-            return LogValues.of_merged(correction.correct_together(batches), correction)
+        with warnings.catch_warnings(record=True, action="always", category=DataWarning) as caught:
+            merged = correction.correct_together(batches)
+        return LogValues.of_merged(merged, correction, [str(warning.message) for warning in caught])

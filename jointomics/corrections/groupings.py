@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from jointomics.arrays import Bools, Floats
+from jointomics.arrays import Bools, Floats, holds_text
 from jointomics.corrections.whole_study import clinical_table
 from jointomics.study.study import Study
 
@@ -75,17 +75,41 @@ def batch_grouping(study: Study) -> Grouping:
 
 
 def clinical_groupings(study: Study, protected: Sequence[str] = ()) -> list[Grouping]:
-    """Of every column but outcomes, constants, ids, and the one that names the batch."""
+    """Of every column but outcomes, constants, ids, those coded unalike, and the one that names the batch."""
     table = clinical_table(study)
     outcomes = {name for cohort in study for name in cohort.outcome_columns}
+    unjudged = outcomes | (set(coded_unalike(study)) - set(protected))
     groupings = []
     for name, column in table.items():
-        if name in outcomes or column.nunique() < 2 or _names_the_batch(column):
+        if name in unjudged or column.nunique() < 2 or _names_the_batch(column):
             continue
         grouping = _grouping(str(name), column.infer_objects(), name in protected)
         if grouping is not None:
             groupings.append(grouping)
     return groupings
+
+
+def coded_unalike(study: Study) -> dict[str, str]:
+    """A note for each column with numbers in one cohort and only words in another, as grades 3 and G3 are.
+
+    Its codes would follow the batch, whatever its patients are like.
+    """
+    with_numbers, with_words = {}, {}
+    for cohort in study:
+        for name, column in cohort.clinical.items():
+            cells = column.dropna()
+            if cells.empty or name in cohort.outcome_columns:
+                continue
+            if pd.api.types.is_numeric_dtype(cells):
+                with_numbers[str(name)] = cohort.name
+            elif holds_text(cells) and pd.to_numeric(cells.astype(object), errors="coerce").isna().all():
+                with_words[str(name)] = cohort.name
+    return {
+        name: f"{name!r} has numbers in {with_numbers[name]!r} and words in {with_words[name]!r}, so it is not "
+        "compared with the batch. The study file's key recode can match them."
+        for name in with_numbers
+        if name in with_words
+    }
 
 
 def _names_the_batch(column: pd.Series) -> bool:
@@ -131,11 +155,12 @@ def confounding_tables(batch: Grouping, columns: Sequence[Grouping]) -> dict[str
     shares, counts = [], []
     for column in columns:
         share = _explained_by_batch(batch, column)
-        shares.append((column.name, share, share >= CONFOUNDED))
+        shares.append((column.name, share, share >= CONFOUNDED, np.count_nonzero(~column.known)))
         for number, group in enumerate(column.groups.categories):
             sizes = np.bincount(batch.groups.codes[column.groups.codes == number], minlength=batch.model.shape[1])
             counts += [(column.name, group, *pair) for pair in zip(batch.groups.categories, sizes, strict=True)]
-    confounding = pd.DataFrame(shares, columns=["column", "share", "confounded"]).astype({"confounded": bool})
+    confounding = pd.DataFrame(shares, columns=["column", "share", "confounded", "missing"])
+    confounding = confounding.astype({"confounded": bool})
     return {
         "confounding": confounding.sort_values("share", ascending=False, kind="stable", ignore_index=True),
         "batch_table": pd.DataFrame(counts, columns=["column", "group", "cohort", "n"]),

@@ -10,6 +10,7 @@ from jointomics.corrections.base import Correction
 from jointomics.corrections.batches import Batches
 from jointomics.corrections.combat_seq import counts_of
 from jointomics.errors import InputError, count, some
+from jointomics.preprocess.labels import value_key
 from jointomics.study.gene_rows import MOST
 from jointomics.study.study import Study
 from jointomics.study.view import View
@@ -48,7 +49,8 @@ def clinical_table(study: Study) -> pd.DataFrame:
     tables = {cohort.name: cohort.clinical.dropna(axis=1, how="all") for cohort in study}
     table = pd.concat(tables, names=["cohort", "sample"]).rename(columns=str)
     for level in table.index.names:
-        if level in table.columns and list(map(str, table[level])) == list(table.index.get_level_values(level)):
+        labels = table.index.get_level_values(level)
+        if level in table.columns and list(map(value_key, table[level])) == list(map(value_key, labels)):
             del table[level]  # it only repeats the index
     return table.rename(columns={name: f"clinical_{name}" for name in table.index.names})
 

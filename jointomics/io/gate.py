@@ -104,6 +104,8 @@ def pass_gate(keys: CohortKeys, purpose: Purpose, columns: dict[str, Any] | None
         missing_codes=keys.missing_values,
         conflicts=clinical.conflicts,
     )
+    if purpose.endpoint is None and not purpose.new_patients and not problems:
+        reading = _set_follow_up_aside(patients, reading)
     entry.charts = [_chart(name, samples, patients, reading) for name, samples in groups.items()]
     position = pd.Series(range(len(raw.columns)), raw.columns)
     genes = RowGenes(raw.rows, [], None)
@@ -155,6 +157,25 @@ def _endpoint_to_read(keys: CohortKeys, purpose: Purpose, clinical: Clinical, pr
             raise InputError(f"{matrix} has no clinical data. Name a table with time and event as clinical.")
         return endpoint
     return None
+
+
+def _set_follow_up_aside(patients: Patients, reading: Reading) -> Reading:
+    """No outcome was asked for, so one that is missing or doubtful costs no sample and stops nothing."""
+    endpoint = patients.keys.outcome or Endpoint()
+    if set(map(folded, patients.table.columns)).isdisjoint(map(folded, endpoint.columns)):
+        return reading
+    followed = patients.with_follow_up(endpoint)
+    outcome = followed.outcome_of(followed.table.index)
+    if outcome is not None:
+        return replace(reading, follow_up=(followed.table.index, outcome), time_columns=endpoint.time)
+    # Such a column may be no follow-up at all, but the hour of a time course.
+    renamed = {name: f"clinical_{name}" for name in ("time", "event") if name in patients.table}
+    patients.table = patients.table.rename(columns=renamed)
+    reasons = followed.problems.messages or ["no sample has both a time and an event."]
+    problem = f"{patients.keys.name}: No follow-up was read: {reasons[0]}"
+    if renamed:
+        problem += f" The file's own cells are in {some(renamed.values())}."
+    return replace(reading, follow_up_problem=problem)
 
 
 def _refuse_leaks(raw: RawMatrix, columns: Any, patients: Patients) -> None:

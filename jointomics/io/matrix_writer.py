@@ -1,9 +1,11 @@
 """A matrix as text, Parquet or AnnData, with every digit."""
 
 import csv
+import filecmp
 import gzip
 import importlib.util
 import io
+import warnings
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -15,7 +17,7 @@ import orjson
 import pandas as pd
 
 from jointomics.arrays import Floats
-from jointomics.errors import InputError
+from jointomics.errors import InputError, some
 from jointomics.io.atomic import PathLike, check_file, replacing_file
 from jointomics.io.result_tables import as_text, write_table
 from jointomics.study.align import as_frame, by_id, numbers
@@ -25,6 +27,7 @@ ROW_GROUP_VALUES = 1 << 24
 TILE = 256
 INFINITIES = {np.inf: b"Inf", -np.inf: b"-Inf"}
 SAMPLE_TABLE = ".samples.tsv"
+WITH_SAMPLE_TABLE = (".tsv", ".txt", ".csv", ".tsv.gz", ".txt.gz", ".csv.gz", ".parquet")
 
 Writer = Callable[[pd.DataFrame, Path], None]
 
@@ -60,6 +63,7 @@ def write_matrix(
         write(expression, scratch)
         if clinical is not None:
             write_table(_beside_the_matrix(expression.index, clinical), scratch.parent / beside.name)
+            _require_no_other_owner(beside, scratch.parent / beside.name, path)
 
 
 def clinical_file(file: PathLike) -> Path | None:
@@ -89,8 +93,23 @@ def _is_ours(table: Path) -> bool:
     """The user did not name this file, so it is replaced only if it begins as ours do and has a matrix beside it."""
     with open(table, "rb") as stream:
         header = stream.readline(1000).split()
-    has_matrix = any(clinical_file(other) == table for other in table.parent.iterdir() if other.name.strip("."))
-    return has_matrix and header[:2] == [b"sample", b"cohort"]
+    return bool(_matrices_of(table)) and header[:2] == [b"sample", b"cohort"]
+
+
+def _matrices_of(table: Path) -> list[Path]:
+    """The files beside it whose clinical columns it would hold."""
+    matrices = [file for file in table.parent.iterdir() if file.name.lower().endswith(WITH_SAMPLE_TABLE)]
+    return sorted(file for file in matrices if clinical_file(file) == table)
+
+
+def _require_no_other_owner(table: Path, new_table: Path, matrix: Path) -> None:
+    """x.tsv and x.parquet share x.samples.tsv, so writing one must not put the other out of step with it."""
+    others = [file.name for file in _matrices_of(table) if file.name != matrix.name]
+    if others and table.exists() and not filecmp.cmp(table, new_table, shallow=False):
+        raise InputError(
+            f"{str(table)!r} holds other clinical columns, which belong to {some(others)}, and would be overwritten. "
+            "Give the matrix another name."
+        )
 
 
 def writer_for(file: PathLike) -> Writer:
@@ -185,7 +204,11 @@ def _write_h5ad(expression: pd.DataFrame, path: Path, clinical: pd.DataFrame | N
     import anndata
     import h5py
 
-    with pd.option_context("future.infer_string", False):  # anndata cannot write the text type of pandas 3
+    # anndata cannot write the text type of pandas 3, and pandas deprecates the option that turns it off.
+    with (
+        warnings.catch_warnings(action="ignore", category=DeprecationWarning),
+        pd.option_context("future.infer_string", False),
+    ):
         samples = _sample_table(expression.index, clinical)
         samples = pd.DataFrame(
             {str(name).replace("/", "_"): _for_anndata(column) for name, column in samples.items()}, samples.index
@@ -221,7 +244,16 @@ def _beside_the_matrix(index: pd.Index, clinical: pd.DataFrame) -> pd.DataFrame:
     """It begins with ``sample``, as the matrix names it, and ``cohort``, which is empty for a plain matrix."""
     table = _sample_table(index, clinical).drop(columns="sample", errors="ignore")
     table.insert(0, "cohort", table.pop("cohort") if "cohort" in table.columns else "")
-    return table.reset_index(names="sample")
+    return table.apply(_as_written).reset_index(names="sample")
+
+
+def _as_written(column: pd.Series) -> pd.Series:
+    """A gap makes floats of a cohort's whole numbers. Grade 3 must not be 3.0 there and 3 in the next cohort."""
+    return column.astype(object).map(_cell_text, na_action="ignore")
+
+
+def _cell_text(cell: Any) -> str:
+    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
 
 
 def _numbers(expression: pd.DataFrame) -> Any:

@@ -1,5 +1,6 @@
 """Which samples of a matrix become patients, with which outcome, and in which cohort."""
 
+import copy
 import re
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -139,6 +140,13 @@ class Patients:
             self._require(known, "without a time or an event")
             self._require(sound[self.table.index], f"whose {status.name!r} contradicts {some(durations.columns)}")
             self.follow_up = follow_up
+
+    def with_follow_up(self, endpoint: Endpoint) -> "Patients":
+        """Those who have this endpoint, with the problems of reading it. Nobody is left out of ``self``."""
+        followed = copy.copy(self)
+        followed.notes, followed.problems = [], Problems()
+        followed._read_follow_up(endpoint)
+        return followed
 
     def _status(self, endpoint: Endpoint) -> pd.Series:
         try:

@@ -76,6 +76,8 @@ def cross_table(tables: Tables, column: str) -> pd.DataFrame:
 
 def change_sentence(method: str, before: tuple[float, int], after: tuple[float, int]) -> str:
     """Each pair is a column's share of variance, and its number of associated genes."""
+    if method == NONE.name:
+        return f"Uncorrected, it has {percent(before[0])} of the variance, and goes with {count(before[1], 'gene')}."
     return (
         f"{method} takes its share of variance from {percent(before[0])} to {percent(after[0])}, and the genes "
         f"associated with it from {before[1]:,} to {after[1]:,}."
@@ -90,10 +92,23 @@ def advice(tables: Tables, column: str, protected: Sequence[str], genes_within: 
         return ""
     if not genes_within:
         return "Within batches no gene is associated with it, so what seemed its effect may be the batch's."
+    genes = count(genes_within, "gene")
+    within = f"Within batches, where no batch effect can pass for it, it is associated with {genes}."
+    missing = int(tables["confounding"].set_index("column").loc[column].get("missing", 0))
+    if missing:
+        return (
+            f"{within} It cannot be protected while it is missing for {count(missing, 'sample')}, so test it with the "
+            "batch in the downstream model."
+        )
     return (
-        f"Within batches, where no batch effect can pass for it, it is associated with {count(genes_within, 'gene')}. "
-        "To keep its effect, protect the column (--protect), and then keep the batch in the downstream model."
+        f"{within} To keep its effect, protect the column (--protect, with {_able_to_protect('or')}), and then keep "
+        "the batch in the downstream model."
     )
+
+
+def _able_to_protect(conjunction: str) -> str:
+    *names, last = [name for name, method in WITHOUT_TEST_SIDE.items() if method.takes_covariates]
+    return f"{', '.join(names)} {conjunction} {last}"
 
 
 def columns_to_tell(tables: Tables, protected: Sequence[str], most: int = MOST_COLUMNS_TOLD) -> list[str]:
@@ -111,7 +126,7 @@ def finding(tables: Tables, protected: Sequence[str]) -> list[str]:
         return [confounding_sentence(tables, column) for column in confounded[:MOST_COLUMNS_TOLD]] + more(confounded)
     sentences = _on_the_batch(_rows(tables, BATCH), protected)
     if protected:
-        able = listing(name for name, method in WITHOUT_TEST_SIDE.items() if method.takes_covariates)
+        able = _able_to_protect("and")
         sentences.append(f"Only {able} can protect {listing(map(repr, protected))}. Any other method ran as usual.")
     for column in columns_to_tell(tables, protected):
         rows = _rows(tables, column)
@@ -157,14 +172,18 @@ def _on_the_batch(rows: pd.DataFrame, protected: Sequence[str]) -> list[str]:
     elif (levelled & ~apart).any():
         verdicts.append(f"{listing(after.index[levelled & ~apart])} removed it.")
     if (levelled & apart).any():
-        named = [f"{method} ({number(value)})" for method, value in after.loc[levelled & apart, "mixing"].items()]
+        mixing = after.loc[levelled & apart, "mixing"]
+        named = [f"{method} (mixing {number(value)})" for method, value in mixing.items()]
         verdicts.append(
-            f"After {listing(named)} the batches' means agree, but their samples still lie near their own batch: "
-            "that mixing would be about 1 if they did not."
+            f"After {listing(named)} the batches' means agree, but their samples still lie near their own batch. "
+            "Batches that mix freely reach about 1."
         )
     if not levelled.all():
         named = [f"{method} ({percent(share)})" for method, share in after.loc[~levelled, "share"].items()]
         verdicts.append(f"{listing(named)} left more than chance.")
+        for method, note in after.loc[~levelled, "note"].items():
+            if "left unchanged" in note:
+                verdicts.append(f"Genes that {method} cannot correct keep their whole batch effect. {note}")
     return [" ".join([opening, *verdicts]), *sentences]
 
 

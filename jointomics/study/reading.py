@@ -4,6 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import pandas as pd
+
+from jointomics.study.outcome import Outcome
+
 MissingCodes = Sequence[Any] | Mapping[str, Sequence[Any]]
 """The key ``missing_values``: one list for the whole cohort, or a list for each column."""
 
@@ -36,6 +40,9 @@ class Reading:
         For each clinical column, the samples whose repeated rows disagree in it.
     inputs
         The checksum of each file, for a cohort that was read outside a study file.
+    follow_up, follow_up_problem
+        For a cohort read without outcomes: the samples that have one, and theirs; or why it could not be read. It
+        only travels with a merged matrix.
     """
 
     scale: str = "log"
@@ -52,3 +59,5 @@ class Reading:
     missing_codes: MissingCodes | None = None
     conflicts: Mapping[str, Sequence[str]] = field(default_factory=dict)
     inputs: Mapping[str, str] = field(default_factory=dict)
+    follow_up: tuple[pd.Index, Outcome] | None = field(default=None, compare=False, repr=False)
+    follow_up_problem: str = ""

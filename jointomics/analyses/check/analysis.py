@@ -10,7 +10,7 @@ from jointomics.analyses.check.genes import gene_tables
 from jointomics.corrections.base import Correction
 from jointomics.corrections.catalogue import WITHOUT_TEST_SIDE, Methods, corrections_of
 from jointomics.corrections.evidence import Evidence, LogValues, variance_shares
-from jointomics.corrections.groupings import batch_grouping
+from jointomics.corrections.groupings import batch_grouping, coded_unalike
 from jointomics.corrections.merged import Merged
 from jointomics.corrections.none import NONE
 from jointomics.corrections.whole_study import protected_columns, telling_view
@@ -104,7 +104,7 @@ def check(
             tables["cohort_variance"] = _cohort_variance(study, view)
             tables |= judge.tables(corrections, {}) if corrections else judge.confounding
             settings["genes"] = len(view.genes)
-    notes = [*study.all_notes(), *duplicates.notes]
+    notes = [*study.all_notes(), *duplicates.notes, *coded_unalike(study).values()]
     return Check(ACCOUNT, study, tables, settings, notes, inputs=study.inputs, corrections=corrections)
 
 

@@ -9,15 +9,17 @@ import pandas as pd
 
 from jointomics.analyses.merge import ACCOUNT
 from jointomics.analyses.merge.confounding import AtStake
+from jointomics.analyses.merge.sample_table import sample_table
 from jointomics.corrections.base import Correction
 from jointomics.corrections.catalogue import WITHOUT_TEST_SIDE, Methods, corrections_of
 from jointomics.corrections.evidence import Evidence, LogValues
-from jointomics.corrections.whole_study import batches_for, clinical_table
+from jointomics.corrections.groupings import coded_unalike
+from jointomics.corrections.whole_study import batches_for
 from jointomics.described import as_list
 from jointomics.engine.plan import StudySource, as_study
 from jointomics.engine.result import Result
 from jointomics.errors import DataWarning, InputError, NotEstimable, choose, count, some
-from jointomics.io.atomic import PathLike, check_file
+from jointomics.io.atomic import PathLike, check_page
 from jointomics.io.matrix_writer import check_matrix_file, write_matrix
 from jointomics.parallel.threads import thread_budget, workers
 from jointomics.preprocess.clinical_columns import with_columns
@@ -106,7 +108,11 @@ def merge(
         view, protected = study.view(shared_genes=rule), study.covariates
         notes = [*study.all_notes(), *identify_patients(study).notes, *_on_counts(study, correction)]
         keeps_gaps = correction.takes_missing_values and not impute
-        inputs, clinical = dict(study.inputs), clinical_table(study)
+        notes += coded_unalike(study).values()
+        inputs, clinical = dict(study.inputs), None
+        if out is not None:
+            clinical, clinical_notes = sample_table(study)
+            notes += clinical_notes
         changes, at_stake = _genes_left_out(study, view), AtStake(study, view, protected)
         try:
             batches = batches_for(correction, study, view, protected, impute=impute)
@@ -116,19 +122,20 @@ def merge(
                 merged = correction.correct_together(batches, progress)
         except NotEstimable as reason:
             raise InputError(f"Cannot correct the matrix: {reason}.") from reason
-        changes += [str(warning.message) for warning in caught]
+        unchanged = [str(warning.message) for warning in caught]
+        changes += unchanged
         if not batches.complete:
             empty = count(int(merged.isna().to_numpy().sum()), "cell")
             missing = " or a value was missing: no imputed value was used" if keeps_gaps else ""
             notes.append(f"{empty} left empty, where a cohort lacks the gene{missing}.")
         del batches
-        corrected = LogValues.of_merged(merged, correction)
+        if out is not None:
+            write_matrix(merged, out, clinical=clinical, inputs=inputs)
+        corrected = LogValues.of_merged(merged, correction, unchanged)
         confounded = at_stake.notes(correction.name, corrected)
         if reported is not None and report is not None:
             settings = {"protect": protected, "reference": getattr(correction, "reference", None), "shared_genes": rule}
             _evidence(*reported, correction, corrected, settings, [*notes, *changes]).report(report)
-    if out is not None:
-        write_matrix(merged, out, clinical=clinical, inputs=inputs)
     for note in (*changes, *confounded):
         warnings.warn(note, DataWarning, stacklevel=2)
     merged.attrs = {"notes": [*notes, *changes, *confounded], "inputs": list(inputs)}
@@ -169,9 +176,7 @@ def _check_destinations(out: PathLike | None, report: PathLike | None, inputs: S
     if out is not None:
         check_matrix_file(out, inputs, with_clinical=True)
     if report is not None:
-        page = check_file(report, inputs)
-        if page.suffix.lower() not in (".html", ".htm"):
-            raise InputError(f"The report is a web page, so its name must end with .html, unlike {page.name!r}.")
+        check_page(report, inputs)
 
 
 def _on_counts(study: Study, correction: Correction) -> list[str]:

@@ -11,7 +11,10 @@ TITLE = "Batch correction"
 
 
 def finding(result: Result) -> list[str]:
-    opening = f"The merged matrix is that of {result.corrections[0].name}. Other methods are shown for comparison."
+    opening = (
+        f"The merged matrix is that of {result.corrections[0].name}. The quick methods are shown for comparison, and "
+        "check --out compares them all."
+    )
     return [opening, *batch_words.finding(result.tables, result.settings["protect"])]
 
 

@@ -259,3 +259,23 @@ def test_the_report_gives_the_finding_of_check(tmp_path):
     assert "Principal components, coloured by kind" in page
     with pytest.raises(jo.InputError, match=r"\.html"):
         jo.merge(study, out=tmp_path / "m.tsv", report=tmp_path / "m.tsv")
+
+
+def test_advice_to_protect_is_given_only_where_it_can_be_followed():
+    with pytest.warns(jo.DataWarning, match="--protect, with combat, combat-seq or limma"):
+        jo.merge(unbalanced_study(), method="quantile")
+    a, b = unbalanced_study()
+    gapped = jo.Cohort("A", a.expression, a.clinical.assign(kind=a.clinical["kind"].mask(a.samples == "A00")))
+    with pytest.warns(jo.DataWarning, match="cannot be protected while it is missing for 1 sample"):
+        jo.merge(jo.Study([gapped, b]))
+    with pytest.warns(jo.DataWarning, match="Uncorrected, it has"):
+        jo.merge(unbalanced_study(), method="none")
+
+
+@pytest.mark.filterwarnings("ignore::jointomics.DataWarning")
+def test_the_finding_says_when_unchanged_genes_hold_the_batch_effect(tmp_path):
+    a, b = (cohort.expression for cohort in small_study("AB"))
+    study = jo.Study([jo.Cohort("A", a.assign(k=0.0)), jo.Cohort("B", b.assign(k=b["g000"]))])
+    jo.merge(study, report=tmp_path / "merged.html")
+    for words in (" ".join(jo.check(study, methods="combat").finding), (tmp_path / "merged.html").read_text()):
+        assert "combat cannot correct keep their whole batch effect. 1 gene constant within a batch" in words
