@@ -34,6 +34,7 @@ class FractionalPolynomial:
             shift = gap - distinct[0]
         return FractionalPolynomial(distinct[0], distinct[-1], shift)
 
+    @np.errstate(all="ignore")  # a column that is not finite is refused where it is fitted
     def __call__(self, values: Floats, reduced: bool = True) -> dict[str, Floats]:
         """The columns, by the suffix of their names."""
         x = np.clip(values, self.low, self.high) + self.shift

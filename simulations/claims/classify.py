@@ -36,9 +36,10 @@ def signal(number: int) -> dict:
 
 
 def mirrored(design: str, missing: float, number: int) -> dict:
+    """Logistic regression gets all that the chart holds. ``nmc`` does not, so that mirrors truly improve it."""
     sizes, options = DESIGNS[design]
     patients = study(number, sizes, chart=0.8, missing=missing)
-    result = classify(patients, integrations=["clinical", "intermediate"], **options)
+    result = classify(patients, classifiers="logistic", integrations=["clinical", "early"], **options)
     pairs = result.classifier_comparisons.set_index("metric")
     return {
         size("Genes lower the error, where they only mirror the chart"): pairs.low["error"] > 0,

@@ -10,6 +10,7 @@ import jointomics as jo
 from jointomics.clinical.design import FormulaDesign
 from jointomics.clinical.formula import Formula, columns_of, evaluate_expression
 from jointomics.clinical.level import ClinicalLevel
+from jointomics.errors import NotEstimable
 
 NAN = np.nan
 TABLE = pd.DataFrame(
@@ -145,6 +146,12 @@ def test_a_polynomial_takes_zero_and_is_flat_beyond_training(offset_cohort):
     risk, notes = predicted(level, view_of(test, ["age", "offset"]))
     assert risk[0] == risk[1] != risk[2]
     assert "fp(age - 50) held at the end of its training range for 1 patient" in notes
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_a_polynomial_beyond_floating_point_is_refused_quietly(offset_cohort):
+    with pytest.raises(NotEstimable, match="too large"):
+        ClinicalLevel(Formula.parse("fp(age - 1e299)"), view_of(offset_cohort.table, ["age"]))
 
 
 def test_a_level_takes_only_recorded_values(offset_cohort):
