@@ -1,17 +1,22 @@
 """What it costs to look at many models at once. Their shared resamples say how alike they are."""
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri, stdtr
 
 from jointomics.arrays import Floats
 
 
-def adjusted_p(z: Floats, deviations: Floats) -> Floats:
+def adjusted_p(z: Floats, deviations: Floats, events: float = np.inf) -> Floats:
     """Two-sided p-values that hold the chance of any false claim among them: Westfall and Young's step-down.
 
     ``z`` has each model's normal test statistic, and ``deviations`` is models x resamples, on any scale. The answer
     lies between the plain p-value and Holm's, which also gives values too small for the resamples to show.
+
+    The largest of many statistics lies far out, where it matters that their standard errors are only estimates. So
+    with more than one, they are read as Student's t, whose freedom comes from the ``events`` and the resamples.
     """
+    if len(z) > 1:
+        z = ndtri(stdtr(1 / (1 / events + 1 / deviations.shape[1]), -np.abs(z)))
     order = np.argsort(-np.abs(z), kind="stable")
     size = np.abs(z[order])
     centred = deviations[order] - np.nanmean(deviations[order], axis=1, keepdims=True)

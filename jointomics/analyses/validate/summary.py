@@ -63,7 +63,8 @@ def summary_rows(models: Sequence[TestedModel], pairs: Sequence[ModelPair], meas
             families.setdefault(row.family, []).append((row, row.mean))
     for family in families.values():
         z, deviations = np.array([row.z for row, _ in family]), np.array([mean.deviations for _, mean in family])
-        for (row, _), p in zip(family, adjusted_p(z, deviations), strict=True):
+        events = float(np.median([row.cells["events"] for row, _ in family]))
+        for (row, _), p in zip(family, adjusted_p(z, deviations, events), strict=True):
             row.cells["adjusted_p"] = p
     return rows
 
