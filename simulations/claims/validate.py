@@ -8,9 +8,10 @@ import pandas as pd
 from scipy.special import ndtri
 
 import jointomics as jo
-from jointomics.analyses.validate.analysis import run_validation
+from jointomics.analyses.validate import ACCOUNT
 from jointomics.analyses.validate.judging import Judging
 from jointomics.analyses.validate.model_options import ModelOptions
+from jointomics.engine.clinical_cox import ClinicalCox
 from jointomics.engine.plan import Plan
 from jointomics.survival.follow_up import ratio
 from jointomics.survival.risk_curves import risk_groups
@@ -29,11 +30,6 @@ BEAT_CHART = size("The finding puts genes above the chart that they mirror")
 FOUND = power("The finding says that a model with C near 0.7 beat chance")
 
 
-class _ScoresOnly(Judging):
-    def tables(self, plan: Plan, splits: Any, models: Any, fixed: Any) -> dict[str, pd.DataFrame]:
-        return super().tables(plan, splits, [model.uncalibrated() for model in models], fixed)
-
-
 def run_uncalibrated(
     study: jo.Study,
     number: int,
@@ -48,8 +44,14 @@ def run_uncalibrated(
     """``validate`` without absolute risks. The scores are the same, at half the cost."""
     plain = {"candidates": None, "selector": None, "learner": None, "with_covariates": False, "stratify": False}
     wanted = ModelOptions(methods="centre", genes=genes, signature=signature, **plain)
-    judging = _ScoresOnly((HORIZON,), (), bootstrap, permutations)
-    return run_validation(study, wanted, judging, nulls, {**options, "seed": number, "jobs": 1, "progress": False})
+    plan = Plan(study, **options, seed=number, jobs=1, progress=False)
+    models = wanted.on(plan)[0].methods(nulls=nulls, study_genes=study.shared_genes())
+    if study.covariates:
+        models.append(ClinicalCox())
+    judging = Judging.of(horizon=HORIZON, metrics=None, bootstrap=bootstrap, permutations=permutations)
+    # Every signature in these scenarios comes with its weights.
+    tables = judging.tables(plan, plan.splits(), [model.uncalibrated() for model in models], signature or ())
+    return plan.result(ACCOUNT, tables, methods=["centre"], nulls=nulls, with_covariates=False)
 
 
 def single(result: jo.Result) -> pd.DataFrame:
