@@ -1,6 +1,5 @@
 """Whether a correction removed the batch, and what it did to the biology."""
 
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -14,8 +13,8 @@ from jointomics.corrections.base import Correction
 from jointomics.corrections.groupings import BATCH, Grouping, batch_grouping, clinical_groupings, confounding_tables
 from jointomics.corrections.none import NONE
 from jointomics.corrections.scaled import BLOCK_VALUES, Scaled
-from jointomics.corrections.whole_study import batches_for
-from jointomics.errors import DataWarning, InputError, NotEstimable
+from jointomics.corrections.whole_study import batches_for, corrected_with_notes
+from jointomics.errors import InputError, NotEstimable
 from jointomics.parallel.threads import in_blocks
 from jointomics.study.study import Study
 from jointomics.study.view import View
@@ -186,6 +185,5 @@ class Evidence:
         if correction is NONE:
             return LogValues.of_scaled(Scaled.uncorrected(self._view.parts))
         batches = batches_for(correction, self._study, self._view, self._protect)
-        with warnings.catch_warnings(record=True, action="always", category=DataWarning) as caught:
-            merged = correction.correct_together(batches)
-        return LogValues.of_merged(merged, correction, [str(warning.message) for warning in caught])
+        merged, notes = corrected_with_notes(correction, batches)
+        return LogValues.of_merged(merged, correction, notes)

@@ -1,5 +1,6 @@
 """A whole study corrected at once, as ``merge`` writes it and ``check`` judges it."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -9,7 +10,7 @@ import pandas as pd
 from jointomics.corrections.base import Correction
 from jointomics.corrections.batches import Batches
 from jointomics.corrections.combat_seq import counts_of
-from jointomics.errors import InputError, count, some
+from jointomics.errors import DataWarning, InputError, count, some
 from jointomics.preprocess.labels import value_key
 from jointomics.study.gene_rows import MOST
 from jointomics.study.study import Study
@@ -29,6 +30,21 @@ def batches_for(
     if not protect or not correction.takes_covariates:
         return batches
     return replace(batches, covariates=protected_columns(study, protect))
+
+
+def corrected_with_notes(
+    correction: Correction, batches: Batches, progress: bool = False
+) -> tuple[pd.DataFrame, list[str]]:
+    """The corrected matrix, and its data warnings as notes. Other warnings, as of a user's transformer, stay such."""
+    with warnings.catch_warnings(record=True, action="always", category=DataWarning) as caught:
+        merged = correction.correct_together(batches, progress)
+    notes = []
+    for warning in caught:
+        if issubclass(warning.category, DataWarning):
+            notes.append(str(warning.message))
+        else:
+            warnings.warn_explicit(warning.message, warning.category, warning.filename, warning.lineno)
+    return merged, list(dict.fromkeys(notes))
 
 
 def protected_columns(study: Study, names: Sequence[str]) -> pd.DataFrame:

@@ -14,7 +14,7 @@ from jointomics.corrections.base import Correction
 from jointomics.corrections.catalogue import WITHOUT_TEST_SIDE, Methods, corrections_of
 from jointomics.corrections.evidence import Evidence, LogValues
 from jointomics.corrections.groupings import coded_unalike
-from jointomics.corrections.whole_study import batches_for
+from jointomics.corrections.whole_study import batches_for, corrected_with_notes
 from jointomics.described import as_list
 from jointomics.engine.plan import StudySource, as_study
 from jointomics.engine.result import Result
@@ -118,11 +118,9 @@ def merge(
             batches = batches_for(correction, study, view, protected, impute=impute)
             reported = None if report is None else (study, view)
             del study, view  # frees the cohorts' matrices, unless the caller or the report needs them
-            with warnings.catch_warnings(record=True, action="always", category=DataWarning) as caught:
-                merged = correction.correct_together(batches, progress)
+            merged, unchanged = corrected_with_notes(correction, batches, progress)
         except NotEstimable as reason:
             raise InputError(f"Cannot correct the matrix: {reason}.") from reason
-        unchanged = [str(warning.message) for warning in caught]
         changes += unchanged
         if not batches.complete:
             empty = count(int(merged.isna().to_numpy().sum()), "cell")

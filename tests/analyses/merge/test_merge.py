@@ -1,4 +1,5 @@
 import html
+import warnings
 
 import anndata
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 from helpers import cli, small_study
 from scipy import stats
 from sklearn.decomposition import PCA
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 import jointomics as jo
 from jointomics.corrections.catalogue import WITHOUT_TEST_SIDE
@@ -279,3 +280,13 @@ def test_the_finding_says_when_unchanged_genes_hold_the_batch_effect(tmp_path):
     jo.merge(study, report=tmp_path / "merged.html")
     for words in (" ".join(jo.check(study, methods="combat").finding), (tmp_path / "merged.html").read_text()):
         assert "combat cannot correct keep their whole batch effect. 1 gene constant within a batch" in words
+
+
+def test_a_transformer_s_warning_is_no_note_on_the_data():
+    def outdated(values):
+        warnings.warn("outdated", FutureWarning, stacklevel=1)
+        return values
+
+    with pytest.warns(FutureWarning, match="outdated"):
+        merged = jo.merge(small_study(), method=FunctionTransformer(outdated))
+    assert "outdated" not in merged.attrs["notes"]
