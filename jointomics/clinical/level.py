@@ -55,6 +55,9 @@ class ClinicalLevel:
     def _cox(self, x: Floats) -> CoxFit:
         if not (np.abs(x) < LARGEST_VALUE).all():
             raise NotEstimable("a term of the formula is too large to compute with")
+        ranges = np.ptp(x, axis=0)
+        if ((ranges > 0) & (ranges < 1 / LARGEST_VALUE)).any():
+            raise NotEstimable("a term of the formula is too small to compute with")
         return fit_cox(x, self._outcome, strata=self._strata)
 
     def _choose_powers(self, values: dict[str, Any]) -> None:

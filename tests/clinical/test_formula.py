@@ -149,9 +149,10 @@ def test_a_polynomial_takes_zero_and_is_flat_beyond_training(offset_cohort):
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
-def test_a_polynomial_beyond_floating_point_is_refused_quietly(offset_cohort):
-    with pytest.raises(NotEstimable, match="too large"):
-        ClinicalLevel(Formula.parse("fp(age - 1e299)"), view_of(offset_cohort.table, ["age"]))
+@pytest.mark.parametrize(("formula", "reason"), [("fp(age - 1e299)", "too large"), ("I(age / 1e299)", "too small")])
+def test_a_term_beyond_floating_point_is_refused_quietly(offset_cohort, formula, reason):
+    with pytest.raises(NotEstimable, match=reason):
+        ClinicalLevel(Formula.parse(formula), view_of(offset_cohort.table, ["age"]))
 
 
 def test_a_level_takes_only_recorded_values(offset_cohort):
