@@ -56,6 +56,7 @@ def new_names(
     if not matcher.joins_cohorts():
         lists = zip(given, numbered_lists(list(given.values()))[0], strict=True)
         counts = _counts({cohort: (gene, np.full(len(gene), _UNCHANGED)) for cohort, gene in lists})
+        notes += _cohorts_apart(counts)
         return {}, GeneMatching(counts, notes=notes, table_date=table.date, gene_table=gene_table, gene_ids=study_kind)
 
     names = matcher.names
@@ -75,7 +76,7 @@ def new_names(
         changes.append(_changes(cohort, before, after, how, note, merged))
         outcomes[cohort] = gene, how
     counts = _counts(outcomes)
-    notes = (*map(_sentence, counts.to_dict("records")), *notes)
+    notes = (*map(_sentence, counts.to_dict("records")), *notes, *_cohorts_apart(counts))
     all_changes = pa.concat_tables(changes).to_pandas()
     return renamed, GeneMatching(counts, all_changes, notes, table.date, gene_table, study_kind)
 
@@ -122,6 +123,13 @@ def _numbers_not_matched(given: Mapping[str, pa.Array], kinds: Mapping[str, str 
         f"{cohort}: Its gene ids are numbers, which may count probes, so they were not looked up. "
         'If they are Entrez ids, set gene_ids = "entrez".'
         for cohort in undeclared
+    )
+
+
+def _cohorts_apart(counts: pd.DataFrame) -> tuple[str, ...]:
+    return tuple(
+        f"{cohort}: It shares no gene with any other cohort. If its ids are probes, give their table as probes."
+        for cohort in counts["cohort"][counts["shared"] == 0]
     )
 
 

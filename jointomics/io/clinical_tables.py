@@ -1,7 +1,7 @@
 """A cohort's clinical tables, joined to its samples by id."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -20,6 +20,7 @@ from jointomics.preprocess.sample_ids import match_ids, overlap
 
 PATIENT_ID, SAMPLE_ID = "PATIENT_ID", "SAMPLE_ID"  # cBioPortal's names
 _PORTAL_ID = re.compile(r"(cases?[._])?submitter_id(\.samples)?|bcr_patient_barcode|icgc_\w+_id", re.IGNORECASE)
+_FEWEST_TO_RIVAL = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +57,7 @@ def with_id_columns(files: Sequence[ClinicalFile], keys: CohortKeys, known: Sequ
                 require_column(keys.sample, table.names, "sample")
             if not named and SAMPLE_ID in table.names and PATIENT_ID in table.names:
                 named = SAMPLE_ID
-            column = table.names.index(named) if named else _default_id_column(table, known)
+            column = table.names.index(named) if named else _default_id_column(table, known, keys.outcome_columns)
             if folded(table.names[column]) in map(folded, keys.outcome_columns):
                 raise InputError(
                     f"it has no column of sample ids: {table.names[column]!r} holds {some(table.column(column), 3)}, "
@@ -67,31 +68,48 @@ def with_id_columns(files: Sequence[ClinicalFile], keys: CohortKeys, known: Sequ
     return found
 
 
-def _default_id_column(table: TextTable, known: Sequence[str]) -> int:
+def _default_id_column(table: TextTable, known: Sequence[str], outcomes: Collection[str]) -> int:
     """The first, unless it only numbers the rows, or matches nothing while a column named like ids does."""
     first = table.column(0)
     named = [
         column for column, name in enumerate(table.names) if ID_HEADER.fullmatch(name) or _PORTAL_ID.fullmatch(name)
     ]
     if len(table.names) > 1 and table.names[0] in UNNAMED and is_row_numbers(first):
-        if overlap(table.column(1), known) >= max(overlap(first, known), 1):
-            return 1
-    elif len(set(first).intersection(known)) > len(first) / 2:
-        _require_no_rival(table, named, set(known))
+        return _ids_beside_row_numbers(table, named, known, outcomes)
+    if len(set(first).intersection(known)) > len(first) / 2:
+        _require_no_rival(table, 0, named, known)
         return 0
     return max([0, *named], key=lambda column: overlap(table.column(column), known))
 
 
-def _require_no_rival(table: TextTable, named: list[int], known: set[str]) -> None:
+def _ids_beside_row_numbers(table: TextTable, named: list[int], known: Sequence[str], outcomes: Collection[str]) -> int:
+    """The row numbers are the ids only if no other column can be, since they match any numbered samples."""
+    numbers = table.column(0)
+    of_outcome = set(map(folded, outcomes))
+    others = [column for column in range(1, len(table.names)) if folded(table.names[column]) not in of_outcome]
+    candidates = [column for column in others if column == 1 or column in named]
+    chosen = max([*candidates, 0], key=lambda column: overlap(table.column(column), known))
+    _require_no_rival(table, chosen, others, known)
+    if chosen == 0 and "0" in numbers and "0" not in known and str(len(numbers)) in set(known) - set(numbers):
+        raise InputError(
+            "its rows are only counted from 0, while the matrix numbers its samples from 1, and rows are never joined "
+            "by their order. Give it a column of sample ids, and name that with the key sample."
+        )
+    return chosen
+
+
+def _require_no_rival(table: TextTable, chosen: int, rivals: list[int], known: Sequence[str]) -> None:
     """Where samples are numbered, a running number matches them as well as their ids do, but in another order."""
-    if folded(table.names[0]).startswith("sample"):
+    ids, samples = table.column(chosen), set(known)
+    matching = len(samples.intersection(ids))
+    if folded(table.names[chosen]).startswith("sample") or matching < _FEWEST_TO_RIVAL:
         return
-    first = table.column(0)
-    for column in named:
+    for column in rivals:
         cells = table.column(column)
-        if cells != first and len(known.intersection(cells)) >= len(known.intersection(first)):
+        if cells != ids and len(samples.intersection(cells)) >= matching:
+            name = repr(table.names[chosen]) if table.names[chosen] else "the row numbers"
             raise InputError(
-                f"both {table.names[0]!r} and {table.names[column]!r} match the ids of the matrix, but in different "
+                f"both {name} and {table.names[column]!r} match the ids of the matrix, but in different "
                 "rows. Name the right column with the key sample."
             )
 

@@ -112,6 +112,7 @@ def read_sources(
         with naming_file(keys.expression):
             raw = _oriented(raw, keys, files, covariates, genes)
         if columns:
+            _refuse_arrays_in_table_order(columns, files, raw.columns)
             files.insert(0, _file_of_columns(columns, raw.columns))
         return raw, join_tables(raw.columns, raw.column_table, files, keys)
     return None
@@ -161,9 +162,12 @@ def _with_ids(files: list[ClinicalFile], keys: CohortKeys, raw: RawMatrix) -> li
 
 
 def _is_indexed(file: ClinicalFile, known: set[str]) -> bool:
-    """Numbers may be left over from sorting or filtering, unless no other column is named like ids."""
-    numbered = all(map(str.isdecimal, file.ids))
-    return not known.isdisjoint(file.ids) and not (numbered and any(map(ID_HEADER.fullmatch, file.table.names[1:])))
+    """Numbers may only count the rows, or be left over from sorting or filtering, unless the index has a name."""
+    if known.isdisjoint(file.ids):
+        return False
+    if not all(map(str.isdecimal, file.ids)):
+        return True
+    return bool(file.id_name) and not any(map(ID_HEADER.fullmatch, file.table.names[1:]))
 
 
 def _oriented(
@@ -196,6 +200,24 @@ def _as_before_r(raw: RawMatrix, files: Sequence[ClinicalFile]) -> RawMatrix:
     pair = f"{first!r} with {restored[first]!r}"
     note = f"{count(len(restored), 'sample')} matched on ids as R rewrites them, such as {pair}."
     return replace(raw, columns=[restored.get(name, name) for name in raw.columns], notes=[*raw.notes, note])
+
+
+def _refuse_arrays_in_table_order(columns: dict[str, Any], files: Sequence[ClinicalFile], samples: list[str]) -> None:
+    """An array follows the matrix, so one that was cut from a table in another order would go to the wrong patients."""
+    for name, values in columns.items():
+        if isinstance(values, pd.Series) or np.ndim(values) != 1:
+            continue
+        cells = list(map(cell_text, values))
+        for file in files:
+            if cells not in map(file.table.column, range(len(file.table.names))):
+                continue
+            in_table, matches = dict(zip(file.ids, cells, strict=True)), match_ids(samples, file.ids).ids
+            pairs = zip(samples, cells, strict=False)
+            if any(sample in matches and in_table[matches[sample]] != cell for sample, cell in pairs):
+                raise InputError(
+                    f"{name} is an array, so it must be in the order of the matrix, but it equals a column of "
+                    f"{file.place}, whose rows are in another order. Give that column's name, or a Series by sample id."
+                )
 
 
 def _file_of_columns(columns: dict[str, Any], samples: list[str]) -> ClinicalFile:

@@ -17,14 +17,23 @@ from jointomics.preprocess.labels import folded, require_column, unify_categorie
 from jointomics.preprocess.problems import Problems
 from jointomics.preprocess.sample_ids import match_ids
 from jointomics.preprocess.status import read_events, says_alive
-from jointomics.preprocess.times import check_follow_up, contradictions, first_times, read_times
-from jointomics.preprocess.tissue import not_tumours, refuse_doubtful_tissue, replicates, tissue_columns
+from jointomics.preprocess.times import check_follow_up, contradictions, first_times, read_times, refuse_mixed_endpoints
+from jointomics.preprocess.tissue import (
+    not_tumours,
+    refuse_doubtful_tissue,
+    refuse_normal_ids,
+    replicates,
+    tissue_columns,
+)
 from jointomics.study.outcome import Outcome
 
 MOST_COHORTS = 1000
 
 _NAMES_PERSONS = re.compile(
-    r"_?(patient|subject|donor|participant|individual|case)([ _.]?(id|no|nr|number|barcode))?([:._]ch1)?", re.IGNORECASE
+    r"(_?(patient|subject|donor|participant|individual|case)"
+    r"|(.*[ _.])?(patient|subject|donor|participant|individual|cases?|submitter|p|pt|pat)"
+    r"[ _.]?(id|no|nr|number|barcode))([:._]ch1)?",
+    re.IGNORECASE,
 )
 
 
@@ -62,6 +71,8 @@ class Patients:
         if by_label:
             with self.problems.gathered():
                 refuse_doubtful_tissue(self._unsettled_columns())
+                if not self.declared.confirms("sample"):
+                    refuse_normal_ids(self.table.index.tolist())
 
     def _column(self, name: str, key: str) -> str:
         column = require_column(name, self.table.columns, key)
@@ -120,6 +131,8 @@ class Patients:
     def _read_follow_up(self, endpoint: Endpoint) -> None:
         """Keep those with a time and an event, unless nobody has both."""
         durations = follow_up = None
+        with self.problems.gathered():
+            refuse_mixed_endpoints(endpoint.time, endpoint.event, self.declared)
         with self.problems.gathered():
             durations = read_times([self.table[self._column(name, "time")] for name in endpoint.time], self.declared)
         with self.problems.gathered():

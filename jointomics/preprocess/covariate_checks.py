@@ -19,6 +19,11 @@ from jointomics.preprocess.times import not_numbers
 _MOST_NUMBERED_CATEGORIES = 10
 _FEWEST_MEASURED_VALUES = 8
 _SUSPECT_RATIO = 5
+_FEWEST_TO_SHOW_TWO_VALUES = 20
+_NAMES_AGE = re.compile(r"(?<![a-z])age(?![a-z])", re.IGNORECASE)
+_YOUNGEST_JUDGED = 10
+_DAYS_AMONG_YEARS = 20
+"""The jump from the oldest age in years to the youngest in days is larger than this, and no real one is."""
 _SHORT_WORD = re.compile(r"(?![ivx]+$)[a-z]+")
 
 
@@ -45,6 +50,7 @@ def check_covariates(charts: Sequence[Chart], covariates: Sequence[str], problem
             else:
                 _require_one_unit(name, doubted)
                 _require_one_coding(name, doubted)
+                _refuse_groups_beside_measurements(name, doubted)
 
 
 def refuse_conflicts(column: str, conflicts: Mapping[str, Sequence[str]], samples: pd.Index) -> None:
@@ -66,6 +72,8 @@ def _checked_alone(chart: Chart, name: str) -> pd.Series:
         if np.isinf(cells.to_numpy(float)).any():
             raise InputError(f"the covariate {name!r} has infinite values. Set missing_values = [-inf, inf].")
         refuse_codes(cells, "covariate", chart.declared)
+        if _NAMES_AGE.search(name) and not chart.declared.has_all_codes(name):
+            _refuse_days_among_years(cells)
     elif len(cells) and not chart.declared.confirms(name):
         # A stray word must not turn a measurement into as many categories as it has values.
         text = cells.astype(str)
@@ -73,6 +81,18 @@ def _checked_alone(chart: Chart, name: str) -> pd.Series:
         if numbered.mean() > 0.5 and text[numbered].nunique() > _MOST_NUMBERED_CATEGORIES:
             raise InputError(f"{not_numbers(text, 'covariate')} {if_right(name)}")
     return cells
+
+
+def _refuse_days_among_years(ages: pd.Series) -> None:
+    values = np.unique(ages[ages >= _YOUNGEST_JUDGED].to_numpy(float))
+    jumps = np.flatnonzero(values[1:] > _DAYS_AMONG_YEARS * values[:-1])
+    if len(jumps):
+        highest = values[jumps[0]]
+        raise InputError(
+            f"the covariate {ages.name!r} holds {values[jumps[0] + 1]:g} or more for the sample "
+            f"{some(ages.index[ages > highest])}, and at most {highest:g} for the others, so their units may differ. "
+            f"Correct them, or give them new values with {_recode(str(ages.name))}. {if_right(ages.name)}"
+        )
 
 
 def _require_one_kind(name: str, columns: Mapping[str, pd.Series]) -> None:
@@ -135,6 +155,19 @@ def _require_one_coding(name: str, columns: Mapping[str, pd.Series]) -> None:
             f"The covariate {name!r} holds 0 and 1 in {codings[from_zero]!r}, but 1 and 2 in {codings[from_one]!r}. "
             f"Code it alike with {_recode(name)}. {if_right(name)}"
         )
+
+
+def _refuse_groups_beside_measurements(name: str, columns: Mapping[str, pd.Series]) -> None:
+    """Such as node-positive in one cohort and the number of nodes in another."""
+    for grouped, measured in permutations(columns, 2):
+        groups, values = columns[grouped], columns[measured]
+        two_groups = len(groups) >= _FEWEST_TO_SHOW_TWO_VALUES and set(groups) == {0, 1}
+        if two_groups and values.nunique() >= _FEWEST_MEASURED_VALUES and values.max() > _SUSPECT_RATIO:
+            raise InputError(
+                f"The covariate {name!r} holds only 0 and 1 in {grouped!r}, but {values.min():g} to {values.max():g} "
+                f"in {measured!r}, so one may have been cut into groups. Code it alike in all cohorts, as with "
+                f"{_recode(name)}. {if_right(name)}"
+            )
 
 
 def _categories(cells: pd.Series) -> list[str]:

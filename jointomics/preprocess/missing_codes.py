@@ -1,5 +1,7 @@
 """Numbers such as 999 that stand for a missing value: those that the user declares, and those that we suspect."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -28,6 +30,17 @@ def refuse_codes(column: pd.Series, role: str, declared: Declared) -> None:
             f"the {role} {column.name!r} holds {' and '.join(f'{code:g}' for code in codes)} for the sample "
             f"{some(known.index[coded])}, beside values from {known[~coded].min():g} to {known[~coded].max():g}, "
             f"which looks like a code for a missing value. {_either_way(codes)}"
+        )
+
+
+def refuse_codes_of_status(censored: Sequence[object], column: str, declared: Declared) -> None:
+    """``censored`` are the statuses that no key names. Where there are several, one such as -99 may mean unknown."""
+    suspects = (_CODE_AMONG_GRADES, *_HIGH_CODES, *_NEGATIVE_CODES)
+    codes = [float(code) for code in suspects if code in censored]
+    if 0 < len(codes) < len(censored) and not declared.has_all_codes(column):
+        raise InputError(
+            f"the event column {column!r} holds {codes[0]:g}, which would count as censored, but looks like a code for "
+            f"a missing value. {_either_way(codes)}"
         )
 
 

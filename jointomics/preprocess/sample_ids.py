@@ -11,6 +11,9 @@ from jointomics.preprocess.barcodes import parse_barcode
 _NOT_IN_R_NAMES = re.compile(r"[^\w.]")
 _GEO_FILE = re.compile(r"(GSM\d+)[._-].*")
 _SIGNAL = re.compile(r"[.:_ ]AVG_Signal$|^AVG_Signal[-.:_ ]", re.IGNORECASE)
+_RAW_FILE = re.compile(
+    r"(?:.*[/\\])?(.+?)[._]?(?:Aligned\.(?:sortedByCoord\.)?out|sorted)?\.(?:[bs]am|cram|cel(?:\.gz)?)", re.IGNORECASE
+)
 _WHOLE_NUMBER = re.compile(r"0*(\d+)(?:\.0)?")
 
 
@@ -50,6 +53,7 @@ def match_ids(samples: Iterable[str], others: Iterable[str]) -> Matches:
         (_loose, "apart from letter case or leading zeros"),
         (_accession, "on the GEO accession"),
         (_without_signal, "apart from Illumina's AVG_Signal"),
+        (_without_file_name, "apart from the folder and ending of a file"),
     ):
         if len(matches.ids) == min(len(left), len(right)):
             break
@@ -70,7 +74,7 @@ def overlap(samples: Iterable[str], others: Iterable[str]) -> int:
 
 def _family(name: str) -> str:
     barcode = parse_barcode(name)
-    return barcode.patient if barcode else _loose(_accession(_SIGNAL.sub("", name)))
+    return barcode.patient if barcode else _without_file_name(_accession(_SIGNAL.sub("", name)))
 
 
 def _accession(name: str) -> str:
@@ -81,6 +85,12 @@ def _accession(name: str) -> str:
 
 def _without_signal(name: str) -> str:
     return _loose(_SIGNAL.sub("", name))
+
+
+def _without_file_name(name: str) -> str:
+    """featureCounts and affy name each sample by the file that it came from."""
+    found = _RAW_FILE.fullmatch(name) if "." in name else None
+    return _loose(found[1] if found else name)
 
 
 def _loose(name: str) -> str:

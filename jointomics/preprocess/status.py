@@ -10,6 +10,7 @@ import pandas as pd
 from jointomics.errors import InputError, some
 from jointomics.preprocess.declared import Declared, if_right
 from jointomics.preprocess.labels import value_key, value_name
+from jointomics.preprocess.missing_codes import refuse_codes_of_status
 
 _YES = frozenset(["1", "yes", "y", "t", "event"])
 _NO = frozenset(["0", "no", "n", "f"])
@@ -20,7 +21,7 @@ _RELAPSE = frozenset(
 _CENSORED = frozenset(
     [
         *("alive", "living", "censored", "censor", "noevent", "diseasefree", "progressionfree"),
-        *("norelapse", "norecurrence", "notrecurred", "noprogression", "nometastasis"),
+        *("norelapse", "norecurrence", "notrecurred", "noprogression", "nometastasis", "nodeath"),
     ]
 )
 _DENIAL = re.compile(r"^(no|un)|no[nt]|free|without")
@@ -49,6 +50,8 @@ def read_events(
             raise InputError("event_values and competing_values share a value. Give each value one meaning.")
         codes, notes = _declared_codes(status, rest, event_values, confirmed)
     events, censored = ([value for value in rest if codes[value] == code] for code in (1, 0))
+    if not confirmed:
+        refuse_codes_of_status(censored, str(status.name), declared)
     if competing_values is not None:
         notes += _check_competing(status, competing_values, competing, censored, confirmed)
     if competing or any(value != code for value, code in codes.items()):
@@ -66,6 +69,11 @@ def says_alive(status: pd.Series) -> pd.Series:
     """Where the status says so in a word, or as the 0 of a column that is named for the vital status."""
     words = {"alive", "living", "0"} if _NAMES_VITAL_STATUS.search(str(status.name)) else {"alive", "living"}
     return status.isin([value for value in status.dropna().unique().tolist() if _plain_word(value) in words])
+
+
+def contradicts(number: float, label: str) -> bool:
+    """Whether the label gives a 0 or a 1 the opposite of its usual meaning, as 0 for "dead" does."""
+    return _code(label) == 1 - number
 
 
 def _listed(values: Sequence[Any]) -> str:
@@ -127,7 +135,9 @@ def _not_in_column(key: str, absent: Sequence[Any], status: pd.Series) -> InputE
 def _known_codes(status: pd.Series, values: list[Any]) -> dict[Any, int]:
     name, words = str(status.name), {_word(value) for value in values}
     codes = {value: _code(value) for value in values}
-    if _NAMES_CENSORING.search(name) or (_NAMES_SURVIVORS.search(name) and words & (_YES | _NO)):
+    # Under "overall survival", 1 is a death by custom, but "yes" may well say that the patient survived.
+    answers_survival = name.casefold().endswith("survival") and words & {"yes", "y", "no", "n"}
+    if _NAMES_CENSORING.search(name) or (_NAMES_SURVIVORS.search(name) and words & (_YES | _NO)) or answers_survival:
         doubt = "by its name it may mark those without an event"
     elif None in codes.values() or (words & _DEATH and words & _RELAPSE):
         doubt = "it is not clear which of them are events"

@@ -13,7 +13,13 @@ from jointomics.preprocess.chart import Chart
 from jointomics.preprocess.problems import Problems
 from jointomics.study.study import DAYS_PER_UNIT
 
-_UNIT_IN_NAME = re.compile(r"(?<![a-z])(day|week|month|year)s(?![a-z])", re.IGNORECASE)
+# A singular counts only as the last word, and not after a number, since "5 year survival" gives no unit.
+_UNIT_IN_NAME = re.compile(
+    r"(?<![a-z])(?:days|weeks|wks|months|mths|mos|years|yrs)(?![a-z])"
+    r"|(?<=[ _.(])(?<!\d.)(?:day|week|month|year|yr|mo)(?=[).]?$)",
+    re.IGNORECASE,
+)
+_UNIT_OF_LETTER = {unit[0]: unit for unit in DAYS_PER_UNIT}
 _LONGEST_MEDIAN_DAYS = 100 * 365.25
 _SUSPECT_RATIO = 6
 """Half of the 12 between months and years. Real cohorts of one disease differ up to about 5-fold."""
@@ -73,7 +79,7 @@ def _check_column_names(undeclared: Sequence[Chart], unit: str | None, problems:
                 words = _UNIT_IN_NAME.findall(column)
                 if len(words) != 1:
                     continue
-                named = f"{words[0].lower()}s"
+                named = _UNIT_OF_LETTER[words[0][0].lower()]
                 if unit is None:
                     unit, authority = named, f"the name of {column!r} in {chart.source!r}"
                 elif named != unit:

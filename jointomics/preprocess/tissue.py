@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from enum import Enum, auto
+from typing import Any
 
 import pandas as pd
 
@@ -10,6 +11,7 @@ from jointomics.arrays import holds_text
 from jointomics.errors import InputError, count, some
 from jointomics.preprocess.barcodes import parse_barcode
 from jointomics.preprocess.declared import column_key, if_right, setting
+from jointomics.preprocess.labels import folded, value_name
 
 # With what GDC puts before the name, and Xena and GEOquery after it.
 _TISSUE_COLUMN = re.compile(
@@ -26,7 +28,22 @@ _NOT_ABOUT_TISSUE = re.compile(r"\bnormal(?:(?: breast)?[- ]?like| karyotype| cy
 _NORMAL = re.compile(r"\b(?:normal|healthy|adjacent(?:normal)?|nat)\b")
 _TUMOUR = re.compile(rf"\b{_TUMOUR_WORDS}|(?<!str)oma\b|metasta|leuk[ae]+mia|\b(?:[a-z]{{0,2}}cc|n?sclc|pdac|gbm)\b")
 _MODEL = re.compile(r"(?:primary |cell line derived )?xenograft(?: tissue)?|cell[- ]?lines?(?: - derived from .*)?")
-_DOUBTFUL = re.compile(r"\b(?:reference|pool(?:ed)?|universal|control|benign|xenograft|pdx|cell[- ]?line)\b|^n[tl]?$")
+_DOUBTFUL = re.compile(
+    r"\b(?:reference|pool(?:ed)?|universal|control|benign|xenograft|pdx|organoids?|cell[- ]?line|tumou?r[- ]free)\b"
+    r"|^n[tl]?$"
+)
+_DOUBTFUL_WITHOUT_TUMOUR = re.compile(r"\b(?:uninvolved|unaffected|surrounding|cirrho(?:sis|tic))\b")
+# The letters of tumour and normal, with TCGA's short codes.
+_TUMOUR_LETTERS, _NORMAL_LETTERS = frozenset(["t", "tp", "tr", "tm", "tap"]), frozenset(["n", "nt", "nb"])
+_MARK_OF_NORMAL = re.compile(r"([-_. ]?)(?<![A-Za-z])N(?![A-Za-z])")
+_FEWEST_PAIRS = 3
+_MOST_LABELS_OFFERED = 10
+# Columns of numbers, with the codes of normal tissue in each.
+_NORMAL_CODES = {
+    re.compile(r"(samples?\.)?sample_type_id(\.samples)?", re.IGNORECASE): range(10, 21),
+    re.compile(r"is[ _.]?(tumou?r|cancer)", re.IGNORECASE): range(1),
+    re.compile(r"is[ _.]?normal", re.IGNORECASE): range(1, 2),
+}
 _LATER = re.compile(r"metasta|recurr|relapse")
 
 
@@ -50,7 +67,9 @@ def tissue_of(label: object) -> Tissue:
         return Tissue.DOUBTFUL
     if normal:
         return Tissue.DOUBTFUL if tumour else Tissue.NORMAL
-    return Tissue.TUMOUR if tumour else Tissue.UNSAID
+    if tumour:
+        return Tissue.TUMOUR
+    return Tissue.DOUBTFUL if _DOUBTFUL_WITHOUT_TUMOUR.search(text) else Tissue.UNSAID
 
 
 def tissue_columns(clinical: pd.DataFrame) -> list[str]:
@@ -90,31 +109,74 @@ def refuse_doubtful_tissue(clinical: pd.DataFrame) -> None:
     unexplained = clinical[[not _has_sample_type(sample) for sample in clinical.index]]
     standard = tissue_columns(unexplained)
     for name, cells in unexplained.items():
-        if not holds_text(cells):
-            continue
         labels = cells.dropna().unique().tolist()
-        if name in standard:
+        doubtful: list[Any]
+        if not holds_text(cells):
+            doubtful = _normal_codes(name, labels)
+        elif name in standard:
             doubtful = [label for label in labels if tissue_of(label) in (Tissue.NORMAL, Tissue.DOUBTFUL)]
+        elif not name or labels == unexplained.index.tolist():  # the ids have a check of their own
+            continue
         else:
-            doubtful = _normal_beside_tumour(labels)
+            doubtful = _normal_beside_tumour(labels) or _normal_by_code(labels)
         tumours = sorted(set(labels) - set(doubtful))
         if doubtful and (tumours or len(doubtful) > 1):
-            keep = setting(column_key("where", name), tumours[:10] or ["LABEL"])
+            samples = cells.index[cells.isin(doubtful)]
+            if len(tumours) > _MOST_LABELS_OFFERED:
+                remedy = f"Name them ({some(samples)}) in leave_out."
+            else:
+                keep = setting(column_key("where", name), tumours or ["LABEL"])
+                remedy = f"Name the samples to keep, as in {keep}, or the others in leave_out."
             raise InputError(
-                f"the column {name!r} calls {count(int(cells.isin(doubtful).sum()), 'sample')} "
-                f"{some(sorted(doubtful))}, so they may be no tumours. Name the samples to keep, as in {keep}, or "
-                f"the others in leave_out. {if_right(name)}"
+                f"the column {name!r} calls {count(len(samples), 'sample')} {some(map(value_name, sorted(doubtful)))}, "
+                f"so they may be no tumours. {remedy} {if_right(name)}"
             )
+
+
+def refuse_normal_ids(samples: list[str]) -> None:
+    """Stop where the ids say that some samples are normal: in a word, as P1N beside P1T does, or by being GTEx's."""
+    named = _normal_beside_tumour(samples) or _paired_normals(samples)
+    doubtful = sorted({*named, *(sample for sample in samples if sample.upper().startswith("GTEX"))})
+    if 0 < len(doubtful) < len(samples):
+        raise InputError(
+            f"by their ids, {count(len(doubtful), 'sample')} ({some(doubtful)}) may be no tumours. Name them in "
+            f"leave_out, or choose the tumours with where. {if_right('sample')}"
+        )
+
+
+def _paired_normals(samples: list[str]) -> list[str]:
+    """Those with an N where another id has a T, or nothing. Among random codes, a few pair up so by chance."""
+    ids = set(samples)
+    marked = [sample for sample in samples if _MARK_OF_NORMAL.search(sample) and not parse_barcode(sample)]
+    paired = [sample for sample in marked if any(_MARK_OF_NORMAL.sub(mark, sample) in ids for mark in (r"\1T", ""))]
+    return marked if len(paired) >= max(_FEWEST_PAIRS, len(marked) / 2) else []
 
 
 def _normal_beside_tumour(labels: list[str]) -> list[str]:
     text = "\n".join(map(str, labels)).casefold().replace("_", " ")
-    if not (_NORMAL.search(text) or _BESIDE_A_TUMOUR.search(text)):  # most columns are settled in one search
+    if not (_NORMAL.search(text) or _BESIDE_A_TUMOUR.search(text) or "control" in text):  # settles most columns
         return []
     kinds = {label: tissue_of(label) for label in labels}
     if Tissue.TUMOUR not in kinds.values():
         return []
-    return [label for label in labels if kinds[label] is Tissue.NORMAL]
+    return [label for label in labels if kinds[label] is Tissue.NORMAL or folded(label) == "control"]
+
+
+def _normal_by_code(labels: list[str]) -> list[str]:
+    """In a column of nothing but T and N, or of barcodes."""
+    if all(folded(label) in _TUMOUR_LETTERS | _NORMAL_LETTERS for label in labels):
+        normal = [label for label in labels if folded(label) in _NORMAL_LETTERS]
+    else:
+        barcodes = {label: parse_barcode(str(label)) for label in labels}
+        normal = [label for label, barcode in barcodes.items() if barcode and (barcode.is_normal or barcode.is_model)]
+    return normal if len(normal) < len(labels) else []  # a column of matched normals has no others
+
+
+def _normal_codes(name: str, numbers: list[float]) -> list[float]:
+    for header, codes in _NORMAL_CODES.items():
+        if header.fullmatch(name):
+            return [number for number in numbers if number in codes]
+    return []
 
 
 def _has_sample_type(sample: str) -> bool:

@@ -192,3 +192,9 @@ def test_bad_input_is_explained():
     ]:
         with pytest.raises(jo.InputError, match=message):
             jo.match_genes(**arguments)
+
+
+def test_a_cohort_that_shares_no_gene_is_named():
+    ids = {"A": pd.Index(["TP53", "ESR1"]), "B": pd.Index(["TP53"]), "C": pd.Index(["7157_at"])}
+    [note] = new_names(ids, {}, None)[1].notes
+    assert note.startswith("C: It shares no gene")

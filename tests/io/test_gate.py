@@ -1,6 +1,7 @@
 """The gate: the same checks from files and from memory, and a key for each stop."""
 
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -150,6 +151,63 @@ STOPS = {
         "may count twice",
         [({"patient": "patient_id"}, 30), ({"confirm": ["patient_id"]}, N)],
     ),
+    **{
+        f"repeated {column}": (
+            X,
+            chart().iloc[np.arange(N) % 30].set_axis(IDS).assign(**{column: np.arange(N) % 30}),
+            {},
+            "may count twice",
+            [({"patient": column}, 30)],
+        )
+        for column in ("icgc_donor_id", "unique_patient_ID", "cases.submitter_id")
+    },
+    **{
+        f"{column} {normal}": (
+            X,
+            chart(**{column: half(tumour, normal)}),
+            {},
+            "may be no tumours",
+            [({"where": {column: tumour}}, 20), ({"confirm": [column]}, N)],
+        )
+        for column, tumour, normal in [
+            ("shortLetterCode", "TP", "NT"),
+            ("tumor_normal", "T", "N"),
+            ("group", "tumor", "control"),
+            ("sample_type_id", 1, 11),
+            ("is_tumor", 1, 0),
+            ("tissue", "HCC", "cirrhotic liver"),
+            ("tissue", "tumor", "uninvolved lung"),
+            ("tissue", "tumor", "tumor-free liver"),
+        ]
+    },
+    "barcodes in a column": (
+        X,
+        chart(barcode=[f"TCGA-AB-{i:04}-{kind}" for i, kind in enumerate(half("01A", "11A"))]),
+        {},
+        "'barcode' calls 20 samples",
+        [({"leave_out": IDS[20:]}, 20), ({"confirm": ["barcode"]}, N)],
+    ),
+    "two endpoints": (
+        X,
+        chart().rename(columns={"time": "OS.time", "event": "PFI"}),
+        {"time": "OS.time", "event": "PFI"},
+        "different endpoints",
+        [({"confirm": ["time"]}, N)],
+    ),
+    "yes for survival": (
+        X,
+        chart(**{"overall survival": half("yes", "no")}),
+        {"event": "overall survival"},
+        "those without an event",
+        [({"event_values": ["no"]}, N)],
+    ),
+    "a code among statuses": (
+        X,
+        chart(event=lambda t: t.event.mask(EVERY_TENTH, -99)),
+        {"event_values": [1]},
+        "-99, which would count as censored",
+        [({"missing_values": [-99]}, N - 4), ({"missing_values": []}, N)],
+    ),
     "a risk score": (
         X.join(chart()).assign(riskScore=X.G0 / 3),
         None,
@@ -172,7 +230,104 @@ def test_each_stop_names_the_keys_that_settle_it(study_of, case):
         assert len(study_of((x, table, keys | settling))["A"]) == patients
 
 
+@pytest.mark.parametrize(
+    ("tumour", "normal"),
+    [("P{}T", "P{}N"), ("T{}", "N{}"), ("C3L-{}", "C3L-{}.N"), ("P{}_tumor", "P{}_normal"), ("P{}", "GTEX-{}-SM")],
+)
+def test_ids_that_mark_normal_tissue_stop(study_of, tumour, normal):
+    ids = [pattern.format(i % 20) for i, pattern in enumerate(half(tumour, normal))]
+    data = X.set_axis(ids), chart().set_axis(ids)
+    with pytest.raises(jo.InputError, match=r'by their ids, 20 samples.*leave_out.*confirm = \["sample"\]'):
+        study_of((*data, {}))
+    assert len(study_of((*data, {"leave_out": ids[20:]}))["A"]) == 20
+    assert len(study_of((*data, {"confirm": ["sample"]}))["A"]) == N
+
+
+def test_ordinary_columns_and_ids_pass_for_no_tissue(study_of):
+    ids = [f"N{i}" for i in range(N)]
+    normals = [f"TCGA-AB-{i:04}-10A" for i in range(N)]
+    table = chart(smoker=half("Y", "N"), arm=half("control", "drug"), tissue="HCC in cirrhosis", blood=normals)
+    assert len(study_of((X.set_axis(ids), table.set_axis(ids), {}))["A"]) == N
+
+
+NUMBERED = X.set_axis(range(1, N + 1))
+SHUFFLED = chart().set_axis(NUMBERED.index).sample(frac=1, random_state=0)
+
+
+@pytest.mark.parametrize("start", [0, 1])
+@pytest.mark.parametrize("columns", [["array", "time", "event"], ["time", "event", "age", "ID"]])
+def test_numbered_samples_are_not_joined_to_row_numbers(study_of, start, columns):
+    table = SHUFFLED.assign(array=SHUFFLED.index, ID=SHUFFLED.index)[columns].set_axis(range(start, N + start))
+    cohort = study_of((NUMBERED, table, {}))["A"]
+    assert cohort.time[list(map(str, SHUFFLED.index))].tolist() == SHUFFLED.time.tolist()
+
+
+@pytest.mark.parametrize("start", [0, 1])
+def test_a_running_number_beside_numbered_ids_stops(study_of, start):
+    table = SHUFFLED.assign(No=range(1, N + 1), chip=SHUFFLED.index)[["No", "chip", "time", "event"]]
+    table = table.set_axis(range(start, N + start))
+    with pytest.raises(jo.InputError, match=r"both 'No' and 'chip'.*key sample"):
+        study_of((NUMBERED, table, {}))
+    cohort = study_of((NUMBERED, table, {"sample": "chip"}))["A"]
+    assert cohort.time[list(map(str, SHUFFLED.index))].tolist() == SHUFFLED.time.tolist()
+
+
+def test_rows_counted_from_0_are_not_samples_numbered_from_1(study_of):
+    with pytest.raises(jo.InputError, match="counted from 0"):
+        study_of((NUMBERED, SHUFFLED.reset_index(drop=True), {}))
+
+
+def test_an_array_in_the_order_of_another_table_stops():
+    table = chart().iloc[::-1]
+    with pytest.raises(jo.InputError, match=r"time is an array.*another order"):
+        jo.Cohort("A", X, table, time=table.time.to_numpy())
+    assert jo.Cohort("A", X, table, time=chart().time.to_numpy()).time.tolist() == chart().time.tolist()
+
+
+def test_row_numbers_of_an_anndata_are_no_genes():
+    anndata = pytest.importorskip("anndata")
+    var = pd.DataFrame({"gene_name": X.columns}, [str(i) for i in range(X.shape[1])])
+    cohort = jo.Cohort("A", anndata.AnnData(X.to_numpy(), chart(), var))
+    pd.testing.assert_frame_equal(cohort.expression, jo.Cohort("A", X, chart()).expression)
+
+
+@pytest.mark.parametrize("name", ["/data/bam/{}.bam", "star/{}_Aligned.sortedByCoord.out.bam", "{}.CEL.gz"])
+def test_samples_may_be_named_by_their_files(study_of, name):
+    assert study_of((X.rename(index=name.format), chart(), {}))["A"].time.tolist() == chart().time.tolist()
+
+
+def test_library_sizes_and_dates_that_r_rewrote_are_no_genes(study_of):
+    x = X.assign(**{"library_size": X.G0 + 1, "X1.Mar": X.G1 + 1})
+    assert set(study_of((x, chart(), {}))["A"].genes) == set(X.columns)
+
+
+@pytest.mark.parametrize("column", ["survival (yrs)", "fu_wks", "OS (year)", "os_day"])
+def test_a_shortened_unit_in_the_name_of_the_time_counts(study_of, column):
+    with pytest.raises(jo.InputError, match="seems to hold"):
+        study_of((X, chart().rename(columns={"time": column}), {"time": column}), time_unit="months")
+    assert study_of((X, chart(os_5_year=chart().time), {"time": "os_5_year"}), time_unit="months")
+
+
 AGE = chart(1).age
+
+
+@pytest.mark.parametrize(
+    ("ages", "words"), [(AGE.mask(EVERY_TENTH, AGE * 365), "units may differ"), ((AGE > 60) * 1, "only 0 and 1")]
+)
+def test_ages_partly_in_days_or_cut_into_groups_stop(study_of, ages, words):
+    cohorts = (X, chart(age=ages), {}), (expression(1), chart(1), {})
+    with pytest.raises(jo.InputError, match=words):
+        study_of(*cohorts, covariates=["age"])
+    assert study_of(*cohorts, covariates=["age"], confirm=["age"])["A"].clinical.age.tolist() == ages.tolist()
+
+
+def test_labels_that_reverse_0_and_1_are_read():
+    pytest.importorskip("rdata")
+    cohort = jo.Cohort("A", X[:4], Path(__file__).parents[1] / "reference/labelled_status.rds")
+    assert cohort.event.tolist() == [True, True, False, True]
+    assert cohort.clinical.treated.tolist() == [0, 1, 1, 0]
+
+
 COVARIATE_STOPS = {
     "days": (AGE * 365.25, AGE, "units may differ", {"divide_by": {"x": 365.25}}),
     "days before diagnosis": (AGE * -365.25, AGE, "units may differ", {"divide_by": {"x": -365.25}}),

@@ -19,6 +19,7 @@ _GENE_IDS = re.compile(
 )
 _ANNOTATION = re.compile(
     r"(gene)?(description|title|type|biotype|length)|chr|chrom|chromosome|start|end|strand|gweight|eff(ective)?length"
+    r"|width|(transcript|exon|exonic)length|gccontent"
 )
 _ROW_COUNTER = re.compile(r"|x|x1|1|v1|unnamed0+1?|index|level0|no|nr|row|rows|rowid|row(name|number)s?")
 _HINT_OF_IDS = re.compile(r"(^|[\W_])id$|I[Dd]$|(?i:probe|spot|number|cluster|reporter)")  # but not "thyroid"

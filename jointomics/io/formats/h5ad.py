@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from jointomics.errors import InputError, some
-from jointomics.io.cells import TextTable, cell_text
+from jointomics.io.cells import TextTable, cell_text, is_row_numbers
 from jointomics.io.files import MATRIX_VALUES, check_shape, damaged, library_errors, optional_library, within
+from jointomics.io.formats.column_roles import names_ids
 from jointomics.io.formats.frames import with_ids_first
 from jointomics.io.raw_matrix import RawMatrix
 from jointomics.preprocess.labels import find_label
@@ -68,16 +69,26 @@ def _matrix(stored: Any, obs: pd.DataFrame, var: pd.DataFrame) -> RawMatrix:
         stored = stored.to_memory()
     if hasattr(stored, "toarray"):
         stored = stored.astype(np.float64).toarray()
+    genes = _gene_ids(var)
     return RawMatrix(
         np.asarray(stored, np.float64).T,
-        list(map(cell_text, var.index)),
+        list(map(cell_text, genes)),
         list(map(cell_text, obs.index)),
         TextTable.of_frame(var),
         TextTable.of_frame(obs),
         oriented=True,
-        id_header=cell_text(var.index.name),
+        id_header=cell_text(genes.name),
         sample_header=cell_text(obs.index.name),
     )
+
+
+def _gene_ids(var: pd.DataFrame) -> pd.Index:
+    """As in any table, row numbers give way to a column that is named like ids."""
+    if var.index.name is None and is_row_numbers(list(map(cell_text, var.index))):
+        for name, cells in var.items():
+            if names_ids(cell_text(name)):
+                return pd.Index(cells)
+    return var.index
 
 
 @contextmanager

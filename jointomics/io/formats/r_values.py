@@ -13,6 +13,7 @@ from jointomics.arrays import Floats
 from jointomics.io.cells import cell_text, clean
 from jointomics.io.files import check_shape, decoded
 from jointomics.io.formats.plain_table import PlainTable
+from jointomics.preprocess.status import contradicts
 
 Column = Floats | list[str]
 
@@ -154,7 +155,17 @@ def _column(item: Any) -> Column | None:
         is_date = "Date" in classes(item)
         moments = pd.to_datetime(_numbers(item), unit="D" if is_date else "s", errors="coerce")
         return [cell_text(moment.date() if is_date and moment is not pd.NaT else moment) for moment in moments]
+    if "labels" in slots:
+        return _labelled(_numbers(item), slots["labels"])
     return _numbers(item)
+
+
+def _labelled(numbers: Floats, labels: Any) -> Column:
+    """haven's column from SPSS or Stata keeps its numbers, unless they would mislead, as 0 for "dead" would."""
+    label_of = dict(zip(texts(labels), texts(attributes(labels).get("names")), strict=False))
+    if not any(contradicts(number, label_of.get(str(number), "")) for number in (0, 1)):
+        return numbers
+    return [label_of.get(cell, cell) for cell in map(cell_text, numbers.tolist())]
 
 
 def _numbers(item: Any) -> Floats:
