@@ -86,7 +86,11 @@ def _ids_beside_row_numbers(table: TextTable, named: list[int], known: Sequence[
     """The row numbers are the ids only if no other column can be, since they match any numbered samples."""
     numbers = table.column(0)
     of_outcome = set(map(folded, outcomes))
-    others = [column for column in range(1, len(table.names)) if folded(table.names[column]) not in of_outcome]
+    others = []
+    for column in range(1, len(table.names)):
+        is_distinct = len(set(table.column(column))) == len(numbers)
+        if folded(table.names[column]) not in of_outcome and (is_distinct or column in named):
+            others.append(column)
     candidates = [column for column in others if column == 1 or column in named]
     chosen = max([*candidates, 0], key=lambda column: overlap(table.column(column), known))
     _require_no_rival(table, chosen, others, known)

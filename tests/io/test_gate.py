@@ -272,6 +272,12 @@ def test_a_running_number_beside_numbered_ids_stops(study_of, start):
     assert cohort.time[list(map(str, SHUFFLED.index))].tolist() == SHUFFLED.time.tolist()
 
 
+def test_a_count_that_covers_the_numbers_of_a_few_samples_is_no_id(study_of):
+    table = SHUFFLED.assign(nodes=np.arange(N) % 8)[["nodes", "time", "event"]]
+    cohort = study_of((NUMBERED[:6], table, {}))["A"]
+    assert cohort.time.tolist() == SHUFFLED.time.sort_index()[:6].tolist()
+
+
 def test_rows_counted_from_0_are_not_samples_numbered_from_1(study_of):
     with pytest.raises(jo.InputError, match="counted from 0"):
         study_of((NUMBERED, SHUFFLED.reset_index(drop=True), {}))
