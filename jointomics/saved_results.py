@@ -19,7 +19,6 @@ from jointomics.errors import DataWarning, InputError, choose, some
 from jointomics.io.atomic import PathLike
 from jointomics.io.files import checksum, user_path
 from jointomics.io.in_memory import Cohort, Study
-from jointomics.io.result_folder import Writer
 from jointomics.io.result_tables import TEXT, TEXT_OR_MISSING, read_table_back
 from jointomics.io.run_records import FORMAT, RunRecord, records_in
 from jointomics.study.matrix import Matrix
@@ -150,10 +149,9 @@ class _SavedAccount:
         paragraphs = "".join(f"<p>{escape(line)}</p>" for line in self.for_terminal(result).splitlines())
         return f'<div class="tex2jax_ignore mathjax_ignore">{paragraphs}</div>'
 
-    def page(self, result: Result) -> str:
+    def drawn_files(self, result: Result, *, page: bool, formats: Sequence[str]) -> dict[str, bytes]:
+        if formats:
+            raise InputError("Draw the figures of reopened results with the functions of jointomics.plots.")
         if self.report is None or not self.report.is_file():
             raise InputError(f"These results were saved without a report. Run {self.command} again to get one.")
-        return self.report.read_text(encoding="utf-8")
-
-    def figures(self, result: Result) -> Mapping[str, Writer]:
-        raise InputError("Draw the figures of reopened results with the functions of jointomics.plots.")
+        return {REPORT: self.report.read_bytes()}

@@ -40,16 +40,14 @@ class Account(Protocol):
     def tables(self) -> Sequence[str]:
         """The name of every table that the analysis can give."""
 
-    def figures(self, result: "Result") -> Mapping[str, Writer]:
-        """By name, what writes each figure in the format of a path's suffix."""
+    def drawn_files(self, result: "Result", *, page: bool, formats: Sequence[str]) -> Mapping[str, bytes]:
+        """By file name, the report if ``page`` is set, and each of its figures in each format."""
 
     def finding(self, result: "Result") -> list[str]: ...
 
     def for_terminal(self, result: "Result") -> str: ...
 
     def for_notebook(self, result: "Result") -> str: ...
-
-    def page(self, result: "Result") -> str: ...
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -110,11 +108,10 @@ class Result:
         target = ResultFolder(folder, self.analysis, self.inputs)
         tables = {**self.tables, **_outcomes(self.study)}
         writers: dict[str, Writer] = {f"{name}.tsv": partial(write_table, table) for name, table in tables.items()}
-        if report:
-            writers[REPORT] = self._write_page
-        for suffix in figure_formats(figures):
-            for name, write in self.account.figures(self).items():
-                writers[f"{FIGURE_PREFIX}{name}.{suffix}"] = write
+        formats = figure_formats(figures)
+        if report or formats:
+            for name, contents in self.account.drawn_files(self, page=report, formats=formats).items():
+                writers[name] = partial(Path.write_bytes, data=contents)
         layout = {
             name: {"file": target.file_name(f"{name}.tsv"), "types": column_types(table)}
             for name, table in tables.items()
@@ -124,15 +121,12 @@ class Result:
 
     def html(self) -> str:
         """The report, as one page that needs no network."""
-        return self.account.page(self)
+        return self.account.drawn_files(self, page=True, formats=())[REPORT].decode()
 
     def report(self, file: PathLike) -> None:
         """Write the report alone."""
         with replacing_file(file, self.inputs) as scratch:
-            self._write_page(scratch)
-
-    def _write_page(self, path: Path) -> None:
-        path.write_text(self.html(), encoding="utf-8")
+            scratch.write_bytes(self.html().encode())
 
     def _record(self) -> dict[str, Any]:
         versions = {name: sys.modules[name].__version__ for name in LIBRARIES if name in sys.modules}

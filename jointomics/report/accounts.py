@@ -3,13 +3,11 @@
 import importlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
-from typing import Any, Protocol, cast
+from typing import Any, NamedTuple, Protocol, cast
 
 import pandas as pd
 
-from jointomics.engine.result import Result
+from jointomics.engine.result import FIGURE_PREFIX, REPORT, Result
 from jointomics.report.formatting import plain_table
 
 
@@ -28,16 +26,27 @@ class Words(Protocol):
         """A paragraph to paste into a paper."""
 
 
-@dataclass(frozen=True)
+class Margins(NamedTuple):
+    """The inches around a plot's axes. The defaults hold short tick labels, both axis labels and a title."""
+
+    left: float = 0.62
+    bottom: float = 0.48
+    right: float = 0.16
+    top: float = 0.28
+
+
+@dataclass(frozen=True, eq=False)
 class Panel:
     """One plot. ``draw`` takes the axes as ``ax``. Panels flow side by side, and stack on a phone."""
 
     draw: Callable[..., Any]
     description: str
-    """The text alternative of the image."""
+    """Short and telling: the text alternative of the image, and the name of its file."""
     width: float = 3.4
     height: float = 3.0
     """In inches. The page is 7 wide in print."""
+    margins: Margins | None = None
+    """Without them the labels are measured, which doubles the time of drawing."""
 
 
 @dataclass(frozen=True)
@@ -68,10 +77,22 @@ class PackageAccount:
     def sections(self, result: Result) -> list[Section]:
         return list(importlib.import_module(f"{self.package}.sections").sections(result))
 
-    def figures(self, result: Result) -> dict[str, Callable[[Path], None]]:
-        from jointomics.report.figures import named_panels, save_panel
+    def drawn_files(self, result: Result, *, page: bool, formats: Sequence[str]) -> dict[str, bytes]:
+        from jointomics.report.figures import drawn, named_panels
+        from jointomics.report.page import render
 
-        return {name: partial(save_panel, panel) for name, panel in named_panels(self.sections(result)).items()}
+        sections = self.sections(result)
+        panels = named_panels(sections)
+        needed = {*formats, "svg"} if page else set(formats)
+        images = {panel: drawn(panel, needed) for panel in panels.values()}
+        files = {}
+        if page:
+            svgs = {panel: by_format["svg"] for panel, by_format in images.items()}
+            files[REPORT] = render(result, self.words, sections, svgs).encode()
+        for suffix in formats:
+            for name, panel in panels.items():
+                files[f"{FIGURE_PREFIX}{name}.{suffix}"] = images[panel][suffix]
+        return files
 
     def finding(self, result: Result) -> list[str]:
         return self.words.finding(result)
@@ -84,8 +105,3 @@ class PackageAccount:
         from jointomics.report.page import render_overview
 
         return render_overview(result, self.words)
-
-    def page(self, result: Result) -> str:
-        from jointomics.report.page import render
-
-        return render(result, self.words, self.sections(result))

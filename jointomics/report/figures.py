@@ -4,37 +4,60 @@ import io
 import re
 import warnings
 from collections import Counter
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterable, Sequence
 
 import matplotlib.style
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.text import Text
 
+from jointomics.parallel.threads import thread_budget
 from jointomics.report.accounts import Panel, Section
-from jointomics.report.style import PAGE_STYLE
+from jointomics.report.style import PAGE_STYLE, text_width
 
 LONGEST_NAME = 80
+DOTS_PER_INCH = {"svg": 200, "pdf": 300, "png": 300}
 METADATA = {"svg": ["Date", "Creator", "Format", "Type"], "pdf": ["CreationDate"], "png": []}
 """What is left out of each format, so that equal results give equal files."""
 
 
-def drawn(panel: Panel, image_format: str) -> bytes:
-    with matplotlib.style.context(["default", PAGE_STYLE]), warnings.catch_warnings():
+def drawn(panel: Panel, formats: Iterable[str]) -> dict[str, bytes]:
+    """The panel's image in each format. It is built and laid out once."""
+    images = {}
+    with matplotlib.style.context(["default", PAGE_STYLE]), thread_budget(1), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
-        figure = Figure((panel.width, panel.height), layout="constrained")
-        panel.draw(ax=figure.add_subplot())
-        # Lay out once. Left to savefig, the figure would be laid out twice and drawn twice.
-        ConstrainedLayoutEngine().execute(figure)
-        figure.set_layout_engine(None)
-        image = io.BytesIO()
-        dots_per_inch = 200 if image_format == "svg" else 300
-        figure.savefig(image, format=image_format, dpi=dots_per_inch, metadata=dict.fromkeys(METADATA[image_format]))
-    return image.getvalue()
+        figure = laid_out(panel)
+        for image_format in sorted(formats):
+            image = io.BytesIO()
+            left_out = dict.fromkeys(METADATA[image_format])
+            figure.savefig(image, format=image_format, dpi=DOTS_PER_INCH[image_format], metadata=left_out)
+            images[image_format] = image.getvalue()
+    return images
 
 
-def save_panel(panel: Panel, path: Path) -> None:
-    path.write_bytes(drawn(panel, path.suffix.removeprefix(".")))
+def laid_out(panel: Panel) -> Figure:
+    if panel.margins is not None:
+        left, bottom, right, top = panel.margins
+        figure = Figure((panel.width, panel.height))
+        corner = (left / panel.width, bottom / panel.height)
+        size = (1 - (left + right) / panel.width, 1 - (bottom + top) / panel.height)
+        ax = figure.add_axes((*corner, *size))
+        panel.draw(ax=ax)
+        _shrink_to_fit(ax.title, room=panel.width - abs(left - right) - 0.08)
+        return figure
+    figure = Figure((panel.width, panel.height), layout="constrained")
+    panel.draw(ax=figure.add_subplot())
+    # Left to savefig, the figure would be laid out twice and drawn twice.
+    ConstrainedLayoutEngine().execute(figure)
+    figure.set_layout_engine(None)
+    return figure
+
+
+def _shrink_to_fit(title: Text, room: float) -> None:
+    size = float(title.get_fontsize())
+    width = text_width(title.get_text().splitlines(), size)
+    if width > room:
+        title.set_fontsize(size * room / width)
 
 
 def named_panels(sections: Sequence[Section]) -> dict[str, Panel]:
@@ -45,5 +68,7 @@ def named_panels(sections: Sequence[Section]) -> dict[str, Panel]:
         for panel in section.panels:
             name = re.sub(r"[^a-z0-9]+", "-", panel.description.lower()).strip("-")[:LONGEST_NAME]
             seen[name] += 1
-            panels[name if seen[name] == 1 else f"{name}_{seen[name]}"] = panel
+            if seen[name] > 1:
+                name = f"{name}_{seen[name]}"
+            panels[name] = panel
     return panels

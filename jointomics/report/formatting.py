@@ -16,7 +16,14 @@ def number(value: Any, digits: int = 2) -> str:
 
 
 def p_value(p: float) -> str:
-    return EMPTY if pd.isna(p) else "<0.001" if p < 0.001 else f"{p:.3f}"
+    if pd.isna(p):
+        return EMPTY
+    return "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def p_statement(p: float) -> str:
+    """p = 0.012, or p < 0.001"""
+    return "p < 0.001" if p < 0.001 else f"p = {p_value(p)}"
 
 
 def interval(estimate: float, low: float, high: float, digits: int = 2) -> str:
@@ -64,3 +71,10 @@ def plain_table(table: pd.DataFrame) -> str:
 
 def printable(text: str) -> str:
     return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
+
+
+def missing_table(command: str, table: str) -> str:
+    return (
+        f"This result has no table {table}, which the plot needs. The run's options or data did not give it, or an "
+        f"earlier release saved it. The manual of {command} says when it is written."
+    )

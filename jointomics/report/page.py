@@ -1,6 +1,7 @@
 """The report: one HTML file that needs no network and runs no script."""
 
 import base64
+from collections.abc import Mapping
 from functools import cache
 
 import jinja2
@@ -16,16 +17,17 @@ def _template(name: str) -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("jointomics.report"), autoescape=True, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters |= {"readable": readable, "image": _image}
+    environment.filters |= {"readable": readable, "address": _address}
     return environment.get_template(name)
 
 
-def render(result: Result, words: Words, sections: list[Section]) -> str:
+def render(result: Result, words: Words, sections: list[Section], svgs: Mapping[Panel, bytes]) -> str:
     return _template("page.html").render(
         title=words.TITLE,
         finding=words.finding(result),
         overview=words.overview(result),
         sections=[_cohorts(result), *sections, Section("Methods", [words.methods(result)])],
+        svgs=svgs,
         version=jointomics.__version__,
     )
 
@@ -46,8 +48,6 @@ def _cohorts(result: Result) -> Section:
     return Section("Cohorts and what was dropped", result.notes or ["Nothing was dropped or changed."], tables=tables)
 
 
-def _image(panel: Panel) -> str:
+def _address(svg: bytes) -> str:
     """An SVG inside an ``img`` can neither run a script nor fetch anything."""
-    from jointomics.report.figures import drawn
-
-    return "data:image/svg+xml;base64," + base64.b64encode(drawn(panel, "svg")).decode()
+    return "data:image/svg+xml;base64," + base64.b64encode(svg).decode()

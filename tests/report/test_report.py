@@ -68,8 +68,9 @@ def test_the_report_opens_offline_and_users_text_stays_text(browser, result, hos
 
 def test_the_report_has_its_sections_in_order(result):
     titles = re.findall("<h2>(.*?)</h2>", result.html())
-    assert titles[:3] == ["Cohorts and what was dropped", "Before and after merging", "Across test cohorts"]
-    assert {"From one cohort to another", "Test cohort =1+1", "Overlap of the signatures", "Methods"} <= set(titles)
+    assert titles[:2] == ["Cohorts and what was dropped", "Before and after merging"]
+    assert titles[2:5] == ["Genes and patients in each split", "Across test cohorts", "Effect sizes and model checks"]
+    assert {"From one cohort to another", "Test cohort =1+1", "The selected genes", "Methods"} <= set(titles)
     assert "<script>" not in result._repr_html_()
 
 
@@ -88,10 +89,11 @@ def test_plots_draw_on_the_axes_given_and_show_the_results_numbers(result):
     x, y = drawn(jo.plots.roc, result, cohort).lines[1].get_data()
     assert -np.trapezoid(y, x) == pytest.approx(row.auc)
     assert drawn(jo.plots.forest, result).lines[0].get_xdata()[2] == pytest.approx(row.c_index)
-    at_start = [text.get_text() for text in drawn(jo.plots.kaplan_meier, result, cohort).texts if text.xy[0] == 0]
+    texts = drawn(jo.plots.kaplan_meier, result, cohort).texts
+    at_start = [text.get_text() for text in texts if text.get_position()[0] == 0]
     assert sum(int(text) for text in at_start if text.isdigit()) == 60
     pairwise = result.metrics.query("design == 'pairwise' and method == 'zscore1'")
-    assert sorted(t.get_text() for t in drawn(jo.plots.heat_map, result).texts) == sorted(
+    assert sorted(t.get_text() for t in drawn(jo.plots.heat_map, result).texts if t.get_text() != "-") == sorted(
         f"{a:.2f}" for a in pairwise.auc
     )
 

@@ -1,116 +1,142 @@
-"""The sections of the report of ``validate``."""
+"""The sections of the report of ``validate`` and ``compare``."""
 
 from collections.abc import Iterator
 from functools import partial
 
 import pandas as pd
 
-from jointomics.analyses.validate import cohort_plots, study_plots
+from jointomics.analyses.validate import gene_plots, study_plots
+from jointomics.analyses.validate.cohort_sections import cohort_sections, pooled_risk_sections
+from jointomics.analyses.validate.comparison_sections import comparison_sections
 from jointomics.analyses.validate.selection import (
-    MOST_MODELS,
-    cohort_scores,
+    Roster,
+    at_horizon,
     held_out_cohorts,
+    horizons_of,
     main_design,
-    models_of,
     rows_if_any,
     rows_of,
 )
 from jointomics.analyses.validate.text import MOST_ROWS
-from jointomics.engine.clinical_cox import CLINICAL
 from jointomics.engine.result import Result
 from jointomics.engine.splits import CV
 from jointomics.errors import InputError
-from jointomics.report.accounts import Panel, Section
-from jointomics.report.formatting import interval, intervals
+from jointomics.report import style
+from jointomics.report.accounts import Margins, Panel, Section
+from jointomics.report.formatting import duration, interval, intervals
 from jointomics.report.pca_plot import pca
 
+MOST_AUC_FORESTS = 3
+SPLIT_COLUMNS = {
+    "genes": "genes",
+    "test_genes": "of them in the test set",
+    "train_n": "training patients",
+    "train_events": "training events",
+    "test_n": "test patients",
+    "test_events": "test events",
+}
 
-def sections(findings: Result) -> Iterator[Section]:
-    yield from _merging(findings)
-    if held_out_cohorts(findings):
-        yield from _across_cohorts(findings)
-        yield from _pairwise(findings)
-        yield from _by_cohort(findings)
-        yield from _overlap(findings)
-    yield from _remarks(findings)
+
+def sections(result: Result) -> Iterator[Section]:
+    yield from _merging(result)
+    yield _splits(result)
+    if held_out_cohorts(result):
+        roster = Roster(result)
+        yield from comparison_sections(result, roster)
+        yield from _across_cohorts(result, roster)
+        yield from pooled_risk_sections(result, roster)
+        yield from _pairwise(result)
+        yield from cohort_sections(result, roster)
+        yield from _genes(result, roster)
+    yield from _remarks(result)
 
 
-def _merging(findings: Result) -> Iterator[Section]:
-    study = findings.study
+def _merging(result: Result) -> Iterator[Section]:
+    study = result.study
     try:
         study.shared_genes()
     except InputError:  # possible in the design pairwise, where only pairs need common genes
         return
     if len(study) > 1:
-        height = 2.8 + 0.16 * -(-len(study) // 3)
-        panels = [
-            Panel(
-                partial(pca, study, method=method),
-                f"Principal components of the cohorts: {method.name if method else 'unmerged'}",
-                height=height,
-            )
-            for method in [
-                None,
-                *(method for method in findings.corrections if not method.note),
-            ]
-        ]
+        margins = Margins(left=0.3, bottom=0.4 + style.LEGEND_ROW * -(-len(study) // 3))
+        height = 2.5 + margins.bottom
+        panels = [Panel(partial(pca, study), "PCA before merging", 3.4, height, margins)]
+        for method in result.corrections:
+            if not method.note:
+                panels.append(
+                    Panel(partial(pca, study, method=method), f"PCA after {method.name}", 3.4, height, margins)
+                )
         text = "Cohorts that stay apart after merging differ in ways that a model could mistake for prognosis."
         yield Section("Before and after merging", [text], panels)
 
 
-def _across_cohorts(findings: Result) -> Iterator[Section]:
-    if rows_if_any(findings, "cohort_metrics").empty:
+def _splits(result: Result) -> Section:
+    rows = result.splits
+    text = ["Each model chose among its split's genes. A gene that the test set lacks counts as its training mean."]
+    folds, table = rows[rows["design"] == CV], rows[rows["design"] != CV]
+    table = pd.concat([table, folds.head(1)]).reindex(columns=["design", "train", "test", *SPLIT_COLUMNS])
+    if len(table.head(MOST_ROWS)) < len(rows):
+        text.append(f"These are the first of {len(rows):,} splits; splits.tsv has all.")
+    return Section(
+        "Genes and patients in each split", text, tables=[table.head(MOST_ROWS).rename(columns=SPLIT_COLUMNS)]
+    )
+
+
+def _across_cohorts(result: Result, roster: Roster) -> Iterator[Section]:
+    by_cohort = rows_if_any(result, "cohort_metrics")
+    if by_cohort.empty:
         return
-    models = models_of(findings)
-    height = study_plots.forest_height(len(held_out_cohorts(findings)), len(models))
-    width = 3.4 if max(map(len, models)) <= 14 else 5.0
-    panels = [
-        Panel(partial(study_plots.forest, findings, metric=metric), f"Forest plot of {metric}", width, height)
-        for metric in rows_of(findings, "cohort_metrics").metric.unique()
-        if metric in ("c_index", "hr_sd", "auc_ipcw")
-    ]
-    text = [
-        f"The design is {main_design(findings)}. Each cohort counts once. The pooled interval allows for differences "
-        "between cohorts, and so is wide when there are few."
-    ]
-    if rows_of(findings, "metrics").model.nunique() > MOST_MODELS:
-        text.append(f"Plots show the first {MOST_MODELS} models. The result tables have them all.")
-    summary = rows_of(findings, "summary").query("metric == 'c_index' and estimate == estimate")
-    pooled, paired = summary[summary.versus.isna()], summary[summary.versus.notna()].head(MOST_ROWS)
-    tables = []
-    if pooled.i2.notna().any():
-        spread = pd.DataFrame(
-            {"model": pooled.model, "pooled C-index": _cells(pooled, 2), "I²": pooled.i2.map("{:.0%}".format, "ignore")}
+    first = horizons_of(result)[0]
+    forests = [("c_index", first, "Forest of C-index"), ("hr_sd", first, "Forest of hazard ratios")]
+    for horizon in horizons_of(result)[:MOST_AUC_FORESTS]:
+        forests.append(("auc_ipcw", horizon, f"Forest of AUC at {duration(horizon, result.study.time_unit)}"))
+    known = by_cohort[by_cohort["estimate"].notna()]
+    panels = []
+    for metric, horizon, description in forests:
+        if metric in set(at_horizon(known, horizon)["metric"]):
+            panels.append(study_plots.cohort_forest(result, metric, horizon=horizon).panel(description))
+    text = [f"The design is {main_design(result)}."]
+    if len(held_out_cohorts(result)) > 1:
+        text[0] += (
+            " “These cohorts” is their mean, weighted by events. “Cohorts in general” also allows for differences "
+            "between cohorts, and so is wide when there are few."
         )
-        if pooled.prediction_low.notna().any():
-            spread["expected in a new cohort"] = [
-                f"{a:.2f} to {b:.2f}" if a == a else None
-                for a, b in zip(pooled.prediction_low, pooled.prediction_high, strict=True)
-            ]
-        tables.append(spread.head(MOST_ROWS))
-    if len(paired):
-        tables.append(
-            pd.DataFrame(
-                {
-                    "model": paired.model,
-                    "minus": paired.versus,
-                    "difference in C-index": _cells(paired, 3),
-                    "p": paired.p,
-                }
-            )
-        )
-    yield Section("Across test cohorts", text, panels, tables)
-    if main_design(findings) != CV:
-        yield _details(findings)
+    if roster.many:
+        text.append(f"From here on the report shows {' and '.join(roster.shown())}. The result tables have all models.")
+    summary = rows_of(result, "summary", metric="c_index")
+    summary = summary[summary["estimate"].notna() & summary["model"].isin(roster.shown())]
+    tables = [_spread(summary[summary["versus"].isna()]), _differences(summary[summary["versus"].notna()])]
+    yield Section("Across test cohorts", text, panels, [table.head(MOST_ROWS) for table in tables if len(table)])
+    if main_design(result) != CV:
+        yield _details(result, roster)
+
+
+def _spread(pooled: pd.DataFrame) -> pd.DataFrame:
+    pooled = pooled[pooled["i2"].notna()]
+    table = pd.DataFrame({"model": pooled["model"], "C-index in general": _cells(pooled, 2)})
+    table["I²"] = [f"{share:.0%}" for share in pooled["i2"]]
+    ranged = pooled[pooled["prediction_low"].notna()]
+    if len(ranged):
+        ranges = [f"{row.prediction_low:.2f} to {row.prediction_high:.2f}" for row in ranged.itertuples()]
+        table["expected in a new cohort"] = pd.Series(ranges, ranged.index)
+    return table
+
+
+def _differences(paired: pd.DataFrame) -> pd.DataFrame:
+    table = pd.DataFrame({"model": paired["model"], "minus": paired["versus"]})
+    return table.assign(
+        **{"difference in C-index": _cells(paired, 3), "p": paired["p"], "adjusted p": paired["adjusted_p"]}
+    )
 
 
 def _cells(rows: pd.DataFrame, digits: int) -> list[str]:
     return [interval(row.estimate, row.low, row.high, digits) for row in rows.itertuples()]
 
 
-def _details(findings: Result) -> Section:
-    rows = rows_of(findings, "metrics", first_horizon=True).head(MOST_ROWS)
-    sides = ["train", "test"] if main_design(findings) == "pairwise" else ["test"]
+def _details(result: Result, roster: Roster) -> Section:
+    rows = rows_of(result, "metrics", first_horizon=True)
+    rows = rows[rows["model"].isin(roster.shown())].head(MOST_ROWS)
+    sides = ["train", "test"] if main_design(result) == "pairwise" else ["test"]
     table = rows[["model", *sides]].copy()
     columns = {
         "auc": "AUC",
@@ -119,92 +145,55 @@ def _details(findings: Result) -> Section:
         "calibration_slope": "calibration slope",
     }
     for column, title in columns.items():
-        if column in rows:
-            table[title] = intervals(rows, column, 3 if column == "calibration_slope" else 2)
+        if column in rows and rows[column].notna().any():
+            table[title] = intervals(rows, column)
+    table["proportional hazards p"] = rows["ph_p"]
     text = (
-        "A calibration slope below 1 means that differences in the score overstate differences in log hazard, as is "
-        "usual for a sum over correlated genes. A small p for proportional hazards means that the effect changes "
-        "over time."
+        "A calibration slope below 1 means that the model's risks are too extreme, and above 1 that they are too "
+        "cautious. A small p for proportional hazards means that the effect changes over time."
     )
-    return Section(
-        "Effect sizes and model checks", [text], tables=[table.assign(**{"proportional hazards p": rows.ph_p})]
-    )
+    return Section("Effect sizes and model checks", [text], tables=[table])
 
 
-def _pairwise(findings: Result) -> Iterator[Section]:
-    if "pairwise" in findings.settings["design"]:
-        side = min(7.0, 2.5 + 0.28 * len(findings.study))
+def _pairwise(result: Result) -> Iterator[Section]:
+    if "pairwise" in result.settings["design"]:
+        side = min(7.0, 2.5 + 0.32 * len(result.study))
         panels = [
-            Panel(
-                partial(study_plots.heat_map, findings, model=model),
-                f"AUC by training and test cohort: {model}",
-                side,
-                side - 0.3,
-            )
-            for model in models_of(findings, "pairwise")
+            Panel(partial(study_plots.heat_map, result, model=model), f"Pairwise AUC of {model}", side, side - 0.3)
+            for model in Roster(result, "pairwise").shown()
         ]
-        yield Section(
-            "From one cohort to another", ["The AUC of a model trained on one cohort alone. Chance is 0.5."], panels
-        )
+        text = "The AUC of a model trained on one cohort alone. Chance is 0.5."
+        yield Section("From one cohort to another", [text], panels)
 
 
-def _by_cohort(findings: Result) -> Iterator[Section]:
-    cohorts, models = held_out_cohorts(findings), list(models_of(findings))
-    height = 3.0 + 0.16 * cohort_plots.legend_rows(models)
-    null_tests = set()
-    for cohort in cohorts:
-        scores = cohort_scores(findings, cohort)
-        split, scored = scores.iloc[0], [model for model in models if model in set(scores.model)]
-        shown = [model for place, model in enumerate(scored) if place == 0 or model == CLINICAL]
-        plots = {"ROC curves": cohort_plots.roc, "AUC over time": cohort_plots.auc_over_time}
-        test = CV if split.design == CV else (split.train, split.test)
-        if len(findings.nulls) and test not in null_tests:
-            null_tests.add(test)
-            plots["AUCs of random signatures"] = cohort_plots.nulls
-        panels = [
-            Panel(partial(plot, findings, cohort), f"{what} in {cohort}", height=height) for what, plot in plots.items()
-        ]
-        panels += [
-            Panel(
-                partial(cohort_plots.kaplan_meier, findings, cohort, model=model),
-                f"Survival by risk group of {model} in {cohort}",
-            )
-            for model in shown
-        ]
-        text = (
-            "Scores are out of fold, from the first repeat."
-            if split.design == CV
-            else f"Trained on {split.train.replace('+', ' + ')}."
-        )
-        if "AUCs of random signatures" in plots:
-            text += " Among the random signatures, triangles mark the chosen genes" + (
-                " (median over folds)." if split.design == CV else "."
-            )
-        if len(shown) < len(scored):
-            text += " Survival curves are those of the first model asked for, not of the best."
-        yield Section(f"Test cohort {cohort}", [text], panels)
-
-
-def _overlap(findings: Result) -> Iterator[Section]:
-    rows = rows_of(findings, "signatures")
-    models = min(rows.model.nunique(), MOST_MODELS)
-    if models > 1 or (models and rows.train.nunique() > 1) or (models and main_design(findings) == CV):
-        side = min(7.0, 2.4 + 0.26 * models + 0.04 * min(36, rows.model.str.len().max()))
-        text = (
+def _genes(result: Result, roster: Roster) -> Iterator[Section]:
+    text, panels = [], []
+    choices = gene_plots.gene_choices(result)
+    if choices["fit"].nunique() > 1:
+        genes = choices["gene"].unique()
+        longest = sorted((style.literal(gene, 18) for gene in genes), key=len)[-20:]
+        margins = Margins(left=style.text_width(longest) + 0.2, right=0.25)
+        height = gene_plots.list_height(min(len(genes), gene_plots.GENES_SHOWN))
+        panels.append(Panel(partial(gene_plots.gene_frequency, result), "Gene frequency", 3.4, height, margins))
+        text.append("The fits share training patients, so a gene that all of them selected is not thereby confirmed.")
+    rows = gene_plots.chosen_genes(result)
+    models = rows["model"].unique()
+    if len(models) > 1 and not roster.many:
+        labels = style.text_width((style.literal(model, 48) for model in models), 8.5)
+        margins, side = Margins(labels + 0.3, 0.7 * labels + 0.25, 0.3), max(1.8, 0.4 * len(models))
+        size = (side + margins.left + margins.right, side + margins.bottom + margins.top)
+        panels.append(Panel(partial(gene_plots.overlap, result), "Gene overlap", *size, margins))
+        text.append(
             "Off the diagonal: genes that two models share when trained on the same patients. On it: genes that one "
             "model keeps from one split to another."
         )
-        panel = Panel(partial(study_plots.overlap, findings), "Genes shared between signatures", side, side - 0.3)
-        yield Section("Overlap of the signatures", [text], [panel])
+    if panels:
+        yield Section("The selected genes", text, panels)
 
 
-def _remarks(findings: Result) -> Iterator[Section]:
-    notes = findings.metrics.assign(note=findings.metrics.note.str.split("; ")).explode("note")
-    notes = (
-        notes[notes.note != ""]
-        .groupby("note", sort=False)
-        .method.agg([lambda names: ", ".join(names.unique()), "size"])
-    )
-    if len(notes):
-        table = notes.set_axis(["methods", "rows"], axis=1).reset_index().head(MOST_ROWS)
-        yield Section("Notes on the results", tables=[table])
+def _remarks(result: Result) -> Iterator[Section]:
+    notes = result.metrics.assign(note=result.metrics["note"].str.split("; ")).explode("note")
+    by_note = notes[notes["note"] != ""].groupby("note", sort=False)["method"]
+    table = pd.DataFrame({"methods": by_note.unique().map(", ".join), "rows": by_note.size()})
+    if len(table):
+        yield Section("Notes on the results", tables=[table.reset_index().head(MOST_ROWS)])

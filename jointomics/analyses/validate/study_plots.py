@@ -1,115 +1,182 @@
-"""Plots across all test cohorts. Each draws on ``ax``, or on new axes, and returns them."""
-
-from typing import Any
+"""Forest plots and grids of a few models."""
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
-from jointomics.analyses.validate.selection import held_out_cohorts, models_of, rows_of
+from jointomics.analyses.validate.looks import label_of, model_looks
+from jointomics.analyses.validate.selection import (
+    COMMANDS,
+    Models,
+    Roster,
+    at_horizon,
+    chosen_horizons,
+    held_out_cohorts,
+    of_same_split,
+    rows_of,
+)
 from jointomics.engine.result import Result
 from jointomics.errors import InputError, choose, some
 from jointomics.report import style
+from jointomics.report.forest_plot import Forest, Line, term_label
 from jointomics.report.formatting import duration
+from jointomics.report.grid_plot import draw_grid
+from jointomics.report.plot_guard import plot_of
 
-MOST_ANNOTATED = 12
+POOLED_METRICS = {
+    "c_index": ("C-index", 0.5),
+    "hr_sd": ("Hazard ratio per SD", 1.0),
+    "auc_ipcw": ("AUC at {horizon}", 0.5),
+    "oe_ratio": ("Observed / expected at {horizon}", 1.0),
+    "ipa": ("IPA at {horizon}", 0.0),
+}
+"""Each one's label, and its value for a model that knows nothing or errs in nothing."""
+POOLED_ROWS = {"These cohorts": "these_", "Cohorts in general": ""}
+"""With the prefix of their columns in the summary."""
 
 
-def forest(result: Result, *, metric: str = "c_index", design: str | None = None, ax: Axes | None = None) -> Axes:
-    """``c_index``, ``hr_sd`` or ``auc_ipcw`` with 95% intervals, in each test cohort and pooled."""
-    horizon = duration(result.settings["summary_horizon"], result.study.time_unit)
-    label = choose(
-        "metric", metric, {"c_index": "C-index", "hr_sd": "Hazard ratio per SD", "auc_ipcw": f"AUC at {horizon}"}
-    )
-    cohorts, models = held_out_cohorts(result, design), models_of(result, design)
-    ax = style.axes(ax, height=forest_height(len(cohorts), len(models)))
-    rows, pooled = (rows_of(result, table, design, first_horizon=True) for table in ("cohort_metrics", "summary"))
-    rows = rows[rows.metric == metric].assign(place=lambda of_model: of_model.cohort.map(cohorts.index))
+@plot_of(*COMMANDS)
+def forest(
+    result: Result,
+    *,
+    metric: str = "c_index",
+    model: Models = None,
+    horizon: float | None = None,
+    design: str | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Plot a measure with its 95% interval in each test cohort, over these cohorts, and for cohorts in general.
+
+    Parameters
+    ----------
+    result
+        From ``validate`` or ``compare``.
+    metric
+        ``c_index``, ``hr_sd``, ``auc_ipcw``, ``oe_ratio`` or ``ipa``.
+    model
+        One or several. By default all of up to eight, and otherwise ``best`` or the first, and ``clinical``.
+    horizon
+        One of the run's horizons; by default the first.
+    design
+        By default ``leave-one-out`` where it was run, or else the first.
+    ax
+        The axes to draw on; new ones by default.
+
+    Returns
+    -------
+    Axes
+    """
+    return cohort_forest(result, metric, model, horizon, design).draw(ax)
+
+
+def cohort_forest(
+    result: Result, metric: str, model: Models = None, horizon: float | None = None, design: str | None = None
+) -> Forest:
+    label, null = choose("metric", metric, POOLED_METRICS)
+    roster, horizon = Roster(result, design), chosen_horizons(result, horizon)[0]
+    looks, cohorts = model_looks(result, roster, roster.shown(model)), held_out_cohorts(result, design)
+    by_cohort = at_horizon(rows_of(result, "cohort_metrics", design, metric=metric), horizon)
+    if by_cohort.empty:
+        raise InputError(f"This result has no {metric} in any test cohort.")
+
+    def lines_of(group: str, rows: pd.DataFrame, prefix: str = "", pooled: bool = False) -> list[Line]:
+        numbers = np.transpose([rows[prefix + name].to_numpy(np.float64) for name in ("estimate", "low", "high")])
+        found = dict(zip(rows["model"], numbers, strict=True))
+        lines = []
+        for name, look in looks.items():
+            estimate, low, high = found.get(name, [np.nan] * 3)
+            lines.append(Line(group, estimate, low, high, label_of(name), look["color"], pooled))
+        return lines
+
+    lines = []
+    for cohort in cohorts:
+        lines += lines_of(style.literal(cohort, 18), by_cohort[by_cohort["cohort"] == cohort])
     if len(cohorts) > 1:
-        pooled = pooled[(pooled.metric == metric) & pooled.versus.isna()].assign(place=len(cohorts))
-        rows = pd.concat([table[["model", "place", "estimate", "low", "high"]] for table in (rows, pooled)])
-    for number, (model, method) in enumerate(models.items()):
-        of_model, colour = rows[rows.model == model], result.settings["colours"][method]
-        y = of_model.place + 0.8 * ((number + 0.5) / len(models) - 0.5)
-        ax.hlines(y, of_model.low, of_model.high, color=colour, lw=np.where(of_model.place == len(cohorts), 2.0, 1.0))
-        ax.plot(of_model.estimate, y, style.MARKERS[number], color=colour, ms=4, label=style.literal(model, 36))
-    names = [*map(style.literal, cohorts, [18] * len(cohorts)), *(["Pooled"] if len(cohorts) > 1 else [])]
-    for place in range(1, len(names), 2):
-        ax.axhspan(place - 0.5, place + 0.5, color="#f1f3f4", lw=0, zorder=0)
-    ax.axvline(1 if metric == "hr_sd" else 0.5, color=style.GREY, lw=0.7)
-    if metric == "hr_sd":
-        _ratio_axis(ax, rows)
-    ax.set_yticks(range(len(names)), names)
-    ax.set(ylim=(len(names) - 0.5, -0.5), xlabel=f"{label} (95% interval)")
-    columns = 2 if max(map(len, models)) > 8 or len(models) < 5 else 3
-    ax.legend(frameon=False, loc="lower center", bbox_to_anchor=(0.4, 1), ncols=columns)
-    return ax
+        summary = at_horizon(rows_of(result, "summary", design, metric=metric, versus=None), horizon)
+        for group, prefix in POOLED_ROWS.items():
+            if f"{prefix}estimate" in summary:  # 0.1.0 pooled only for cohorts in general
+                lines += lines_of(group.replace(" in ", " in\n"), summary, prefix, pooled=True)
+    title = lines[0].series if len(looks) == 1 else ""
+    return Forest(lines, label.format(horizon=duration(horizon, result.study.time_unit)), null, title)
 
 
-def forest_height(cohorts: int, models: int) -> float:
-    return 0.9 + 0.09 * models + (cohorts + 1) * max(0.3, 0.1 * models + 0.08)
+@plot_of(*COMMANDS)
+def multivariable_cox(
+    result: Result, cohort: str, *, model: str | None = None, design: str | None = None, ax: Axes | None = None
+) -> Axes:
+    """Plot the hazard ratios of the score and the covariates in one test cohort, each alone and beside the others.
+
+    Parameters
+    ----------
+    result
+        From ``validate`` or ``compare``, of a study with covariates.
+    cohort
+        A test cohort.
+    model
+        By default ``best``, or else the first.
+    design
+        By default ``leave-one-out`` where it was run, or else the first.
+    ax
+        The axes to draw on; new ones by default.
+
+    Returns
+    -------
+    Axes
+    """
+    return cox_forest(cox_rows(result, cohort, Roster(result, design).one(model), design)).draw(ax)
 
 
-def _ratio_axis(ax: Axes, rows: pd.DataFrame) -> None:
-    low, high = np.clip([min(rows.low.min(), 1) / 1.1, max(rows.high.max(), 1) * 1.1], 0.02, 50)
-    ax.set(xscale="log", xlim=np.nan_to_num([low, high], nan=1) * [0.99, 1.01])
-    ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high / low > 8 else (1, 1.5, 2, 3, 5, 7)))
-    ax.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
-    ax.xaxis.set_minor_formatter(NullFormatter())
+def cox_rows(result: Result, cohort: str, model: str, design: str | None = None) -> pd.DataFrame:
+    """From the first split that tests the cohort."""
+    rows = rows_of(result, "multivariable_cox", design)
+    rows = rows[rows["model"] == model]
+    fitted = rows["cohort"][rows["hr"].notna()].unique()
+    if cohort not in fitted:
+        others = f"only in {some(fitted, 20)}" if len(fitted) else "or in any other cohort"
+        raise InputError(f"The model {model!r} was not set beside the covariates in {cohort!r}, {others}.")
+    rows = rows[rows["cohort"] == cohort]
+    if "test" in rows and rows["test"].notna().all():
+        return of_same_split(rows, rows[rows["hr"].notna()])
+    return rows
 
 
+def cox_forest(rows: pd.DataFrame) -> Forest:
+    lines = []
+    for row in rows.to_dict("records"):
+        for column, series, colour in (("hr_alone", "Alone", style.GREY), ("hr", "Adjusted", style.BLUE)):
+            ratio, low, high, p = (row[column + suffix] for suffix in ("", "_low", "_high", "_p"))
+            lines.append(Line(term_label(row["term"]), ratio, low, high, series, colour, p=p))
+    first = rows.iloc[0]
+    title = f"{style.literal(first['cohort'], 18)}: {first['n']:,.0f} patients, {first['events']:,.0f} events"
+    return Forest(lines, "Hazard ratio", 1.0, title)
+
+
+@plot_of(*COMMANDS)
 def heat_map(result: Result, *, model: str | None = None, metric: str = "auc", ax: Axes | None = None) -> Axes:
-    """Training cohort against test cohort in the design pairwise, for one model: by default the first."""
-    rows = rows_of(result, "metrics", "pairwise", first_horizon=True)
-    model = model or rows.model.iloc[0]
-    if model not in set(rows.model):
-        raise InputError(f"There is no model {model!r}, only {some(rows.model.unique(), 12)}.")
-    label = choose("metric", metric, {name: name for name in ("auc", "auc_ipcw", "c_index", "c_uno")})
-    names = result.study.names
-    values = rows[rows.model == model].pivot(index="train", columns="test", values=label).reindex(names, columns=names)
-    reach = max(0.05, (rows[label] - 0.5).abs().fillna(0).max())
-    ax = _grid(style.axes(ax), values, "PuOr", 0.5 - reach, 0.5 + reach, ".2f")
-    ax.set(xlabel="Tested on", ylabel="Trained on", title=f"{style.literal(model, 36)}: {label}")
-    return ax
+    """Plot one model's measure by training cohort and test cohort, in the design ``pairwise``.
 
+    For many models by test cohort, see ``model_heat_map``.
 
-def overlap(result: Result, *, design: str | None = None, ax: Axes | None = None) -> Axes:
-    """Genes that two models share within a split, and on the diagonal that one model shares between splits."""
-    rows = rows_of(result, "signatures", design)
-    rows = rows[rows.weight != 0]
-    splits = [name for name in ("train", "test", "repeat", "fold") if name in rows]
-    rows = rows.assign(split=rows.groupby(splits, dropna=False).ngroup())
-    chosen = {model: rows[rows.model == model] for model in models_of(result, design)}
-    chosen = {model: of_model for model, of_model in chosen.items() if len(of_model)}
-    shared = pd.DataFrame(np.nan, list(chosen), list(chosen))
-    for first, of_model in chosen.items():
-        for second, other in chosen.items():
-            shared.loc[first, second] = len(of_model.merge(other, on=["split", "gene"])) / of_model.split.nunique()
-        uses, fits = of_model.gene.value_counts(), of_model.split.nunique()
-        shared.loc[first, first] = (uses * (uses - 1)).sum() / (fits * (fits - 1)) if fits > 1 else np.nan
-    size = max((len(of_model) / of_model.split.nunique() for of_model in chosen.values()), default=1)
-    ax = _grid(style.axes(ax), shared, "Blues", 0, size, ".0f")
-    ax.set_title("Genes in common, on average")
-    return ax
+    Parameters
+    ----------
+    result
+        From ``validate`` or ``compare``, with the design ``pairwise``.
+    model
+        By default ``best``, or else the first.
+    metric
+        ``auc``, ``auc_ipcw``, ``c_index`` or ``c_uno``, at the first horizon.
+    ax
+        The axes to draw on; new ones by default.
 
-
-def _grid(ax: Axes, values: pd.DataFrame, colour_map: str, low: float, high: float, digits: str) -> Axes:
-    mesh: Any = ax.pcolormesh(
-        values.to_numpy(np.float64), cmap=colour_map, vmin=low, vmax=high, edgecolors="white", lw=1
-    )
-    middles, labels = np.arange(len(values)) + 0.5, [style.literal(name, 36) for name in values.index]
-    ax.set_xticks(middles, labels, rotation=40, ha="right", rotation_mode="anchor")
-    ax.set_yticks(middles, labels)
-    ax.invert_yaxis()
-    ax.spines[:].set_visible(False)
-    ax.tick_params(length=0)
-    if len(values) > MOST_ANNOTATED:
-        ax.figure.colorbar(mesh, ax=ax, shrink=0.7)
-        return ax
-    for (row, column), value in np.ndenumerate(values.to_numpy(np.float64)):
-        if np.isfinite(value):
-            dark = np.dot(mesh.to_rgba(value)[:3], [0.3, 0.59, 0.11]) < 0.5
-            look = {"color": "white" if dark else "black", "size": 8 if len(values) <= 6 else 7}
-            ax.text(column + 0.5, row + 0.5, format(value, digits), look, ha="center", va="center")
+    Returns
+    -------
+    Axes
+    """
+    label = choose("metric", metric, {"auc": "AUC", "auc_ipcw": "AUC (IPCW)", "c_index": "C", "c_uno": "Uno's C"})
+    rows, names = rows_of(result, "metrics", "pairwise", first_horizon=True), result.study.names
+    model = Roster(result, "pairwise").one(model)
+    values = rows[rows["model"] == model].pivot(index="train", columns="test", values=metric)
+    reach = max(0.05, (rows[metric] - 0.5).abs().fillna(0).max())
+    ax = draw_grid(style.axes(ax), values.reindex(names, columns=names), "PuOr", (0.5 - reach, 0.5 + reach), 2)
+    ax.set(xlabel="Tested on", ylabel="Trained on", title=f"{label_of(model)}: {label}")
     return ax

@@ -30,15 +30,28 @@ def fit(
     keep_duplicates: Annotated[bool, Option("--keep-duplicates", help="Train on every sample of a patient.")] = False,
     seed: RandomSeed = 0,
     jobs: Jobs = None,
+    figures: Annotated[
+        list[str] | None,
+        Option(metavar="FORMAT", help="Also save the nomogram, hazard ratios and weights, as pdf, svg or png."),
+    ] = None,
+    horizon: Annotated[
+        list[float] | None,
+        Option(help="A time of the nomogram's risks. Repeatable.", show_default="1, 3 and 5 years"),
+    ] = None,
     quiet: Quiet = False,
 ) -> None:
     """Fit one model, and save it for scoring. Options may be repeated only for the learner best to choose."""
     from jointomics.analyses.validate.signature_file import write_signature
-    from jointomics.io.atomic import check_file
+    from jointomics.engine.result import figure_formats
+    from jointomics.io.atomic import check_file, replacing_file
     from jointomics.report.formatting import plain_table
+    from jointomics.survival.metrics import horizons_of
 
     terminal.silence(quiet)
     lists = [path for path in (candidates, *(signature or [])) if path is not None]
+    formats = figure_formats(figures)
+    if horizons_of(horizon) and not formats:
+        raise jo.InputError("--horizon is for the nomogram. Add --figures pdf, or give the horizon to score.")
     check_file(out, lists)
     cohorts = jo.read_study(study, endpoint=endpoint)
     check_file(out, cohorts.inputs)
@@ -61,7 +74,14 @@ def fit(
     )
     fitted.training["endpoint"] = endpoint
     terminal.say_notes(fitted.training["notes"])
-    write_signature(fitted, out, [*lists, *cohorts.inputs])
+    inputs = [*lists, *map(Path, cohorts.inputs)]
+    images = _figures(fitted, out, formats, horizon) if formats else {}
+    for path in images:
+        check_file(path, inputs)
+    write_signature(fitted, out, inputs)
+    for path, image in images.items():
+        with replacing_file(path, inputs) as scratch:
+            scratch.write_bytes(image)
     used = fitted.table[fitted.weights != 0]
     terminal.show(plain_table(used.head(GENES_SHOWN)))
     if fitted.formula is not None:
@@ -69,3 +89,19 @@ def fit(
     if fitted.model.calibration is not None:
         terminal.show(f"\nRisks come from this Cox model, with the score per SD:\n{plain_table(fitted.cox_table)}")
     terminal.say(f"The model of {len(used):,} genes is in {out}. To learn how well it predicts, run validate.")
+    if images:
+        terminal.say(f"Beside it are {', '.join(path.name for path in images)}.")
+    elif formats:
+        terminal.say("It has neither weights nor baseline hazards, and so no figures.")
+
+
+def _figures(fitted: "jo.Signature", out: Path, formats: list[str], horizon: list[float] | None) -> dict[Path, bytes]:
+    """Named after the signature's file: model.json gets model_nomogram.pdf."""
+    from jointomics.analyses.validate.signature_plots import signature_panels
+    from jointomics.report.figures import drawn
+
+    images = {}
+    for panel in signature_panels(fitted, horizon):
+        for suffix, image in drawn(panel, formats).items():
+            images[out.with_name(f"{out.stem}_{panel.description}.{suffix}")] = image
+    return images
