@@ -169,7 +169,7 @@ def decision_curve(
     of_added_value = {"level": level, "train": train, "test": test, "method": method, "learner": learner}
     if result.analysis == "added-value":
         _refuse(result, {"model": model, "horizon": horizon})
-        return _of_added_value.added_value_decision_curve(result, cohort=cohort, design=design, ax=ax, **of_added_value)
+        return _of_added_value.decision_curve(result, cohort=cohort, design=design, ax=ax, **of_added_value)
     _refuse(result, of_added_value)
     return _of_validate.decision_curve(result, cohort, model=model, horizon=horizon, design=design, ax=ax)
 

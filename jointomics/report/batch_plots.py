@@ -13,6 +13,7 @@ from jointomics.engine.result import Result
 from jointomics.errors import InputError, some
 from jointomics.report import style
 from jointomics.report.pca_plot import group_style
+from jointomics.report.plot_guard import plot_of
 
 PLANES_IN_A_ROW = 4
 MOST_IN_A_LEGEND = 20
@@ -20,6 +21,7 @@ ROW_HEIGHT = 1.3
 """Of a plane with its title, in widths of a plane."""
 
 
+@plot_of("check", "merge")
 def batch_components(result: Result, *, column: str = BATCH, ax: Axes | None = None) -> Axes:
     """The samples in the plane of their first two principal components, before and after each method.
 
@@ -74,6 +76,7 @@ def grid_shape(planes: int) -> tuple[int, int]:
     return -(-planes // down), down
 
 
+@plot_of("check", "merge")
 def batch_variance(result: Result, *, column: str = BATCH, ax: Axes | None = None) -> Axes:
     """A column's share of the variance before and after each method, beside the share that chance gives.
 

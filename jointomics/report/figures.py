@@ -13,7 +13,7 @@ from matplotlib.text import Text
 
 from jointomics.parallel.threads import thread_budget
 from jointomics.report.accounts import Panel, Section
-from jointomics.report.style import PAGE_STYLE, text_width
+from jointomics.report.style import MISSING_GLYPH, PAGE_STYLE, text_width
 
 LONGEST_NAME = 80
 DOTS_PER_INCH = {"svg": 200, "pdf": 300, "png": 300}
@@ -25,7 +25,7 @@ def drawn(panel: Panel, formats: Iterable[str]) -> dict[str, bytes]:
     """The panel's image in each format. It is built and laid out once."""
     images = {}
     with matplotlib.style.context(["default", PAGE_STYLE]), thread_budget(1), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        warnings.filterwarnings("ignore", MISSING_GLYPH)
         figure = laid_out(panel)
         for image_format in sorted(formats):
             image = io.BytesIO()

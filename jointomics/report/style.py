@@ -1,5 +1,6 @@
 """One look for every plot."""
 
+import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -21,6 +22,9 @@ SMALL = 7.5
 """The size in points of numbers beside a plot, and of legends on the page."""
 LEGEND_ROW = 0.16
 """In inches."""
+
+MISSING_GLYPH = "Glyph .* missing from"
+"""A warning that does not concern the page, whose text the browser sets in its own fonts."""
 
 PAGE_STYLE: dict[Any, Any] = {
     "font.size": 8.5,
@@ -67,7 +71,9 @@ def time_label(unit: str | None) -> str:
 def text_width(texts: Iterable[str], size: float = SMALL) -> float:
     """The width in inches of the widest text, in matplotlib's own font."""
     font = FontProperties(family=["DejaVu Sans"], size=size)
-    widths = [text_to_path.get_text_width_height_descent(text, font, ismath=False)[0] for text in set(texts)]
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", MISSING_GLYPH)
+        widths = [text_to_path.get_text_width_height_descent(text, font, ismath=False)[0] for text in set(texts)]
     return max(widths, default=0.0) / 72
 
 

@@ -1,5 +1,6 @@
 """The figures show the numbers of the tables, whole and in place."""
 
+import inspect
 import re
 from pathlib import Path
 
@@ -241,3 +242,12 @@ def test_a_figure_is_the_same_whatever_else_is_saved(result):
     panel = figures.named_panels(result.account.sections(result))["survival-in-a"]
     together = figures.drawn(panel, ["svg", "pdf", "png"])
     assert together == {name: figures.drawn(panel, [name])[name] for name in together}
+
+
+@pytest.mark.parametrize("name", [name for name in jo.plots.__all__ if name != "survival_curves"])
+def test_a_plot_of_another_analysis_names_the_right_command(name):
+    plot = getattr(jo.plots, name)
+    required = [value for value in inspect.signature(plot).parameters.values() if value.default is value.empty]
+    analysis = "validate" if "classify" in plot.__module__ else "classify"
+    with pytest.raises(jo.InputError, match=rf"plots\.{name} draws what jo\.\w+ .*given a result of {analysis}"):
+        drawn(plot, jo.read_result(STORED / analysis), *["A"] * (len(required) - 1))

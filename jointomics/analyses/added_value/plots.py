@@ -14,12 +14,15 @@ from jointomics.engine.result import Result
 from jointomics.errors import InputError, choose, some
 from jointomics.report import style
 from jointomics.report.formatting import duration
+from jointomics.report.plot_guard import plot_of
+from jointomics.report.risk_plots import draw_calibration, draw_decision_curves
 
 NAMES = {"c": "Uno's C", "ibs": "Integrated Brier score", "brier": "Brier score", "ipa": "IPA"}
 MODELS = {"clinical": (style.GREY, "o", "Clinical"), "combined": (style.BLUE, "D", "With genes")}
 BESIDE = {"clinical": -0.18, "combined": 0.18}
 
 
+@plot_of("added-value")
 def added_value(
     result: Result,
     measure: str = "c",
@@ -58,6 +61,7 @@ def added_value(
     return _by_level(ax, rows, label)
 
 
+@plot_of("added-value")
 def added_value_training(
     result: Result,
     measure: str = "c",
@@ -105,6 +109,7 @@ def added_value_training(
     return ax
 
 
+@plot_of("added-value")
 def added_value_gain(
     result: Result,
     measure: str = "c",
@@ -157,41 +162,18 @@ def calibration(
     learner: str | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Plot observed against predicted risk for both models, by groups of predicted risk.
-
-    Parameters
-    ----------
-    result
-        From ``added_value``.
-    level, cohort, train, test
-        The level, the test cohort and the split to show; by default the first.
-    design, method, learner
-        The run to show; by default the first.
-    ax
-        The axes to draw on; by default new ones.
-
-    Returns
-    -------
-    Axes
-    """
+    """Both models at one level. See ``plots.calibration``."""
     choice = {"design": design, "method": method, "learner": learner, "level": level, "cohort": cohort}
     rows = _pick(result.added_value_calibration, {**choice, "train": train, "test": test})
-    top = min(1.0, 0.05 + float(rows[["predicted", "observed", "observed_high"]].max(axis=None)))
-    ax = style.axes(ax)
-    ax.plot([0, top], [0, top], color=style.GREY, lw=0.8, ls=":")
-    for model, (colour, marker, name) in MODELS.items():
-        groups = rows[rows["model"] == model]
-        size = 6.5 if model == "clinical" else 3.5  # so that both show where they coincide
-        predicted, observed = groups["predicted"], groups["observed"]
-        ax.vlines(predicted, groups["observed_low"], groups["observed_high"], color=colour, lw=0.7)
-        ax.plot(predicted, observed, marker=marker, color=colour, lw=1, ms=size, label=name, clip_on=False)
-    ax.set(xlim=(0, top), ylim=(0, top), xlabel=f"Predicted risk by {_horizon(result, rows)}", ylabel="Observed risk")
-    ax.set_title(_level_in_cohort(rows))
-    ax.legend(frameon=False, loc="lower right", borderaxespad=0, handlelength=1.2)
+    curves, colours = {}, {}
+    for model, (colour, _, name) in reversed(MODELS.items()):
+        curves[name], colours[name] = rows[rows["model"] == model], colour
+    ax = draw_calibration(curves, colours, ax)
+    ax.set(xlabel=f"Predicted risk by {_horizon(result, rows)}", title=_level_in_cohort(rows))
     return ax
 
 
-def added_value_decision_curve(
+def decision_curve(
     result: Result,
     *,
     level: str | None = None,
@@ -203,34 +185,12 @@ def added_value_decision_curve(
     learner: str | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Plot the net benefit of treating by each model's risks, beside treating everyone.
-
-    Parameters
-    ----------
-    result
-        From ``added_value``.
-    level, cohort, train, test
-        The level, the test cohort and the split to show; by default the first.
-    design, method, learner
-        The run to show; by default the first.
-    ax
-        The axes to draw on; by default new ones.
-
-    Returns
-    -------
-    Axes
-    """
+    """Both models at one level. See ``plots.decision_curve``."""
     choice = {"design": design, "method": method, "learner": learner, "level": level, "cohort": cohort}
     rows = _pick(result.added_value_decision_curve, {**choice, "train": train, "test": test})
-    ax = style.axes(ax)
-    ax.axhline(0, color=style.BLACK, lw=0.7)
-    ax.plot(rows["threshold"], rows["treat_all"], color=style.BLACK, lw=0.8, ls=":", label="Treat all")
-    for model, (colour, _, name) in MODELS.items():
-        ax.plot(rows["threshold"], rows[model], color=colour, lw=1.3, label=name)
-    top = np.fmax(rows[["treat_all", *MODELS]].max(axis=None), 0.05)
-    ax.set(xlim=(0, 1), ylim=(-0.2 * top, 1.1 * top), ylabel="Net benefit", title=_level_in_cohort(rows))
-    ax.set_xlabel(f"Threshold: risk by {_horizon(result, rows)}")
-    ax.legend(frameon=False, loc="upper right", borderaxespad=0, handlelength=1.2)
+    models = {model: (name, colour) for model, (colour, _, name) in reversed(MODELS.items())}
+    ax = draw_decision_curves(rows, models, _horizon(result, rows), ax)
+    ax.set_title(_level_in_cohort(rows))
     return ax
 
 

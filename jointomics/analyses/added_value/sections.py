@@ -10,7 +10,7 @@ from jointomics.analyses.added_value.subsamples import SHARE
 from jointomics.analyses.added_value.text import MOST_RUNS, RUN, measure_table, runs
 from jointomics.engine.result import Result
 from jointomics.engine.splits import CV
-from jointomics.report.accounts import Panel, Section
+from jointomics.report.accounts import Margins, Panel, Section
 
 MOST_CALIBRATION_PANELS = 15
 MOST_ROWS = 60
@@ -89,8 +89,9 @@ def _absolute_risks(result: Result) -> Iterator[Section]:
             Panel(
                 partial(plot, result, cohort=cohort, level=level, **run),
                 f"{what} of level {level} in {cohort}",
-                2.25,
-                2.35,
+                width=3.0,
+                height=2.8,
+                margins=Margins(),
             )
             for cohort, level in fits.to_numpy()
         ]
@@ -109,4 +110,4 @@ def _absolute_risks(result: Result) -> Iterator[Section]:
             "A model is useful where it lies above both 0 and treating all."
         )
         last_levels = shown.drop_duplicates("cohort", keep="last")
-        yield Section("Decision curves", [text], panels(plots.added_value_decision_curve, "Net benefit", last_levels))
+        yield Section("Decision curves", [text], panels(plots.decision_curve, "Decision curve", last_levels))

@@ -11,6 +11,8 @@ from jointomics.arrays import Floats, Ints
 from jointomics.engine.result import Result
 from jointomics.errors import InputError, choose
 from jointomics.report import style
+from jointomics.report.outcomes import outcome_of
+from jointomics.report.plot_guard import plot_of
 from jointomics.report.survival_plot import survival_curves
 
 MOST_FEATURES = 15
@@ -22,6 +24,7 @@ def list_height(rows: int) -> float:
     return 0.8 + 0.19 * max(rows, 2)
 
 
+@plot_of("classify")
 def classifier_ranking(
     result: Result,
     *,
@@ -60,6 +63,7 @@ def classifier_ranking(
     return ax
 
 
+@plot_of("classify")
 def classifier_curves(
     result: Result,
     *,
@@ -91,7 +95,7 @@ def classifier_curves(
     rows = rows[rows.cohort == members.name]
     if rows.empty:
         raise InputError(f"No patient of {members.name!r} was tested. Choose a test cohort.")
-    outcome = members.require_outcome()[members.samples.get_indexer(rows["sample"])]
+    outcome = outcome_of(result, rows)
     groups = {f"Called {call}": outcome[(rows.call == call).to_numpy()] for call in ("good", "poor")}
     ax = survival_curves(groups, unit=result.study.time_unit, colours=[style.BLUE, style.VERMILION], ax=ax)
     ax.axvline(result.settings["horizon"], color=style.GREY, lw=0.7, zorder=0)
@@ -102,6 +106,7 @@ def classifier_curves(
     return ax
 
 
+@plot_of("classify")
 def chosen_features(
     result: Result,
     *,
@@ -138,6 +143,7 @@ def chosen_features(
     return ax
 
 
+@plot_of("classify")
 def feature_correlations(
     result: Result, *, model: str | None = None, group: str | None = None, ax: Axes | None = None
 ) -> Axes:

@@ -15,13 +15,16 @@ from jointomics.described import as_list
 from jointomics.errors import InputError, some, whole_number
 from jointomics.genes.finder import GeneFinder
 from jointomics.report import style
+from jointomics.report.forest_plot import ratio_axis
 from jointomics.report.formatting import interval, number
+from jointomics.report.plot_guard import plot_of
 from jointomics.survival.evaluation import Z_95
 
 MOST_ANNOTATED_COHORTS = 12
 LIGHT_GREY = "#c4c8cc"
 
 
+@plot_of("meta", takes=pd.DataFrame)
 def gene_forest(table: pd.DataFrame, gene: str, *, ax: Axes | None = None) -> Axes:
     """One gene's hazard ratio per SD in each cohort, pooled, and as predicted for a new cohort.
 
@@ -72,7 +75,7 @@ def gene_forest(table: pd.DataFrame, gene: str, *, ax: Axes | None = None) -> Ax
         labels.append("A new cohort")
         texts.append(f"{low:.2f} to {high:.2f}" if np.isfinite(low) else interval(low, low, high))
     ax.axvline(1, color=style.GREY, lw=0.7, zorder=0)
-    _ratio_axis(ax, np.ravel(lines))
+    ratio_axis(ax, np.ravel(lines))
     ax.set_yticks(range(len(labels)), labels)
     ax.set(ylim=(len(labels) - 0.4, -0.6), xlabel="HR per SD (95% interval)", title=style.literal(row["gene"], 38))
     for place, text in enumerate(texts):
@@ -85,6 +88,7 @@ def forest_height(cohorts: int) -> float:
     return 1.5 + 0.2 * cohorts
 
 
+@plot_of("meta", takes=pd.DataFrame)
 def volcano(table: pd.DataFrame, *, labels: int = 4, ax: Axes | None = None) -> Axes:
     """Each gene's fixed-effect hazard ratio against the p-value of its inverse normal, coloured by FDR.
 
@@ -115,7 +119,7 @@ def volcano(table: pd.DataFrame, *, labels: int = 4, ax: Axes | None = None) -> 
     for label, (points, colour) in groups.items():
         look: dict[str, Any] = {"ms": size, "mew": 0, "color": colour, "rasterized": True}
         ax.plot(points["hr_fixed"], points["height"], "o", label=f"{label} ({len(points):,})", **look)
-    _ratio_axis(ax, rows["hr_fixed"].to_numpy())
+    ratio_axis(ax, rows["hr_fixed"].to_numpy())
     top = 1.06 * max([1.0, *rows["height"].head(1)])
     ax.set(ylim=(0, top), xlabel="Hazard ratio per SD, fixed effect", ylabel="\N{MINUS SIGN}log10 p, these cohorts")
     _name_leaders(ax, rows.groupby(rows["z"] > 0).head(whole_number("labels", labels, 0, 15)), top)
@@ -140,6 +144,7 @@ def _name_leaders(ax: Axes, leaders: pd.DataFrame, top: float) -> None:
         )
 
 
+@plot_of("meta", takes=pd.DataFrame)
 def z_by_cohort(table: pd.DataFrame, genes: int | Sequence[str] = 25, *, ax: Axes | None = None) -> Axes:
     """A heat map of each cohort's Wald statistic. A grey cell has no estimate.
 
@@ -171,6 +176,7 @@ def heat_map_height(rows: int) -> float:
     return 1.3 + 0.17 * rows
 
 
+@plot_of("meta", takes=pd.DataFrame)
 def cohort_agreement(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     """For each pair of cohorts, the correlation of their z over the genes that both have.
 
@@ -192,6 +198,7 @@ def cohort_agreement(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
+@plot_of("meta", takes=pd.DataFrame)
 def heterogeneity(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     """The spread of I² over the genes, beside what chance gives where cohorts do not differ at all.
 
@@ -255,19 +262,3 @@ def _heat_map(ax: Axes, values: pd.DataFrame, limit: float, digits: int, label: 
                 colour = "white" if abs(value) > 0.6 * limit else style.BLACK
                 look: dict[str, Any] = {"ha": "center", "va": "center", "fontsize": "x-small", "in_layout": False}
                 ax.text(column + 0.5, row + 0.5, number(value, digits), color=colour, **look)
-
-
-def _ratio_axis(ax: Axes, ratios: Any) -> None:
-    """A log axis that holds 1 and the ratios, with few round ticks. Beyond 20-fold, an interval runs off it."""
-    logs = np.log(np.clip(np.append(ratios, 1.0).astype(np.float64), 1 / 20, 20))
-    low, high = np.nanmin(logs), np.nanmax(logs)
-    margin = 0.06 * max(high - low, 0.2)
-    low, high = np.exp([low - margin, high + margin])
-    ax.set_xscale("log")
-    for ticks in ([0.7, 0.8, 0.9, 1, 1.1, 1.25, 1.4], [0.33, 0.5, 0.7, 1, 1.5, 2, 3], [0.1, 0.25, 0.5, 1, 2, 4, 10]):
-        shown = [tick for tick in ticks if low <= tick <= high]
-        if len(shown) <= 5 and ticks[0] / 1.3 < low and high < ticks[-1] * 1.3:
-            break
-    ax.set_xticks(shown, [f"{tick:g}" for tick in shown])
-    ax.minorticks_off()
-    ax.set_xlim(low, high)

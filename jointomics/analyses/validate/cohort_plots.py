@@ -17,7 +17,6 @@ from jointomics.analyses.validate.selection import (
     chosen_horizons,
     cohort_scores,
     of_same_split,
-    outcome_of,
     rows_of,
 )
 from jointomics.arrays import Bools, Floats
@@ -27,6 +26,7 @@ from jointomics.engine.splits import CV
 from jointomics.errors import InputError, NotEstimable, choose
 from jointomics.report import style
 from jointomics.report.formatting import duration, interval, number, p_statement
+from jointomics.report.outcomes import outcome_of
 from jointomics.report.plot_guard import plot_of
 from jointomics.report.survival_plot import survival_curves
 from jointomics.study.outcome import Outcome

@@ -14,7 +14,6 @@ from jointomics.engine.result import Result
 from jointomics.engine.splits import CV, EXTERNAL
 from jointomics.errors import InputError, some
 from jointomics.report.formatting import missing_table
-from jointomics.study.outcome import Outcome
 
 COMMANDS = ("validate", "compare")
 MOST_MODELS = 8
@@ -148,15 +147,3 @@ def of_same_split(rows: pd.DataFrame, scores: pd.DataFrame) -> pd.DataFrame:
     """The rows of the split from which the first of the scores came."""
     trained_alike = rows["train"].fillna("") == scores["train"].fillna("").iloc[0]
     return rows[trained_alike & (rows["test"] == scores["test"].iloc[0])]
-
-
-def outcome_of(result: Result, scores: pd.DataFrame) -> Outcome:
-    """For rows of one cohort."""
-    cohort = result.study[scores["cohort"].iloc[0]]
-    places = cohort.samples.get_indexer(scores["sample"])
-    if cohort.outcome is None or (places < 0).any():
-        raise InputError(
-            f"This plot needs the follow-up of {cohort.name}'s tested patients, which this result lacks. Open it with "
-            "the study that was analysed: jo.read_result(folder, study=...)."
-        )
-    return cohort.outcome[places]

@@ -12,8 +12,9 @@ from jointomics.errors import InputError, some
 from jointomics.learners.multikernel.terms import CLINICAL, RESIDUAL
 from jointomics.report import style
 from jointomics.report.formatting import intervals
+from jointomics.report.outcomes import outcome_of
+from jointomics.report.plot_guard import plot_of
 from jointomics.report.survival_plot import survival_curves
-from jointomics.study.outcome import Outcome
 
 LIGHT_GREY = "#DDDDDD"
 MODEL_WIDTH = 48
@@ -34,13 +35,6 @@ def _chosen(table: pd.DataFrame, **wanted: str | None) -> pd.DataFrame:
     return table
 
 
-def _outcomes(result: Result, patients: pd.DataFrame) -> Outcome:
-    """The outcomes of the rows of a table with ``cohort`` and ``sample``."""
-    everyone = pd.MultiIndex.from_tuples([(c.name, sample) for c in result.study for sample in c.samples])
-    places = everyone.get_indexer(pd.MultiIndex.from_frame(patients[["cohort", "sample"]]))
-    return Outcome.join([cohort.require_outcome() for cohort in result.study])[places]
-
-
 def _percent(share: float, place: object) -> str:
     return f"{100 * share:g}%"
 
@@ -49,6 +43,7 @@ def _name(rows: pd.DataFrame) -> str:
     return style.literal(rows["model"].iloc[0], MODEL_WIDTH) + marked(rows)
 
 
+@plot_of("variance")
 def variance_shares(result: Result, *, ax: Axes | None = None) -> Axes:
     """Plot one stacked bar of shares for each model.
 
@@ -82,6 +77,7 @@ def variance_shares(result: Result, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
+@plot_of("variance")
 def permuted_shares(result: Result, *, ax: Axes | None = None) -> Axes:
     """Plot each layer's share and 95% interval, beside those with its patients permuted.
 
@@ -111,6 +107,7 @@ def permuted_shares(result: Result, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
+@plot_of("variance")
 def auc_by_year(
     result: Result, group: str = EVERYONE, design: str | None = None, *, ax: Axes | None = None, legend: bool = True
 ) -> Axes:
@@ -152,6 +149,7 @@ def auc_by_year(
     return ax
 
 
+@plot_of("variance")
 def quartile_curves(
     result: Result, model: str | None = None, design: str | None = None, *, ax: Axes | None = None
 ) -> Axes:
@@ -174,7 +172,8 @@ def quartile_curves(
     """
     rows = _chosen(result.variance_quartiles, design=design, model=model)
     groups = {
-        f"{group.capitalize()} risk": _outcomes(result, members) for group, members in rows.groupby("group", sort=False)
+        f"{group.capitalize()} risk": outcome_of(result, members)
+        for group, members in rows.groupby("group", sort=False)
     }
     colours = [style.VERMILION if name.startswith("High") else style.BLUE for name in groups]
     ax = survival_curves(groups, unit=result.study.time_unit, colours=colours, ax=ax)
@@ -182,6 +181,7 @@ def quartile_curves(
     return ax
 
 
+@plot_of("variance")
 def predicted_time(
     result: Result, model: str | None = None, design: str | None = None, *, ax: Axes | None = None
 ) -> Axes:
@@ -207,7 +207,7 @@ def predicted_time(
     row = _chosen(result.variance_correlation, design=design, model=model)
     scores = _chosen(result.variance_scores, design=row["design"].iloc[0], model=row["model"].iloc[0])
     patients = scores.groupby(["cohort", "sample"], as_index=False)["score"].mean()
-    outcome = _outcomes(result, patients)
+    outcome = outcome_of(result, patients)
     timed = outcome.event & (outcome.time > 0)
     logs = pd.DataFrame({"predicted": -patients["score"][timed], "observed": np.log(outcome.time[timed])})
     groups = np.zeros(len(logs)) if result.settings["pooled"] else patients["cohort"][timed]
@@ -223,6 +223,7 @@ def predicted_time(
     return ax
 
 
+@plot_of("variance")
 def traces(result: Result, model: str | None = None, term: str | None = None, *, ax: Axes | None = None) -> Axes:
     """Plot a term's share along each chain.
 
@@ -250,6 +251,7 @@ def traces(result: Result, model: str | None = None, term: str | None = None, *,
     return ax
 
 
+@plot_of("variance")
 def inclusion(
     result: Result, model: str | None = None, layer: str | None = None, top: int = 15, *, ax: Axes | None = None
 ) -> Axes:
