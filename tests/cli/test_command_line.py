@@ -8,7 +8,7 @@ import sys
 
 import pandas as pd
 import pytest
-from helpers import ROOT, cli
+from helpers import ROOT, cli, small_study
 
 import jointomics as jo
 
@@ -105,7 +105,8 @@ def test_a_terminal_gets_a_progress_bar_on_long_work_only(pause, shown):
 
 
 def test_an_interrupted_run_says_so_and_leaves_earlier_results(tmp_path):
-    (tmp_path / "metrics.tsv").write_text("earlier")
+    jo.validate(small_study(), genes=3, nulls=0, bootstrap=0).save(tmp_path, report=False)
+    earlier = {path.name: path.read_text() for path in tmp_path.iterdir()}
     code = (
         "import os, signal, threading, jointomics.analyses.validate.analysis; from jointomics.cli.app import program;"
         "signal.signal(signal.SIGINT, signal.default_int_handler);"
@@ -116,4 +117,4 @@ def test_an_interrupted_run_says_so_and_leaves_earlier_results(tmp_path):
     assert done.returncode == 130
     assert "Interrupted" in done.stderr
     assert "Traceback" not in done.stderr
-    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"metrics.tsv": "earlier"}
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == earlier
