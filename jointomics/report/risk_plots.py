@@ -43,8 +43,8 @@ def draw_decision_curves(
     ax = style.axes(ax)
     thresholds = rows["threshold"].to_numpy(np.float64)
     benefits = {column: rows[column].to_numpy(np.float64) for column in (*models, "treat_all")}
-    for column, (name, colour) in models.items():
-        ax.plot(thresholds, benefits[column], color=colour, lw=1.3, label=name, zorder=3)
+    for number, (column, (name, colour)) in enumerate(models.items()):
+        ax.plot(thresholds, benefits[column], color=colour, lw=1.3, ls="--" if number else "-", label=name, zorder=3)
         if f"{column}_low" in rows:
             ax.fill_between(thresholds, rows[f"{column}_low"], rows[f"{column}_high"], color=colour, alpha=0.15, lw=0)
     ax.plot(thresholds, benefits["treat_all"], color=style.BLACK, lw=0.9, ls=":", label="Treat all")

@@ -151,6 +151,8 @@ def test_points_and_risks_read_off_the_nomogram_are_those_of_score():
     study = jo.Study(cohorts, covariates=["age", "stage"], time_unit="months")
     signature, new = jo.fit(study, train=["A", "B"], genes=3, with_covariates=True), study["C"]
     scored = jo.score(signature, new.expression, clinical=new.clinical, typical=True, horizon=HORIZONS)
+    terms = [label.get_text() for label in drawn(jo.plots.cox_model, signature).get_yticklabels()]
+    assert [" vs " in term for term in terms] == [False, False, True, True]
     marks = {}
     for text in drawn(jo.plots.nomogram, signature, HORIZONS).texts:
         marks.setdefault(text.get_gid(), {})[text.get_text().replace("\\", "")] = text.get_position()[0]

@@ -99,7 +99,8 @@ def cohort_sections(result: Result, roster: Roster) -> Iterator[Section]:
     for cohort in held_out_cohorts(result):
         scores = cohort_scores(result, cohort)
         text, tables = [_origin(scores.iloc[0])], []
-        panels = _ranking_panels(result, roster, cohort, set(scores["model"][scores["group"].notna()]))
+        groups = scores.groupby("model")["group"].nunique()
+        panels = _ranking_panels(result, roster, cohort, set(groups.index[groups == 2]))
         panels += _risk_panels(result, roster.lead, cohort, judged)
         test_set = scores["test"].fillna("").iloc[0]
         if test_set in with_nulls:
@@ -111,9 +112,9 @@ def cohort_sections(result: Result, roster: Roster) -> Iterator[Section]:
             rows = study_plots.cox_rows(result, cohort, roster.lead)
             panels.append(study_plots.cox_forest(rows).panel(f"Multivariable Cox in {cohort}"))
             tables.append(_cox_table(rows))
-            text.append(f"The Cox model sets the score of {roster.lead} beside the covariates, where all are recorded.")
+            text.append(f"The Cox model sets “{roster.lead}” beside the covariates, where all are recorded.")
         if roster.lead != roster.best and len(roster.methods) > len(roster.lead_and_clinical()):
-            text.append(f"A plot of one model shows {roster.lead}, the first that was asked for.")
+            text.append(f"A plot of one model shows “{roster.lead}”, the first that was asked for.")
         yield Section(f"Test cohort {cohort}", [" ".join(text)], panels, tables)
 
 

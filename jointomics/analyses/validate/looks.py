@@ -15,15 +15,16 @@ MOST_INSIDE = 5
 
 def model_looks(result: Result, roster: Roster, models: Sequence[str]) -> dict[str, dict[str, Any]]:
     """Each model has its method's colour. Where models share a method, they take the palette's in turn."""
-    colours = {model: result.settings["colours"][roster.methods[model]] for model in models}
+    everyone = [*roster.shown(), *models]  # so that a model looks the same in every plot of the report
+    colours = {model: result.settings["colours"][roster.methods[model]] for model in everyone}
     if len(set(colours.values())) < len(colours):
-        colours |= style.colours(model for model in models if model != CLINICAL)
+        colours |= style.colours(model for model in everyone if model != CLINICAL)
     uses: Counter[str] = Counter()
     looks = {}
     for model, colour in colours.items():
         looks[model] = {"color": colour, "linestyle": style.DASHES[uses[colour] % len(style.DASHES)]}
         uses[colour] += 1
-    return looks
+    return {model: looks[model] for model in models}
 
 
 def label_of(model: str) -> str:

@@ -62,10 +62,9 @@ def decision_curve(
     compared = rows["patients"][rows["clinical"].notna()]
     patients = compared.iloc[0] if len(compared) else "all"
     rows = rows[rows["patients"] == patients]
-    colours = result.settings["colours"]
-    models = {"net_benefit": (label_of(model), colours[roster.methods[model]])}
+    models = {"net_benefit": (label_of(model), model_looks(result, roster, [model])[model]["color"])}
     if len(compared) and model != CLINICAL:
-        models["clinical"] = (CLINICAL, colours[CLINICAL])
+        models["clinical"] = (CLINICAL, result.settings["colours"][CLINICAL])
     ax = draw_decision_curves(rows, models, duration(horizon, result.study.time_unit), ax)
     who = "patients" if patients == "all" else "with a full chart"
     ax.set_title(title_of(where, f"{rows['n'].iloc[0]:,} {who}"))

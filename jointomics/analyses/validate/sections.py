@@ -18,6 +18,7 @@ from jointomics.analyses.validate.selection import (
     rows_of,
 )
 from jointomics.analyses.validate.text import MOST_ROWS
+from jointomics.engine.clinical_cox import CLINICAL
 from jointomics.engine.result import Result
 from jointomics.engine.splits import CV
 from jointomics.errors import InputError
@@ -101,8 +102,14 @@ def _across_cohorts(result: Result, roster: Roster) -> Iterator[Section]:
             " “These cohorts” is their mean, weighted by events. “Cohorts in general” also allows for differences "
             "between cohorts, and so is wide when there are few."
         )
+    if CLINICAL in roster.methods:
+        text.append(
+            "The clinical model imputes what a chart lacks, which weakens it. Set genes against it by the table of "
+            "differences, which has only patients with a full chart."
+        )
     if roster.many:
-        text.append(f"From here on the report shows {' and '.join(roster.shown())}. The result tables have all models.")
+        shown = " and ".join(f"“{model}”" for model in roster.shown())
+        text.append(f"From here on the report shows {shown}. The result tables have all models.")
     summary = rows_of(result, "summary", metric="c_index")
     summary = summary[summary["estimate"].notna() & summary["model"].isin(roster.shown())]
     tables = [_spread(summary[summary["versus"].isna()]), _differences(summary[summary["versus"].notna()])]
@@ -157,7 +164,8 @@ def _details(result: Result, roster: Roster) -> Section:
 
 def _pairwise(result: Result) -> Iterator[Section]:
     if "pairwise" in result.settings["design"]:
-        side = min(7.0, 2.5 + 0.32 * len(result.study))
+        labels = style.text_width(style.literal(name, 48) for name in result.study.names)
+        side = min(7.0, 2.0 + 1.2 * labels + 0.32 * len(result.study))
         panels = [
             Panel(partial(study_plots.heat_map, result, model=model), f"Pairwise AUC of {model}", side, side - 0.3)
             for model in Roster(result, "pairwise").shown()

@@ -141,10 +141,8 @@ def _cox_forest(signature: Signature) -> Forest:
     table, coding = signature.cox_table, signature.model.covariates
     against: dict[str, str] = {}
     for column in coding.columns if coding else []:
-        if column.levels is not None:
-            without_term = [level for level in column.levels if f"{column.name}={level}" not in column.terms]
-            if len(without_term) == 1:
-                against |= dict.fromkeys(column.terms, f" vs {without_term[0]}")
+        if column.nominal:
+            against |= dict.fromkeys(column.terms, f" vs {column.levels[0]}")
     lines = []
     for place, row in enumerate(table.itertuples()):
         name = term_label(row.term + against.get(row.term, "")) if place else SCORE
