@@ -3,7 +3,7 @@
 from functools import partial
 
 import jointomics as jo
-from simulations.claims.chart_studies import DESIGNS, HORIZON, QUIETLY, study
+from simulations.claims.chart_studies import DESIGNS, HORIZON, QUIETLY, study, usual_and_large
 from simulations.claims.frame import Scenario, coverage, covers, power, size
 
 added_value = partial(jo.added_value, horizon=HORIZON, bootstrap=200, **QUIETLY)
@@ -31,10 +31,11 @@ def noise(design: str, number: int) -> dict:
 
 def true_gene(number: int) -> dict:
     """The truth is the same fit's gain in a very large cohort."""
-    patients = study(number, {"A": 200, "B": 200, "large": 8000}, chart=0.8, gene=0.5, missing=0.2)
-    result = added_value(patients.with_cohorts([patients["A"], patients["B"]]), levels=CHART, train="A")
-    truth = added_value(patients, levels=CHART, train="A", test="large", bootstrap=0).added_value.iloc[0]
+    usual, large = usual_and_large(number, 200, chart=0.8, gene=0.5, missing=0.2)
+    result = added_value(usual, levels=CHART, train="A")
+    truth = added_value(large, levels=CHART, train="A", bootstrap=0).added_value.iloc[0]
     row = result.added_value.iloc[0]
+    assert row.genes == truth.genes, "the truth must be that of the same fit"
     claims = {power("Genes help, where one does"): "they help" in result.finding[0]}
     for name, words in GAINS.items():
         limits = row[f"{name}_gain_low"], row[f"{name}_gain_high"]
@@ -57,5 +58,5 @@ SCENARIOS = [
     Scenario("mirror, cross-fitted learner, 40% missing", cross_fitted, 200),
     Scenario("noise, three cohorts", partial(noise, "three cohorts"), 200),
     Scenario("noise, cv", partial(noise, "cv"), 100),
-    Scenario("a true gene, 20% missing", true_gene, 200),
+    Scenario("a true gene, 20% missing", true_gene, 500),
 ]

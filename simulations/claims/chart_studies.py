@@ -10,6 +10,7 @@ from jointomics.study.outcome import Outcome
 GENES = 40
 MIRRORS = 8
 HORIZON = 1.0
+FIRST_SEED = 1_000_000
 COVARIATES = ["stage", "age"]
 
 
@@ -43,7 +44,21 @@ def made_cohort(name: str, expression: pd.DataFrame, clinical: pd.DataFrame) -> 
 
 
 def study(number: int, sizes: dict[str, int], **effects: float) -> jo.Study:
-    cohorts = [cohort(name, number, n, **effects) for name, n in sizes.items()]
+    return _study_of([cohort(name, number, n, **effects) for name, n in sizes.items()])
+
+
+def usual_and_large(number: int, n: int, **effects: float) -> tuple[jo.Study, jo.Study]:
+    """Two studies with the same training cohort A. The test cohort B has ``n`` patients, or enough to show the truth.
+
+    A fit's seed depends on the names in its split, so only equal names give both studies the same fitted model.
+    """
+    training = cohort("A", FIRST_SEED + number, 200, **effects)
+    usual = cohort("B", FIRST_SEED + number, n, **effects)
+    large = cohort("B", 2 * FIRST_SEED + number, 8000, **effects)
+    return _study_of([training, usual]), _study_of([training, large])
+
+
+def _study_of(cohorts: list[jo.Cohort]) -> jo.Study:
     return jo.Study.of_checked(cohorts, time_unit="years", covariates=COVARIATES)
 
 

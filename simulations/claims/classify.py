@@ -2,9 +2,11 @@
 
 from functools import partial
 
+import pandas as pd
+
 import jointomics as jo
-from simulations.claims.chart_studies import DESIGNS, HORIZON, QUIETLY, study
-from simulations.claims.frame import Scenario, coverage, covers, rejects, size
+from simulations.claims.chart_studies import DESIGNS, HORIZON, QUIETLY, study, usual_and_large
+from simulations.claims.frame import Scenario, coverage, covers, mean, rejects, size
 
 classify = partial(jo.classify, horizon=HORIZON, inner_folds=3, features_up_to=20, **QUIETLY)
 ALL_DESIGNS = {**DESIGNS, "leave-patient-out": ({"A": 50}, {"design": "leave-patient-out"})}
@@ -27,31 +29,61 @@ def noise(design: str, number: int) -> dict:
 
 def signal(number: int) -> dict:
     """The truth is the same fit's performance in a very large cohort."""
-    patients = study(number, {"A": 200, "B": 150, "large": 6000}, chart=0.8, gene=0.5)
-    row, truth = (classify(patients, integrations="early", train="A", test=name).classifiers for name in ("B", "large"))
+    usual, large = usual_and_large(number, 150, chart=0.8, gene=0.5)
+    row = classify(usual, integrations="early", train="A").classifiers
+    truth = classify(large, integrations="early", train="A").classifiers
     return {
         ERROR: covers(row.error_low, row.error_high, truth.error),
         AUC: covers(row.auc_low, row.auc_high, truth.auc),
     }
 
 
+def _comparisons(patients: jo.Study, classifier: str, options: dict) -> pd.DataFrame:
+    """The chart alone less the chart with genes, by metric."""
+    result = classify(patients, classifiers=classifier, integrations=["clinical", "early"], **options)
+    return result.classifier_comparisons.set_index("metric")
+
+
 def mirrored(design: str, missing: float, number: int) -> dict:
-    """Logistic regression gets all that the chart holds. ``nmc`` does not, so that mirrors truly improve it."""
+    """Logistic regression gets all that the chart holds, so mirrors cannot improve it."""
     sizes, options = DESIGNS[design]
-    patients = study(number, sizes, chart=0.8, missing=missing)
-    result = classify(patients, classifiers="logistic", integrations=["clinical", "early"], **options)
-    pairs = result.classifier_comparisons.set_index("metric")
+    pairs = _comparisons(study(number, sizes, chart=0.8, missing=missing), "logistic", options)
     return {
-        size("Genes lower the error, where they only mirror the chart"): pairs.low["error"] > 0,
-        size("They raise the AUC, likewise"): pairs.high["auc"] < 0,
+        size("Genes that mirror the chart lower the error of `logistic`"): pairs.low["error"] > 0,
+        size("They raise its AUC"): pairs.high["auc"] < 0,
     }
 
 
+def mirrored_by_default(design: str, missing: float, number: int) -> dict:
+    """The cosine of ``nmc`` loses part of the chart, which mirrors can restore. ``true_difference`` tests that."""
+    sizes, options = DESIGNS[design]
+    pairs = _comparisons(study(number, sizes, chart=0.8, missing=missing), "nmc", options)
+    return {
+        mean("Share of studies in which such genes lower the error of the default, `nmc`"): pairs.low["error"] > 0,
+        mean("Share in which they raise its AUC"): pairs.high["auc"] < 0,
+    }
+
+
+def true_difference(number: int) -> dict:
+    """The truth is the difference between the same two fits in a very large cohort."""
+    usual, large = usual_and_large(number, 200, chart=0.8)
+    pairs, truth = _comparisons(usual, "nmc", {"train": "A"}), _comparisons(large, "nmc", {"train": "A"})
+    return {
+        mean("Their true gain in the AUC of `nmc`"): -truth.difference["auc"],
+        coverage("Difference between two classifiers"): covers(pairs.low, pairs.high, truth.difference),
+    }
+
+
+MIRRORS = {
+    "three cohorts": ("three cohorts", 0.0),
+    "three cohorts, 40% missing": ("three cohorts", 0.4),
+    "cv, 40% missing": ("cv", 0.4),
+}
 SCENARIOS = [
     *(Scenario(f"noise, {design}", partial(noise, design), 200) for design in DESIGNS),
     Scenario("noise, leave-patient-out", partial(noise, "leave-patient-out"), 100),
-    Scenario("signal, one test cohort", signal, 200),
-    Scenario("mirror, three cohorts", partial(mirrored, "three cohorts", 0.0), 150),
-    Scenario("mirror, three cohorts, 40% missing", partial(mirrored, "three cohorts", 0.4), 150),
-    Scenario("mirror, cv, 40% missing", partial(mirrored, "cv", 0.4), 100),
+    Scenario("signal, one test cohort", signal, 600),
+    *(Scenario(f"mirror, {name}", partial(mirrored, *setting), 150) for name, setting in MIRRORS.items()),
+    *(Scenario(f"mirror, nmc, {name}", partial(mirrored_by_default, *how), 150) for name, how in MIRRORS.items()),
+    Scenario("mirror, nmc, one test cohort", true_difference, 300),
 ]

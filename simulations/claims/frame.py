@@ -1,7 +1,7 @@
 """Scenarios with a known truth, the claims that they put to the test, and the table of what was measured."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +14,7 @@ from jointomics.survival.evaluation import Z_95
 MOST_ERRORS = 0.07
 """What a nominal 5% may reach."""
 COLUMNS = ["scenario", "claim", "kind", "measured", "mcse", "replicates", "holds"]
+FORMATS = {"size": "{:.1%}", "coverage": "{:.1%}", "power": "{:.1%}", "mean": "{:.3f}", "factor": "{:.1f}"}
 
 
 @dataclass(frozen=True)
@@ -108,21 +109,36 @@ def _summary(claim: Claim, replicates: list[np.ndarray]) -> tuple[float, float, 
 
 
 def markdown(results: Iterable[tuple[str, pd.DataFrame]]) -> str:
-    """The methods page's table, from each analysis's results: a row for each claim, over its scenarios."""
-    lines = ["| Analysis | Claim | Kind | Measured | Scenarios | Studies in each |", "| --- " * 6 + "|"]
+    """The methods page's tables: the worst rates of each analysis, then its claims over their scenarios."""
+    overview = ["| Analysis | Scenarios | Largest size | Lowest coverage |", "| --- " * 4 + "|"]
+    details = []
     for analysis, table in results:
-        for (claim, kind), rows in table.groupby(["claim", "kind"], sort=False):
-            form = {"mean": "{:.3f}", "factor": "{:.1f}"}.get(kind, "{:.1%}")
-            cells = [
-                f"`{analysis}`",
-                claim,
-                kind,
-                _span(rows.measured, form),
-                len(rows),
-                _span(rows.replicates, "{:,}"),
-            ]
-            lines.append("| " + " | ".join(map(str, cells)) + " |")
-    return "\n".join(lines)
+        name = f"`{analysis.replace('_', '-')}`"
+        sizes, coverages = table[table.kind == "size"], table[table.kind == "coverage"]
+        if len(sizes) and len(coverages):
+            worst = sizes.loc[sizes.measured.idxmax()], coverages.loc[coverages.measured.idxmin()]
+            rates = [f"{row.measured:.1%} of {row.replicates:,} studies" for row in worst]
+            overview.append(_line([name, table.scenario.nunique(), *rates]))
+        details += ["", f"### Claims of {name}", "", "| Claim | Kind | Measured | Scenarios | Studies in each |"]
+        details += ["| --- " * 5 + "|", *_claim_lines(table)]
+    return "\n".join([*overview, *details])
+
+
+def _claim_lines(table: pd.DataFrame) -> Iterator[str]:
+    """Kind by kind. Intervals whose claims differ only in the column that they end with share a line."""
+    for kind, form in FORMATS.items():
+        of_kind = table[table.kind == kind]
+        stems = of_kind.claim
+        if kind == "coverage":
+            stems = stems.str.replace(r"(?<= )`\w+`$", "", regex=True)
+        for stem, rows in of_kind.groupby(stems, sort=False):
+            text = stem + ", ".join(claim.removeprefix(stem) for claim in rows.claim.unique())
+            measured, studies = _span(rows.measured, form), _span(rows.replicates, "{:,}")
+            yield _line([text, kind, measured, rows.scenario.nunique(), studies])
+
+
+def _line(cells: list[Any]) -> str:
+    return "| " + " | ".join(map(str, cells)) + " |"
 
 
 def _span(values: pd.Series, form: str) -> str:

@@ -183,7 +183,7 @@ def known_truth(number: int, *, count: int, competing: float = 0.0, patients: in
 
     answers: Answers = {FOUND: says_better_than_chance(result)}
     for row in single(result).itertuples():
-        name = "a user's metric" if row.metric == "mine" else f"`{row.metric}`"
+        name = "value of a user's metric" if row.metric == "mine" else f"`{row.metric}`"
         answers[coverage(f"These cohorts' {name}")] = covers(row.these_low, row.these_high, pooled[row.metric])
         if row.design != "cv":
             ends = metrics[f"{row.metric}_low"], metrics[f"{row.metric}_high"]

@@ -10,6 +10,7 @@ import pandas as pd
 from jointomics.analyses.classify import plots
 from jointomics.analyses.classify.chosen_features import FINAL
 from jointomics.analyses.classify.result_rows import named, rows_of, settings_of, title_of
+from jointomics.analyses.classify.text import CLASSIFIERS_NOT_DATA
 from jointomics.engine.result import Result
 from jointomics.errors import count
 from jointomics.report.accounts import Panel, Section
@@ -102,6 +103,8 @@ def _comparisons(result: Result, where: dict[str, str]) -> Iterator[Section]:
         )
         text = "All models had the same splits and patients. Pairs are in the order of p, which is adjusted over all."
         text += _first(len(shown), len(rows), "classifier_comparisons")
+        if {"clinical"} < {*rows.integration, *rows.versus_integration}:
+            text += f" {CLASSIFIERS_NOT_DATA}"
         if "uncorrected_p" in shown:
             table["paper's p"] = shown.uncorrected_p
             text += " The paper's test takes overlapping folds as independent, and is far too confident."

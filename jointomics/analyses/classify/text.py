@@ -18,6 +18,9 @@ from jointomics.report.formatting import duration, interval, intervals, listing,
 TITLE = "Can genes and clinical data tell good from poor outcome?"
 
 SINGLE = ("expression", "clinical")
+CLASSIFIERS_NOT_DATA = (
+    "This compares classifiers: whether genes add information to the clinical data is a question for added-value."
+)
 
 
 def horizon_of(result: Result) -> str:
@@ -53,7 +56,10 @@ def _verdict(result: Result, design: str, group: str) -> Iterator[str]:
 
 
 def _gain_from_integration(judged: pd.DataFrame, comparisons: pd.DataFrame) -> Iterator[str]:
-    """The best integration against the best model of each single data type."""
+    """The best integration against the best model of each single data type.
+
+    It names classifiers and not kinds of data: genes that only mirror the chart can improve a weak clinical classifier.
+    """
     ordered = judged.sort_values("error", kind="stable")
     combined, alone = ordered[~ordered.integration.isin(SINGLE)], ordered[ordered.integration.isin(SINGLE)]
     if combined.empty or alone.empty:
@@ -69,12 +75,14 @@ def _gain_from_integration(judged: pd.DataFrame, comparisons: pd.DataFrame) -> I
         if pair.holm_p < 0.05:
             how = "better than" if lower else "worse than"
         adjusted = "" if pd.isna(pair.holm_p) else f", adjusted p {p_value(pair.holm_p)}"
-        rivals.setdefault(how, []).append(f"{rival.integration} data alone ({rival.classifier}{adjusted})")
+        rivals.setdefault(how, []).append(f"{rival.classifier} ({rival.integration}{adjusted})")
     clauses = []
     for how, names in rivals.items():
         link = " or " if how.startswith("not") else " and "
         clauses.append(f"{how} {link.join(names)}")
     yield f"The best integration, {best.classifier} ({best.integration}), was {', and '.join(clauses)}."
+    if (alone.integration == "clinical").any():
+        yield CLASSIFIERS_NOT_DATA
 
 
 def _caveats(result: Result) -> Iterator[str]:

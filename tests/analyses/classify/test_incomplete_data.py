@@ -55,7 +55,16 @@ def test_models_are_compared_on_patients_whose_covariates_were_recorded():
     calls = result.classifier_calls.query("integration == 'clinical'").set_index("sample")
     assert pair.n == (calls.label.notna() & study["B"].clinical.stage.notna()).sum()
     assert pair.high > 0
-    assert "better than clinical" not in " ".join(result.finding)
+    assert "was not shown to differ from nmc (clinical" in " ".join(result.finding)
+
+
+def test_beating_a_clinical_classifier_is_worded_as_a_comparison_of_classifiers():
+    study = chart_studies.study(0, {"A": 300, "B": 600}, chart=0.3, gene=1.0)
+    result = jo.classify(study, horizon=1, train="A", integrations=["clinical", "intermediate"], inner_folds=3)
+    finding = " ".join(result.finding)
+    assert "better than nmc (clinical" in finding
+    assert "This compares classifiers" in finding
+    assert "data alone" not in finding
 
 
 def test_correlations_of_the_final_features():
