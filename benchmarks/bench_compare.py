@@ -8,10 +8,26 @@ import pandas as pd
 from harness import Row, best_time, peak_megabytes, run_r
 
 import jointomics as jo
-from jointomics.learners.catalogue import LEARNERS
+from jointomics.corrections.catalogue import corrections_of
+from jointomics.engine.grid import ModelGrid
+from jointomics.engine.plan import Plan
+from jointomics.engine.risk_judge import RiskJudge
+from jointomics.learners.catalogue import LEARNERS, SELECTORS
 
 SHAPE = {"cohorts": 4, "samples": 100, "genes": 100, "seed": 1}
 QUICK = {"nulls": 0, "bootstrap": 0, "progress": False}
+
+
+def fitted_once(study):
+    """What grid.R does: every learner after every selector, without inner folds, and judged by its split's measures."""
+    grid = ModelGrid(
+        corrections=corrections_of("zscore1"),
+        selectors=[None, *SELECTORS.values()],
+        learners=list(LEARNERS.values()),
+        choices=[SHAPE["genes"]],
+    )
+    plan = Plan(study, jobs=1, progress=False)
+    return best_time(lambda: plan.run(plan.splits(), grid.methods(calibrate=False), RiskJudge()), 1, warm_up=False)
 
 
 def run():
@@ -31,8 +47,9 @@ def run():
         peer = time.perf_counter() - started
     alone = grid(jobs=1)
     yield Row(
-        "The grid with `best` and calibration, one thread", "`grid.R`, which fits each model once", alone, peer, 20
+        "The grid of 60 models, each fitted once in each split, one thread", "`grid.R`", fitted_once(study), peer, 20
     )
+    yield Row("`compare`, which also cross-fits each model and runs `best`", "the same `grid.R`", alone, peer, 20)
     yield Row("The same on two threads", "one thread", grid(jobs=2), alone, 1.7)
     one_split = {"test": study.names[0]}
     yield Row("One split on two threads", "one thread", grid(jobs=2, **one_split), grid(jobs=1, **one_split), 1.6)

@@ -18,10 +18,12 @@ SIZES = {"small": (3, 80, 3_000), "wide": (4, 250, 60_000), "large": (20, 500, 2
 COMMANDS = [
     "check STUDY",
     "merge STUDY --out merged.parquet",
-    "meta STUDY --out meta.tsv",
+    "merge STUDY --method quantile --out merged.parquet --report merged.html",
+    "meta STUDY --out meta.tsv --report meta.html",
+    "compare STUDY --test cohort1",
     "validate STUDY",
     "fit STUDY --out signature.json",
-    "score signature.json NEW --out scores.tsv",
+    "score signature.json NEW --typical --horizon 0.6 --out scored.tsv",
     "added-value STUDY --test cohort1",
     "classify STUDY --test cohort1 --horizon 0.6",
     "variance STUDY --model clinical+expression",
@@ -46,11 +48,11 @@ def write_study(folder, cohorts, samples, genes):
     subprocess.run([sys.executable, "-c", WRITE_STUDY, *map(str, (cohorts, samples, genes))], cwd=folder, check=True)
 
 
-def measure(command, folder):
+def measure(command, folder, environment=None):
     """Seconds, and peak resident megabytes."""
     words = command.replace("STUDY", "study.toml").replace("NEW", "1.parquet").split()
     started = time.perf_counter()
-    process = subprocess.Popen([*JOINTOMICS, *words, "--quiet"], cwd=folder, stdout=subprocess.DEVNULL)
+    process = subprocess.Popen([*JOINTOMICS, *words, "--quiet"], cwd=folder, env=environment, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"Failed: {command}")
