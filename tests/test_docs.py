@@ -2,10 +2,12 @@
 
 import doctest
 import inspect
+import os
 import re
 import shlex
 import sys
 import tomllib
+from pathlib import Path
 
 import matplotlib.pyplot as plt
 import pytest
@@ -15,7 +17,8 @@ import jointomics as jo
 from jointomics.cli.app import main
 
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+MANUAL = Path(os.environ.get("JOINTOMICS_MANUAL", ROOT))  # CI also runs the manual of the last release
+PAGES = [MANUAL / "README.md", *sorted((MANUAL / "docs").glob("*.md"))]
 
 
 def blocks(page, *languages):
