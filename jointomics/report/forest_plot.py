@@ -69,7 +69,8 @@ class Forest:
         left = style.text_width(labels, 8.5) + 0.15
         right = sum(_column_widths(self.columns())) + GAP
         top = 0.24 + style.LEGEND_ROW * self.legend_shape()[0] + (0.2 if self.title else 0.0)
-        line_height = 0.135 if len(self.series()) > 1 else 0.22
+        lines_in_a_label = max(len(line.group.splitlines()) for line in self.lines)
+        line_height = max(0.135, (0.08 + 0.1 * lines_in_a_label) / len(self.series()))
         height = top + 0.48 + line_height * (_places(self.lines)[-1] + 1.2)
         return left + PLOT_WIDTH + right, height, Margins(left, 0.48, right, top)
 
@@ -167,7 +168,8 @@ def _places(lines: Sequence[Line]) -> list[float]:
 
 def _column_widths(columns: Mapping[str, Sequence[str]]) -> list[float]:
     """Digits are equally wide, so the longest cell is about the widest."""
-    return [style.text_width([heading, max(cells, key=len)]) + GAP for heading, cells in columns.items()]
+    widths = [style.text_width([heading, max(cells, key=len)]) + GAP for heading, cells in columns.items()]
+    return [*(1.06 * width for width in widths[:-1]), widths[-1]]  # on a screen, text may be set a little wider
 
 
 def ratio_axis(ax: Axes, ratios: ArrayLike) -> None:

@@ -62,7 +62,7 @@ def draw_rulers(rulers: Sequence[Ruler], ax: Axes) -> Axes:
 def _placed(ruler: Ruler, inches: float) -> list[tuple[str, float, int]]:
     """Each label with its place and line: even lines lie above the ruler, and odd ones below."""
     placed: list[tuple[str, float, int]] = []
-    widths = {label: (style.text_width([label]) + 0.03) / inches for label, _ in ruler.marks}
+    widths = {label: (style.text_width([label]) + 0.045) / inches for label, _ in ruler.marks}
     for label, place in ruler.marks:
         taken = {line for other, at, line in placed if abs(at - place) < (widths[label] + widths[other]) / 2}
         free = min(set(range(len(taken) + 1)) - taken)

@@ -239,6 +239,12 @@ def test_fit_saves_its_figures_beside_the_signature(study, tmp_path):
     assert names == {"model.json", "model_weights.pdf", "model_cox.pdf", "model_nomogram.pdf"}
     assert (out.parent / "model_nomogram.pdf").read_bytes().startswith(b"%PDF")
 
+    (out.parent / "model_cox.pdf").write_text("edited")
+    with pytest.raises(jo.InputError, match=r"model_cox\.pdf.*would be overwritten"):
+        fit_command(tmp_path / "refused before it is read", out, figures=["pdf"])
+    fit_command(source, out, genes=[2])
+    assert {path.name for path in out.parent.iterdir()} == {"model.json", "model_cox.pdf"}
+
 
 def test_a_figure_is_the_same_whatever_else_is_saved(result):
     panel = figures.named_panels(result.account.sections(result))["survival-in-a"]

@@ -41,9 +41,8 @@ def fit(
     quiet: Quiet = False,
 ) -> None:
     """Fit one model, and save it for scoring. Options may be repeated only for the learner best to choose."""
-    from jointomics.analyses.validate.signature_file import write_signature
+    from jointomics.analyses.validate.signature_figures import check_signature_files, write_with_figures
     from jointomics.engine.result import figure_formats
-    from jointomics.io.atomic import check_file, replacing_file
     from jointomics.report.formatting import plain_table
     from jointomics.survival.metrics import horizons_of
 
@@ -52,9 +51,9 @@ def fit(
     formats = figure_formats(figures)
     if horizons_of(horizon) and not formats:
         raise jo.InputError("--horizon is for the nomogram. Add --figures pdf, or give the horizon to score.")
-    check_file(out, lists)
+    check_signature_files(out, formats, lists)
     cohorts = jo.read_study(study, endpoint=endpoint)
-    check_file(out, cohorts.inputs)
+    check_signature_files(out, formats, cohorts.inputs)
     fitted = jo.fit(
         cohorts,
         method=method or "zscore1",
@@ -74,14 +73,7 @@ def fit(
     )
     fitted.training["endpoint"] = endpoint
     terminal.say_notes(fitted.training["notes"])
-    inputs = [*lists, *map(Path, cohorts.inputs)]
-    images = _figures(fitted, out, formats, horizon) if formats else {}
-    for path in images:
-        check_file(path, inputs)
-    write_signature(fitted, out, inputs)
-    for path, image in images.items():
-        with replacing_file(path, inputs) as scratch:
-            scratch.write_bytes(image)
+    images = write_with_figures(fitted, out, formats, horizon, [*lists, *cohorts.inputs])
     used = fitted.table[fitted.weights != 0]
     terminal.show(plain_table(used.head(GENES_SHOWN)))
     if fitted.formula is not None:
@@ -90,18 +82,6 @@ def fit(
         terminal.show(f"\nRisks come from this Cox model, with the score per SD:\n{plain_table(fitted.cox_table)}")
     terminal.say(f"The model of {len(used):,} genes is in {out}. To learn how well it predicts, run validate.")
     if images:
-        terminal.say(f"Beside it are {', '.join(path.name for path in images)}.")
+        terminal.say(f"Beside it are {', '.join(images)}.")
     elif formats:
         terminal.say("It has neither weights nor baseline hazards, and so no figures.")
-
-
-def _figures(fitted: "jo.Signature", out: Path, formats: list[str], horizon: list[float] | None) -> dict[Path, bytes]:
-    """Named after the signature's file: model.json gets model_nomogram.pdf."""
-    from jointomics.analyses.validate.signature_plots import signature_panels
-    from jointomics.report.figures import drawn
-
-    images = {}
-    for panel in signature_panels(fitted, horizon):
-        for suffix, image in drawn(panel, formats).items():
-            images[out.with_name(f"{out.stem}_{panel.description}.{suffix}")] = image
-    return images
