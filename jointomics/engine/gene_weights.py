@@ -25,6 +25,8 @@ from jointomics.survival.screen import Screen, screen_genes
 MANY_EVENTS = 400
 MANY_GENES = 2_000
 """From both of these on, the first pass is close enough to rule genes out, and saves time worth having."""
+FEWEST_EVENTS_FOR_META = 5
+"""With fewer, many genes order a cohort's events perfectly, and are lost to all cohorts for want of an estimate."""
 FAR_OUT = 8
 """In standard deviations. A gene with such a value needs its whole Cox model."""
 
@@ -186,7 +188,13 @@ class _MetaWeigher(Weigher):
 
     @property
     def notes(self) -> list[str]:
-        return [f"{part.name} has no event to train on" for part in self.train.parts if not _has_events(part)]
+        notes = []
+        for part, has_say in zip(self.train.parts, _cohorts_with_a_say(self.train), strict=True):
+            if not _events(part):
+                notes.append(f"{part.name} has no event to train on")
+            elif not has_say:
+                notes.append(f"{part.name} has too few events to be screened on its own")
+        return notes
 
     @cached_property
     def _whole_cohorts(self) -> tuple[Floats, Bools]:
@@ -209,7 +217,8 @@ class _MetaWeigher(Weigher):
     def _by_shortlist(self, folds: Ints, wanted: Wanted) -> list[GeneWeights]:
         numbers = np.unique(folds)
         z = np.full((len(numbers), len(self.train.genes), len(self.train.parts)), np.nan)
-        for number, part in enumerate(self.train.parts):
+        for number in np.flatnonzero(_cohorts_with_a_say(self.train)):
+            part = self.train.parts[number]
             part_folds, alone = folds[self.train.strata == number], self.train.of_cohorts([part.name])
             passes = first_passes(Scaled.uncorrected([part]), alone, part_folds, stratify=True)
             z[np.searchsorted(numbers, np.unique(part_folds)), :, number] = [first.z for first in passes]
@@ -220,13 +229,20 @@ class _MetaWeigher(Weigher):
         return _combined(*_cohort_statistics(self.train if kept is None else self.train.subset(kept), genes))
 
 
-def _has_events(part: Part) -> bool:
-    return part.outcome is not None and part.outcome.events > 0
+def _events(part: Part) -> int:
+    return 0 if part.outcome is None else part.outcome.events
+
+
+def _cohorts_with_a_say(train: View) -> Bools:
+    """Those with enough events or, where none has, those with any."""
+    events = np.array([_events(part) for part in train.parts])
+    enough = events >= FEWEST_EVENTS_FOR_META
+    return enough if enough.any() else events > 0
 
 
 def _cohort_statistics(train: View, genes: Ints | None) -> tuple[Floats, Bools]:
     """Cohorts x genes: the Wald statistics of these genes or of all, and where one is due. Elsewhere they are 0."""
-    counted = np.array([part.has & _has_events(part) for part in train.parts])
+    counted = np.array([part.has for part in train.parts]) & _cohorts_with_a_say(train)[:, None]
     z = np.full(counted.shape, np.nan)
     for number, part in enumerate(train.parts):
         measured = Scaled.uncorrected([part])

@@ -5,16 +5,18 @@ from typing import Any
 
 import pandas as pd
 
-from jointomics.analyses.validate.selection import main_design, rows_if_any
+from jointomics.analyses.validate.selection import main_design, rows_if_any, rows_of
 from jointomics.engine.clinical_cox import CLINICAL
 from jointomics.engine.grid import BEST
 from jointomics.engine.result import Result
 from jointomics.engine.splits import CV
-from jointomics.errors import count
+from jointomics.errors import count, some
 from jointomics.report.formatting import duration, interval, listing, number, p_value
 
 MOST_NAMED = 6
 LEVEL = 0.05
+FEW_GENES = 0.1
+"""As a share of the genes of the widest split."""
 
 
 def finding(result: Result) -> list[str]:
@@ -29,7 +31,9 @@ def finding(result: Result) -> list[str]:
         sentences = [f"There is no pooled estimate: {cause}."]
     else:
         sentences = [_against_chance(result, concordance), *_estimates(result, concordance)]
+        sentences += _uncounted_cohorts(result, concordance)
         sentences += _failing_cohorts(result, concordance)
+    sentences += _splits_short_of_genes(result)
     sentences += _by_permutation(result)
     sentences += _against_random(result)
     sentences += _against_chart(summary, differences[differences.versus == CLINICAL], concordance)
@@ -53,9 +57,14 @@ def finding(result: Result) -> list[str]:
     return sentences
 
 
+def _name(model: str) -> str:
+    """A name of several parts would run into the sentence."""
+    return f"'{model}'" if "," in model else model
+
+
 def _named(models: pd.DataFrame, among: pd.DataFrame) -> str:
     """Names while they are few and short, and otherwise a count."""
-    names = models.model.tolist()
+    names = [_name(model) for model in models.model]
     if len(names) == 1 or (len(names) <= MOST_NAMED and not any("," in name for name in names)):
         return listing(names)
     if len(names) == len(among):
@@ -115,18 +124,18 @@ def _estimates(result: Result, rows: pd.DataFrame) -> Iterator[str]:
     what = "mean C-index in these cohorts" if leading.cohorts > 1 else "C-index"
     if _is_best(rows).any():
         yield (
-            f"The estimate to report is that of {leading.model}, which chooses a model on training patients alone: "
-            f"its {what} was {_these(leading)}, where 0.5 is chance."
+            f"The estimate to report is that of {_name(leading.model)}, which chooses a model on training patients "
+            f"alone: its {what} was {_these(leading)}, where 0.5 is chance."
         )
     elif len(genomic) > 1:
         ordered = genomic.sort_values("these_estimate", kind="stable")
         lowest, highest = ordered.iloc[0], ordered.iloc[-1]
         yield (
-            f"The {what} ranged from {_these(lowest)} for {lowest.model} to {_these(highest)} for {highest.model}, "
-            "where 0.5 is chance."
+            f"The {what} ranged from {_these(lowest)} for {_name(lowest.model)} to {_these(highest)} for "
+            f"{_name(highest.model)}, where 0.5 is chance."
         )
     else:
-        yield f"The {what} was {_these(leading)} for {leading.model}, where 0.5 is chance."
+        yield f"The {what} was {_these(leading)} for {_name(leading.model)}, where 0.5 is chance."
 
     for top in rows_if_any(result, "top_model").itertuples():
         amount = f"about {number(top.flattered_by, 3)}" if top.flattered_by >= 0.0005 else "less than 0.001"
@@ -135,13 +144,38 @@ def _estimates(result: Result, rows: pd.DataFrame) -> Iterator[str]:
             others = "the rest"
         alike = f"it cannot be told from {others}" if top.like_top else "it is clearly ahead of the rest"
         yield (
-            f"The best of several is flattered: the C-index of {number(top.c_index)} for {top.model}, the top of "
-            f"{top.models}, is likely too high by {amount}, and {alike}."
+            f"The best of several is flattered: the C-index of {number(top.c_index)} for {_name(top.model)}, the top "
+            f"of {top.models}, is likely too high by {amount}, and {alike}."
         )
     if leading.cohorts > 1 and pd.notna(leading.low):
         yield (
-            f"For cohorts in general, of which {leading.cohorts} were seen, the C-index of {leading.model} is "
+            f"For cohorts in general, of which {leading.cohorts} were seen, the C-index of {_name(leading.model)} is "
             f"{interval(leading.estimate, leading.low, leading.high)} by Hartung-Knapp."
+        )
+
+
+def _uncounted_cohorts(result: Result, models: pd.DataFrame) -> Iterator[str]:
+    leading = _leading(models)
+    test_sets = set(rows_of(result, "metrics").test)
+    tested = [name for name in result.study.names if any(f"+{name}+" in f"+{names}+" for names in test_sets)]
+    rows = rows_of(result, "cohort_metrics", metric="c_index")
+    counted = set(rows.cohort[(rows.model == leading.model) & rows.low.notna()])
+    left_out = [name for name in tested if name not in counted]
+    if left_out and leading.cohorts + len(left_out) == len(tested):
+        yield f"The estimate of {_name(leading.model)} leaves out {listing(left_out)}: the summary's note says why."
+
+
+def _splits_short_of_genes(result: Result) -> Iterator[str]:
+    """One cohort with a small panel can starve the splits of the others, which would pass for a lack of signal."""
+    if "splits" not in result.tables:
+        return
+    splits = result.splits[result.splits.design == main_design(result)]
+    short = splits[splits.genes < FEW_GENES * splits.genes.max()]
+    if len(short):
+        tests = some(list(dict.fromkeys(short.test)), MOST_NAMED)
+        yield (
+            f"Testing {tests} left as few as {count(int(short.genes.min()), 'gene')} to choose from, "
+            f"against {int(splits.genes.max()):,} elsewhere, since cohorts lack each other's genes."
         )
 
 
@@ -181,14 +215,14 @@ def _against_random(result: Result) -> Iterator[str]:
         return
     if _is_best(rows).any():
         rows = rows[_is_best(rows)].head(1).assign(adjusted_p=lambda best: best.p)
-    whose = f"the genes of {rows.model.iloc[0]}" if len(rows) == 1 else "the chosen genes"
+    whose = f"the genes of {_name(rows.model.iloc[0])}" if len(rows) == 1 else "the chosen genes"
     aucs = (
         f"Weighted alike, {whose} had a mean AUC of {number(rows.auc.mean())}, against "
         f"{number(rows.null_mean.mean())} for random genes"
     )
     wins = rows[rows.adjusted_p < LEVEL]
     if len(rows) / (result.settings["nulls"] + 1) >= LEVEL:
-        needed = f"{count(len(rows), 'model')} would need {20 * len(rows):,}"
+        needed = f"{count(len(rows), 'model')} would need --nulls {20 * len(rows)}"
         yield f"{aucs}; too few were drawn to test the difference, since {needed}."
     elif len(rows) == 1:
         verdict = "They beat them" if len(wins) else "They were not shown to beat them"
@@ -217,6 +251,10 @@ def _against_chart(summary: pd.DataFrame, rows: pd.DataFrame, concordance: pd.Da
     if len(rows) > 1 and higher.empty and lower.empty:
         verdicts = f"not shown to differ for any of the {len(rows)} gene models"
     yield f"Compared with the clinical model{where}, the C-index was {verdicts}."
+    leading = _leading(rows)
+    if pd.notna(leading.these_low):
+        gain = interval(leading.these_estimate, leading.these_low, leading.these_high, 3)
+        yield f"For {_name(leading.model)}, the gain over the clinical model's C-index was {gain}."
 
 
 def _between_gene_models(rows: pd.DataFrame) -> Iterator[str]:
@@ -227,7 +265,8 @@ def _between_gene_models(rows: pd.DataFrame) -> Iterator[str]:
         near, far = sorted([abs(top.low), abs(top.high)])
         yield (
             f"{len(clear)} of {count(len(rows), 'paired comparison')} showed a difference in the C-index, allowing for "
-            f"their number. The largest put {better} ahead of {worse} by {interval(abs(top.estimate), near, far, 3)}."
+            f"their number. The largest put {_name(better)} ahead of {_name(worse)} by "
+            f"{interval(abs(top.estimate), near, far, 3)}."
         )
     elif len(rows):
         yield "No paired comparison showed one gene model's C-index to differ from another's."
@@ -244,4 +283,16 @@ def _absolute_risks(result: Result, rows: pd.DataFrame, model: str) -> Iterator[
     found = {row.metric: _these(row) for row in rows.itertuples()}
     if "oe_ratio" in found:
         values = listing(phrase.format(found[metric]) for metric, phrase in words.items() if metric in found)
-        yield f"The risks that {model} predicts by {duration(horizon, result.study.time_unit)} had {values}."
+        yield f"The risks that {_name(model)} predicts by {duration(horizon, result.study.time_unit)} had {values}."
+        yield from _risks_by_cohort(result, model)
+
+
+def _risks_by_cohort(result: Result, model: str) -> Iterator[str]:
+    """Risks that are too high in one cohort and too low in another average out, and are right for nobody."""
+    rows = rows_of(result, "cohort_metrics", first_horizon=True, metric="oe_ratio")
+    rows = rows[(rows.model == model) & rows.low.notna()].sort_values("estimate", kind="stable")
+    if len(rows) > 1:
+        lowest, highest = (
+            f"{interval(row.estimate, row.low, row.high)} in {row.cohort}" for row in (rows.iloc[0], rows.iloc[-1])
+        )
+        yield f"Cohort by cohort, observed over expected ran from {lowest} to {highest}."

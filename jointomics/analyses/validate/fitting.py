@@ -6,9 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from jointomics.analyses.validate.model_options import Candidates, ModelOptions, Signatures
+from jointomics.analyses.validate.platform_check import CohortProfile
 from jointomics.analyses.validate.signature import Signature
 from jointomics.analyses.validate.training_cohorts import TrainingCohort
 from jointomics.arrays import Floats
+from jointomics.corrections.base import FEWEST_TO_SCALE
 from jointomics.corrections.catalogue import Methods
 from jointomics.engine.given_weights import FittedGiven
 from jointomics.engine.grid import ModelGrid
@@ -121,8 +123,23 @@ def fit(
         "model_notes": chosen.notes,
         "notes": [*plan.notes, *chosen.notes],
     }
-    marks = {part.name: TrainingCohort.of(part, study[part.name].reading.log_offset) for part in patients.parts}
+    profiles = _profiles(chosen.model, patients)
+    marks = {
+        part.name: TrainingCohort.of(part, study[part.name].reading.log_offset, profiles.get(part.name))
+        for part in patients.parts
+    }
     return Signature(chosen.model, chosen.p, training, marks, study.gene_matching.gene_ids)
+
+
+def _profiles(model: Model, patients: View) -> dict[str, CohortProfile]:
+    """Not of a handful of patients, whose means would all but give their values away."""
+    scaled = model.fitted.apply(patients)
+    profiles = {}
+    for number, part in enumerate(patients.parts):
+        if len(part) >= FEWEST_TO_SCALE:
+            alone = scaled.of_parts(np.arange(len(patients.parts)) == number)
+            profiles[part.name] = CohortProfile.of(alone, model.gene_score.genes)
+    return profiles
 
 
 def _training_side(plan: Plan) -> View:

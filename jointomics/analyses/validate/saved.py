@@ -53,9 +53,8 @@ class SavedSignature(Method):
         """Why each such cohort of the study is left out."""
         signature, name, seen = self.saved.signature, self.saved.name, {}
         for cohort in plan.study:
-            reason = signature.trained_on(
-                cohort.name, signature.view_of(cohort.matrix, gene_ids=self.gene_ids).parts[0]
-            )
+            [patients] = signature.view_of(cohort.matrix, gene_ids=self.gene_ids).parts
+            reason = signature.trained_on(cohort.name, patients, cohort.outcome)
             if reason and plan.options.get("keep_duplicates"):
                 plan.notes.append(f"As asked, {name} is tested on {cohort.name} although {reason}, which flatters it.")
             elif reason:

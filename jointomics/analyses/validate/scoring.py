@@ -9,12 +9,15 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
+from jointomics.analyses.validate.platform_check import CohortProfile
 from jointomics.analyses.validate.signature import NEW_PATIENTS, Signature
 from jointomics.analyses.validate.signature_file import read_signature
 from jointomics.arrays import Floats
 from jointomics.corrections.base import FEWEST_TO_SCALE
+from jointomics.corrections.scaled import AS_MEASURED, Scaled
+from jointomics.described import as_list
 from jointomics.engine.levels import levels_of, standardised
-from jointomics.engine.model import enough_genes
+from jointomics.engine.model import LEAST_SHARE_OF_GENES, enough_genes
 from jointomics.engine.protocol import Prediction
 from jointomics.errors import DataWarning, InputError, NotEstimable, count, some
 from jointomics.io.atomic import PathLike
@@ -27,6 +30,8 @@ BASES = (
     "--like COHORT if the samples were measured as that training cohort was, --reference FILE for an ordinary cohort "
     "on their platform, or --typical if they are themselves an ordinary mix of patients"
 )
+PLATFORM = "platform"
+"""For ``confirm``: the samples were measured as their basis was, although they do not look it."""
 
 TableOrFile: TypeAlias = PathLike | pd.DataFrame
 Cell: TypeAlias = str | float | bool
@@ -85,7 +90,7 @@ def score(
     scale, probes, gene, gene_ids, sheet, object, assay, sample, patient, samples_in, all_samples
         As the study keys of these names.
     missing_values, where, leave_out, recode, divide_by, not_genes, confirm
-        Likewise.
+        Likewise. ``confirm="platform"`` accepts samples that do not look like ``like`` or ``reference``.
 
     Returns
     -------
@@ -157,12 +162,19 @@ def score_with_notes(
     try:
         if new.reference is not None:
             patients, peers = _on_shared_genes(patients, view_of(new.reference))
-        notes += _gene_notes(signature, patients)
         if peers is not None:
             model = model.including(peers)
+        scaled = model.fitted.apply(patients)
+        notes += _gene_notes(signature, patients, scaled)
+        if PLATFORM not in [check.lower() for check in as_list(reading.get("confirm"))]:
+            if like is not None:
+                _require_like(signature, like, patients, scaled)
+            if peers is not None:
+                profile = CohortProfile.of(model.fitted.apply(peers), model.gene_score.genes)
+                _require_same_platform(profile, scaled, "the reference")
         if like is not None or peers is not None:
             model = model.cut_for(patients.names[0])
-        prediction = model.predict(patients)
+        prediction = model.predict(patients, scaled)
     except NotEstimable as error:
         raise InputError(
             f"Cannot score: {error}. The signature has {some(signature.genes, 3)}, and the expression "
@@ -186,7 +198,7 @@ def score_with_notes(
         if model.correction.leaves_cohort_differences and model.calibration is None and signature.cut is not None:
             notes.append("This signature's cut was fixed on its training platforms, and may be far off. Fit it again.")
     if model.covariates is not None:
-        gene_scores = model.gene_score(model.fitted.apply(patients))
+        gene_scores = model.gene_score(scaled)
         columns["gene_score_sd"] = standardised(gene_scores, patients, levels_of(gene_scores, patients, model.levels))
         notes += [f"Covariates: {note}." for note in model.covariates.notes(patients.covariates)]
     return Scores(pd.DataFrame(columns), notes, new.inputs)
@@ -199,6 +211,35 @@ def _require_known(signature: Signature, like: str) -> None:
     if not known:
         raise InputError("This signature holds no training cohort's scaling. Fit it again, or give --reference.")
     raise InputError(f"The signature has no scaling for {like!r}, only for {some(known, 20)}.")
+
+
+def _require_like(signature: Signature, like: str, patients: View, scaled: Scaled) -> None:
+    sizes = {cohort["cohort"]: cohort.get("genes", 0) for cohort in signature.training["cohorts"]}
+    found, wanted = int(patients.parts[0].has.sum()), min(sizes.get(like, 0), len(signature.scaling_genes))
+    if _scales_across_genes(scaled) and found < LEAST_SHARE_OF_GENES * wanted:
+        raise InputError(
+            f"{signature.method} scales each sample over all its genes, and these have {found:,} where {like} had "
+            f"{wanted:,}, so its scaling would give wrong risks. Give all the genes, or --reference an ordinary cohort "
+            "on the same platform, or fit with --method combat."
+        )
+    profile = signature.marks[like].profile if like in signature.marks else None
+    if profile is not None:
+        _require_same_platform(profile, scaled, like)
+
+
+def _require_same_platform(profile: CohortProfile, scaled: Scaled, basis: str) -> None:
+    mismatch = profile.mismatch(scaled)
+    if mismatch:
+        raise InputError(
+            f"The samples do not look measured as {basis} was: {mismatch}. Their groups and risks would be wrong. "
+            "Check the base of their logarithm and --scale, or give --reference an ordinary cohort from their own "
+            f"platform and laboratory. If they were measured alike, pass --confirm {PLATFORM}."
+        )
+
+
+def _scales_across_genes(scaled: Scaled) -> bool:
+    """Whether a gene's corrected value depends on the sample's other genes."""
+    return scaled.scalings[0].per_sample != AS_MEASURED
 
 
 def _require_size(new: NewPatients) -> None:
@@ -231,7 +272,7 @@ def _on_shared_genes(patients: View, reference: View) -> tuple[View, View]:
     return first, second
 
 
-def _gene_notes(signature: Signature, patients: View) -> list[str]:
+def _gene_notes(signature: Signature, patients: View, scaled: Scaled) -> list[str]:
     has = patients.parts[0].has
     absent = signature.scaling_genes[~has]
     used = signature.genes[signature.weights != 0]
@@ -240,7 +281,10 @@ def _gene_notes(signature: Signature, patients: View) -> list[str]:
         f"{note.capitalize()}; {some(missing)} missing." for note in enough_genes(len(used) - len(missing), len(used))
     ]
     if len(absent):
-        notes.append(f"Scaled on {int(has.sum()):,} of the fit's {count(len(has), 'gene')}, so scores differ a little.")
+        amount = " a little"
+        if _scales_across_genes(scaled) and has.mean() < LEAST_SHARE_OF_GENES:
+            amount = " from those that all genes would give"
+        notes.append(f"Scaled on {int(has.sum()):,} of the fit's {count(len(has), 'gene')}, so scores differ{amount}.")
     return notes
 
 

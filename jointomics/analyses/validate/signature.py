@@ -19,6 +19,7 @@ from jointomics.genes.finder import GeneFinder
 from jointomics.io.atomic import PathLike
 from jointomics.learners.base import LinearScore
 from jointomics.study.matrix import Matrix
+from jointomics.study.outcome import Outcome
 from jointomics.study.view import Part, View
 from jointomics.survival.evaluation import Z_95, two_sided_p
 
@@ -194,10 +195,10 @@ class Signature:
         part = Part(name, matrix, np.arange(len(matrix.samples)), rows, None, covariates, counts=counts)
         return View((part,), self.scaling_genes)
 
-    def trained_on(self, name: str, patients: Part) -> str | None:
+    def trained_on(self, name: str, patients: Part, outcome: Outcome | None) -> str | None:
         """Why this cohort is taken for one of the training cohorts, if it is."""
         for cohort, marks in self.marks.items():
-            evidence = marks.evidence(patients)
+            evidence = marks.evidence(patients, outcome)
             if evidence:
                 return f"it shares {evidence} with the training cohort {cohort}"
         if name in [cohort["cohort"] for cohort in self.training["cohorts"]]:

@@ -168,6 +168,8 @@ def _checked(signature: Signature) -> Signature:
         raise ValueError("it needs a weight, a p and a mean for each gene")
     if not all(isinstance(cohort["cohort"], str) and cohort["n"] > 0 for cohort in training["cohorts"]):
         raise ValueError("its training cohorts are damaged")
+    if not all(isinstance(cohort.get("genes", 0), int) for cohort in training["cohorts"]):
+        raise ValueError("a training cohort's number of genes is damaged")
     if training["time_unit"] not in (None, *DAYS_PER_UNIT):
         raise ValueError("its time unit is unknown")
     if any(marks.log_offset not in (None, 0, 1) for marks in signature.marks.values()):
@@ -184,7 +186,7 @@ def _try_out(signature: Signature) -> None:
     matrix = Matrix(values, signature.scaling_genes, samples)
     counts = Matrix(np.round(2**values), signature.scaling_genes, samples)
     patients = signature.view_of(matrix, pd.DataFrame(index=samples), counts=counts)
-    signature.trained_on(NEW_PATIENTS, patients.parts[0])
+    signature.trained_on(NEW_PATIENTS, patients.parts[0], None)
     _ = signature.formula
     if model.calibration is not None:
         _ = signature.effects

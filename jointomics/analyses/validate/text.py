@@ -67,6 +67,9 @@ def _by_split(result: Result, rows: pd.DataFrame, design: str) -> pd.DataFrame:
     table = rows[["model", *sides, "n", "events", "auc", "c_index"]]
     table = table.assign(**{"hr (95% interval)": intervals(rows, "hr")})
     if result.settings["nulls"]:
+        # The p-value is of the genes weighted as the random ones are, and would seem to contradict a learner's AUC.
+        if (rows.null_rival_auc - rows.auc).abs().max() > 1e-9:
+            table = table.assign(null_rival_auc=rows.null_rival_auc)
         table = table.assign(null_mean=rows.null_mean, null_p=rows.null_p)
     complete = rows[["auc", "c_index", "hr"]].notna().all(axis=1)
     remarks = [_remark(note, has_all) for note, has_all in zip(rows.note.fillna(""), complete, strict=True)]

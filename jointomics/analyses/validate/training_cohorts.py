@@ -12,8 +12,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtrc
 
+from jointomics.analyses.validate.platform_check import CohortProfile
 from jointomics.arrays import Bools, Floats, Ints
 from jointomics.records import storable
+from jointomics.study.outcome import Outcome
 from jointomics.study.view import Part
 
 BITS_PER_SAMPLE = 4
@@ -23,6 +25,8 @@ FEWEST_MARKER_GENES = 20
 SHORTEST_ID = 6
 """Many cohorts number their samples alike, as 17 or S17."""
 BY_CHANCE = 1e-6
+FEWEST_ALTERNATIONS = 20
+"""Between events and censoring, in order of time. Cohorts of one size and a fixed follow-up may well share an order."""
 
 
 @storable("bloom filter")
@@ -55,32 +59,50 @@ class TrainingCohort:
     """``orders`` is a checksum of the data: the order of the ``markers`` genes within each sample.
 
     It survives new ids, a subset of the patients, and any rescaling of samples. ``log_offset`` is what was added
-    before the logarithm, if the cohort came on a linear scale.
+    before the logarithm, if the cohort came on a linear scale. ``follow_up`` is a short checksum of the order of events
+    in the whole cohort, which survives any other processing of its expression. A small cohort has no ``profile``.
     """
 
     ids: _BloomFilter
     markers: Ints
     orders: _BloomFilter
     log_offset: int | None = None
+    follow_up: str | None = None
+    profile: CohortProfile | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.profile, CohortProfile | None):
+            raise ValueError("the profile of a training cohort is damaged")
 
     @staticmethod
-    def of(part: Part, log_offset: int | None) -> "TrainingCohort":
+    def of(part: Part, log_offset: int | None, profile: CohortProfile | None) -> "TrainingCohort":
         measured = np.flatnonzero(part.has)
         # Genes of like level in the middle of the range change places most often, and are seldom tied at a floor.
         by_level = measured[np.argsort(part.matrix.values.mean(axis=1)[part.gene_rows[measured]], kind="stable")]
         first = max(0, 3 * (len(by_level) - MARKER_GENES) // 4)
         markers = np.sort(by_level[first : first + MARKER_GENES])
-        return TrainingCohort(
-            _BloomFilter.of(_ids(part.samples)), markers, _BloomFilter.of(_orders(part, markers)), log_offset
-        )
+        ids, orders = _BloomFilter.of(_ids(part.samples)), _BloomFilter.of(_orders(part, markers))
+        return TrainingCohort(ids, markers, orders, log_offset, _order_of_events(part.outcome), profile)
 
-    def evidence(self, part: Part) -> str | None:
+    def evidence(self, part: Part, outcome: Outcome | None) -> str | None:
         """What shows that these patients, given on the genes of the fit, overlap with this cohort."""
         if self.orders.overlaps(_orders(part, self.markers)):
             return "expression values"
         if self.ids.overlaps(_ids(part.samples)):
             return "sample ids"
+        if self.follow_up is not None and self.follow_up == _order_of_events(outcome):
+            return "its follow-up"
         return None
+
+
+def _order_of_events(outcome: Outcome | None) -> str | None:
+    """The same in any unit of time, and too short to give the order back."""
+    if outcome is None:
+        return None
+    events = outcome.event[np.lexsort((outcome.event, outcome.time))]
+    if np.count_nonzero(np.diff(events)) < FEWEST_ALTERNATIONS:
+        return None
+    return hashlib.sha256(events.tobytes()).hexdigest()[:6]
 
 
 def _ids(samples: pd.Index) -> set[bytes]:

@@ -98,6 +98,43 @@ def test_patients_like_a_training_cohort_keep_their_risk_whoever_is_scored_with_
         assert set(found.group) == {"low"}
 
 
+@pytest.mark.parametrize("method", ["zscore1", "combat", "rank", "quantile"])
+def test_another_platform_is_refused_and_mild_tumours_are_not(example, method, tmp_path):
+    file = saved(jo.fit(example, method=method, genes=30, jobs=1), tmp_path)
+    ratios, intensities = example["GSE1992"].expression, example["GSE3143"].expression
+    with pytest.raises(jo.InputError, match=r"not look measured as GSE1992 was.*--confirm platform"):
+        jo.score(file, intensities, like="GSE1992", horizon=60)
+    with pytest.raises(jo.InputError, match="not look measured as the reference was"):
+        jo.score(file, ratios[:1], reference=intensities)
+    assert len(jo.score(file, intensities, like="GSE1992", confirm="platform")) == len(intensities)
+    mild = ratios[(example["GSE1992"].clinical[["er", "grade"]] == 1).all(axis=1)]
+    for basis in ({"like": "GSE1992"}, {"reference": ratios}):
+        assert (jo.score(file, mild, **basis).group == "low").mean() > 0.8
+
+
+def test_a_panel_is_scored_like_a_cohort_only_where_the_other_genes_do_not_matter(example):
+    whole = example["GSE3143"].expression
+    across_genes, by_gene = (jo.fit(example, method=method, genes=30, jobs=1) for method in ("zscore1", "combat"))
+    with pytest.raises(jo.InputError, match="these have 30 where GSE3143 had 7,106"):
+        jo.score(across_genes, whole[across_genes.genes], like="GSE3143")
+    on_panel, on_all = (jo.score(by_gene, x, like="GSE3143", horizon=60) for x in (whole[by_gene.genes], whole))
+    pd.testing.assert_frame_equal(on_panel, on_all)
+    with pytest.raises(jo.InputError, match="not look measured"):
+        jo.score(by_gene, whole[by_gene.genes] * np.log10(2), like="GSE3143")
+
+
+def test_a_training_cohort_is_known_by_its_follow_up_under_other_names_and_processing(example, tmp_path):
+    file = saved(jo.fit(example, train=["GSE1992", "GSE3143"], genes=30, jobs=1), tmp_path)
+    source = example["GSE3143"]
+    ids = [f"p{number}" for number in range(len(source))]
+    centred = (source.expression - source.expression.mean()).set_axis(ids)
+    in_years = source.clinical.assign(time=source.time / 12).set_axis(ids)
+    study = jo.Study([example["GSE4335"], jo.Cohort("Other", centred, in_years, time_unit="years")], time_unit="months")
+    rows = jo.validate(study, signature=file, **QUICK).metrics.set_index("test")
+    assert rows.c_index.notna().to_dict() == {"GSE4335": True, "Other": False}
+    assert "shares its follow-up with the training cohort GSE3143" in rows.note["Other"]
+
+
 def test_groups_and_risks_need_one_basis():
     signature, new = jo.fit(small_study(), genes=5), small_cohort("N").expression
     plain = jo.score(signature, new)
