@@ -26,3 +26,8 @@ def read_only(array: NDArray[Scalar]) -> NDArray[Scalar]:
 def holds_text(values: Any) -> bool:
     """For an array, Series or Index. pandas 2 keeps text as objects, and pandas 3 in a type of its own."""
     return bool(values.dtype.kind in "OUT")
+
+
+def category_name(value: object) -> str:
+    """A category as text. A gap makes floats of a column's whole numbers, so 3.0 is named as 3 is."""
+    return f"{value:.15g}" if isinstance(value, float) else str(value)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from jointomics.arrays import Bools, Floats, Ints
+from jointomics.arrays import Bools, Floats, Ints, category_name
 from jointomics.clinical.chained_equations import ChainedEquations
 from jointomics.errors import InputError, count, some
 from jointomics.records import storable
@@ -72,7 +72,7 @@ class _Column:
 
 
 def _text(column: pd.Series) -> pd.Series:
-    return column.astype(object).map(lambda value: f"{value:g}" if isinstance(value, float) else str(value))
+    return column.astype(object).map(category_name)
 
 
 def _numeric(columns: Sequence[_Column], table: pd.DataFrame) -> Floats:

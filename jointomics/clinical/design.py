@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from jointomics.arrays import Floats, holds_text
+from jointomics.arrays import Floats, category_name, holds_text
 from jointomics.clinical.covariates import MOST_CATEGORIES
 from jointomics.clinical.formula import MOST_TERMS, Formula
 from jointomics.clinical.fractional_polynomial import FractionalPolynomial
@@ -49,11 +49,7 @@ class _Categories:
         if not holds_text(self.levels):
             values = self.levels[np.abs(values[:, None] - self.levels).argmin(axis=1)]
         with_column = self.levels[1:] if reduced else self.levels
-        return {f"[{_label(level)}]": (values == level).astype(np.float64) for level in with_column}
-
-
-def _label(level: Any) -> str:
-    return level if isinstance(level, str) else f"{level:.15g}".removesuffix(".0")
+        return {f"[{category_name(level)}]": (values == level).astype(np.float64) for level in with_column}
 
 
 def _encoder(factor: TermExpression, values: Any) -> Encoder:
@@ -117,7 +113,7 @@ class FormulaDesign:
         notes = []
         for name, encoder in self.encoders.items():
             if isinstance(encoder, _Categories):
-                unseen = [_label(value) for value in np.setdiff1d(values[name], encoder.levels)]
+                unseen = [category_name(value) for value in np.setdiff1d(values[name], encoder.levels)]
                 if unseen:
                     notes.append(f"{name} {some(unseen)} unseen in training, so taken as the nearest category")
             elif isinstance(encoder, FractionalPolynomial):

@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from jointomics.arrays import holds_text
 from jointomics.clinical import indices
 from jointomics.errors import InputError, some
 
@@ -209,7 +210,7 @@ def _dotted_name(node: ast.expr) -> str:
 
 
 def _is_text(values: Any) -> bool:
-    return bool(np.asarray(values).dtype == object)
+    return holds_text(np.asarray(values))
 
 
 def _unless_missing(result: Any, operands: list[Any]) -> Any:

@@ -44,6 +44,9 @@ CORRECTIONS: dict[str, Correction] = by_name(
 WITHOUT_TEST_SIDE = {name: method for name, method in CORRECTIONS.items() if not method.uses_test_expression}
 """Those that mean something where there is no split."""
 
+QUICK = [method for method in WITHOUT_TEST_SIDE.values() if not method.slow]
+"""Those that ``check`` and the report of ``merge`` try unasked."""
+
 
 def corrections_of(given: Any, catalogue: Mapping[str, Correction] = CORRECTIONS) -> list[Correction]:
     """From a name, a transformer, a list of these, or a mapping that names them."""

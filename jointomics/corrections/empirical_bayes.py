@@ -62,15 +62,20 @@ def _target(batches: Sequence[Moments], sizes: Sequence[int], reference: int | N
     target = Moments(pooled.n, pooled.mean, np.sum([batch.squares for batch in batches], axis=0))
     if reference is not None:
         target = _where_it_varies(batches[reference], target)
-    n = np.array([batch.n for batch in batches])
-    weights = np.array(sizes)[:, None] * (n > 0)
-    if (n == weights).all():
+    complete = all(np.isin(batch.n, (0, size)).all() for batch, size in zip(batches, sizes, strict=True))
+    if complete:
         return target
     # Once a value is missing, sva divides by n - 1, and still weighs each batch by all its samples.
-    mean = (weights * [batch.mean for batch in batches]).sum(axis=0) / np.maximum(weights.sum(axis=0), 1)
+    return Moments(np.maximum(target.n - 1, 0), common_mean(batches, sizes, reference), target.squares)
+
+
+def common_mean(batches: Sequence[Moments], weights: Sequence[int], reference: int | None) -> Floats:
+    """Each gene's mean in the reference batch, or else the weighted mean of the means of the batches that have it."""
+    by_gene = np.array(weights)[:, None] * np.array([batch.n > 0 for batch in batches])
+    mean = (by_gene * [batch.mean for batch in batches]).sum(axis=0) / np.maximum(by_gene.sum(axis=0), 1)
     if reference is not None:
         mean = np.where(batches[reference].n > 0, batches[reference].mean, mean)
-    return Moments(np.maximum(target.n - 1, 0), mean, target.squares)
+    return np.asarray(mean)
 
 
 def target_after(corrected: Sequence[Moments], reference: int | None) -> Moments:

@@ -18,6 +18,7 @@ from jointomics.errors import InputError, NotEstimable
 from jointomics.parallel.threads import in_blocks
 from jointomics.study.study import Study
 from jointomics.study.view import View
+from jointomics.survival.false_discovery import fdr
 
 EVIDENCE_COLUMNS = ["method", "column", "share", "chance", "genes", "genes_within", "mixing", "note"]
 FDR = 0.05
@@ -88,13 +89,11 @@ def variance_shares(values: LogValues, groupings: Sequence[Grouping]) -> list[tu
         residual = np.maximum(total - by_others - explained, 0) / residual_freedom
         p = fdtrc(freedom, residual_freedom, explained / freedom / residual)
         shares = np.where((total > 1e-20 * n).any(axis=0), explained.sum(axis=0) / total.sum(axis=0), np.nan)
-    return [(float(shares[k]), _discoveries(p[varies[:, k], k])) for k in range(len(groupings))]
-
-
-def _discoveries(p: Floats) -> int:
-    """By Benjamini and Hochberg."""
-    ranks = np.arange(1, len(p) + 1)
-    return int(ranks[np.sort(p) <= FDR * ranks / len(p)].max(initial=0))
+    answers = []
+    for number, share in enumerate(shares):
+        tested = p[varies[:, number], number]
+        answers.append((float(share), int(np.count_nonzero(fdr(tested) <= FDR))))
+    return answers
 
 
 def thinned(total: int, most: int) -> Ints:

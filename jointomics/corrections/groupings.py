@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from jointomics.arrays import Bools, Floats, holds_text
+from jointomics.arrays import Bools, Floats, category_name, holds_text
 from jointomics.corrections.whole_study import clinical_table
 from jointomics.study.study import Study
 
@@ -116,12 +116,8 @@ def _names_the_batch(column: pd.Series) -> bool:
     """As the column of ``split_by`` does, with or without the name of the cohort that was split."""
     if column.nunique() > len(column.index.unique("cohort")):
         return False
-    pairs = set(zip(column.index.get_level_values("cohort"), map(_label, column), strict=True))
+    pairs = set(zip(column.index.get_level_values("cohort"), map(category_name, column), strict=True))
     return all(cohort.endswith(value) for cohort, value in pairs)
-
-
-def _label(value: object) -> str:
-    return f"{value:.15g}" if isinstance(value, float) else str(value)
 
 
 def _grouping(name: str, column: pd.Series, protected: bool) -> Grouping | None:
@@ -133,7 +129,7 @@ def _grouping(name: str, column: pd.Series, protected: bool) -> Grouping | None:
         return Grouping.of(name, _thirds(numbers), numbers)
     if not protected and (distinct > MOST_CATEGORIES or distinct == column.count()):
         return None
-    groups = pd.Categorical(column.astype(object).map(_label, na_action="ignore"))
+    groups = pd.Categorical(column.astype(object).map(category_name, na_action="ignore"))
     return Grouping.of(name, groups) if len(groups.categories) > 1 else None
 
 

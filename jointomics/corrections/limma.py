@@ -6,10 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from jointomics.arrays import Floats
 from jointomics.corrections.base import Correction, reference_position
 from jointomics.corrections.batches import Batches
-from jointomics.corrections.empirical_bayes import Adjustment
+from jointomics.corrections.empirical_bayes import Adjustment, common_mean
 from jointomics.corrections.none import NONE
 from jointomics.corrections.protected import ProtectedEffects, adjusted
 from jointomics.corrections.scale_and_shift import ScaleAndShift
@@ -39,7 +38,8 @@ class Limma(ScaleAndShift):
     def target(self, parts: Sequence[Part], scalings: Sequence[Scaling]) -> Moments:
         batches = [unimputed_moments(part) for part in parts]
         pooled = Moments.pool(batches)
-        return Moments(pooled.n, _level(batches, reference_position(self.reference, parts)), pooled.squares)
+        level = common_mean(batches, [1] * len(batches), reference_position(self.reference, parts))
+        return Moments(pooled.n, level, pooled.squares)
 
     def learn_new(self, parts: Sequence[Part], target: Moments | None) -> list[Scaling]:
         assert target is not None
@@ -50,18 +50,9 @@ class Limma(ScaleAndShift):
         protected = ProtectedEffects(batches)
         rest = protected.removed(batches)
         moments = [batches.moments(label, rest) for label in batches.columns]
-        level = _level(moments, reference)
+        level = common_mean(moments, [1] * len(moments), reference)
         shifts = [Adjustment(np.ones(len(level)), level - batch.mean, ~protected.confounded) for batch in moments]
         return adjusted(batches, rest, shifts)
 
     def for_one_cohort(self) -> Correction:
         return NONE
-
-
-def _level(batches: Sequence[Moments], reference: int | None) -> Floats:
-    """Among the batches that have the gene."""
-    batches_with_gene = np.count_nonzero([batch.n for batch in batches], axis=0)
-    level = np.sum([batch.mean for batch in batches], axis=0) / np.maximum(batches_with_gene, 1)
-    if reference is not None:
-        level = np.where(batches[reference].n > 0, batches[reference].mean, level)
-    return np.asarray(level)

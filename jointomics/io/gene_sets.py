@@ -1,11 +1,34 @@
-"""Gene sets in the GMT format of MSigDB."""
+"""Gene sets, from a file in the GMT format of MSigDB or from a mapping."""
 
 import functools
+import os
+from collections.abc import Iterable, Mapping
+from typing import TypeAlias
 
 from jointomics.errors import InputError
 from jointomics.io.atomic import PathLike
 from jointomics.io.cells import clean
 from jointomics.io.files import TABLE_BYTES, reading, text_blocks, user_path
+
+GeneSets: TypeAlias = PathLike | Mapping[str, Iterable[str]]
+
+MOST_SETS = 100_000
+
+
+def as_gene_sets(source: GeneSets) -> dict[str, list[str]]:
+    """The option ``gene_sets``, read and checked: each set's genes as text, without repeats."""
+    if isinstance(source, str | os.PathLike):
+        source = read_gmt(source)
+    if not isinstance(source, Mapping) or not source:
+        raise InputError("gene_sets is a GMT file, or a mapping from the name of each set to its genes.")
+    if len(source) > MOST_SETS:
+        raise InputError(f"{len(source):,} gene sets given, and the limit is {MOST_SETS:,}. Split them up.")
+    sets = {}
+    for name, genes in source.items():
+        if isinstance(genes, str) or not isinstance(genes, Iterable):
+            raise InputError(f"The gene set {name!r} needs a list of genes.")
+        sets[str(name)] = list(dict.fromkeys(map(str, genes)))
+    return sets
 
 
 def read_gmt(path: PathLike) -> dict[str, list[str]]:

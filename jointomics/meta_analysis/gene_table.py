@@ -11,7 +11,8 @@ from jointomics.errors import InputError, some
 from jointomics.meta_analysis.inverse_normal import combined_z
 from jointomics.meta_analysis.learned_heterogeneity import pool_over_tau2
 from jointomics.meta_analysis.random_effects import pool
-from jointomics.survival.evaluation import Z_95, two_sided_p
+from jointomics.survival.evaluation import Z_95, two_sided_p, wald_columns
+from jointomics.survival.false_discovery import fdr
 
 Columns = dict[str, Any]
 
@@ -42,15 +43,9 @@ def gene_table(
 
 def _as_in_metafor(coef: Floats, se: Floats, method: str) -> Columns:
     pooled, hr = pool(coef, se**2, method), f"hr_{method}"
-    p = two_sided_p(pooled.estimate / pooled.se)
-    columns = {
-        hr: np.exp(pooled.estimate),
-        f"{hr}_low": np.exp(pooled.estimate - Z_95 * pooled.se),
-        f"{hr}_high": np.exp(pooled.estimate + Z_95 * pooled.se),
-        f"{hr}_p": p,
-    }
+    columns = wald_columns(hr, pooled.estimate, pooled.se)
     if method == "fixed":
-        return columns | {f"{hr}_fdr": fdr(p), "q": pooled.q, "q_p": pooled.q_p}
+        return columns | {f"{hr}_fdr": fdr(columns[f"{hr}_p"]), "q": pooled.q, "q_p": pooled.q_p}
     # No FDR here: these p-values take tau² as known, and the smallest of them are far too small.
     if method == "reml":
         reach = Z_95 * np.sqrt(pooled.se**2 + pooled.tau2)
@@ -102,11 +97,3 @@ def _weakest(z: Floats, weights: Floats) -> tuple[Floats, Floats, Ints]:
     several = present.sum(axis=1) > 1
     chosen = np.arange(len(z)), left_out
     return np.where(several, without[chosen], np.nan), remaining[chosen], np.where(several, left_out, -1)
-
-
-def fdr(p: Floats) -> Floats:
-    """Benjamini and Hochberg's adjusted p-values, among those that are not NaN."""
-    falling = np.argsort(p)[: np.count_nonzero(~np.isnan(p))][::-1]
-    adjusted = np.full(len(p), np.nan)
-    adjusted[falling] = np.minimum.accumulate(p[falling] * len(falling) / np.arange(len(falling), 0, -1))
-    return adjusted

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from jointomics.arrays import Floats
-from jointomics.meta_analysis.random_effects import Evidence, dersimonian_laird, restricted_deviance
+from jointomics.meta_analysis.random_effects import CohortEffects, dersimonian_laird, restricted_deviance
 
 GRID_POINTS = 20
 EM_STEPS = 100
@@ -73,14 +73,14 @@ class Averaged:
 
 def pool_over_tau2(effects: Floats, variances: Floats) -> Averaged:
     """From genes x cohorts, NaN where a cohort has no estimate. All is NaN unless some gene has two cohorts."""
-    evidence = Evidence.of(effects, variances)
+    observed = CohortEffects.of(effects, variances)
     results = np.full((6, len(effects)), np.nan)
-    estimated = evidence.cohorts > 0
-    if (evidence.cohorts > 1).any():
-        evidence = evidence.take(estimated)
-        grid = _grid(evidence)
-        posterior = _posterior(evidence, grid)
-        precision, means = np.stack([evidence.weigh(tau2)[1:] for tau2 in grid], axis=1)
+    estimated = observed.cohorts > 0
+    if (observed.cohorts > 1).any():
+        observed = observed.take(estimated)
+        grid = _grid(observed)
+        posterior = _posterior(observed, grid)
+        precision, means = np.stack([observed.weigh(tau2)[1:] for tau2 in grid], axis=1)
         mean = NormalMixture(posterior, means, precision**-0.5)
         new = NormalMixture(posterior, means, np.sqrt(1 / precision + grid[:, None]))
         results[:, estimated] = (
@@ -90,18 +90,18 @@ def pool_over_tau2(effects: Floats, variances: Floats) -> Averaged:
     return Averaged(*results)
 
 
-def _grid(evidence: Evidence) -> Floats:
+def _grid(observed: CohortEffects) -> Floats:
     """Values of tau²: 0, then from far below the cohorts' own variances to beyond the most heterogeneous gene's."""
-    typical = np.median(evidence.variances[np.isfinite(evidence.variances)])
-    largest = dersimonian_laird(evidence.take(evidence.cohorts > 1)).max()
+    typical = np.median(observed.variances[np.isfinite(observed.variances)])
+    largest = dersimonian_laird(observed.take(observed.cohorts > 1)).max()
     return np.append(0.0, np.geomspace(typical / 20, max(25 * typical, 2 * largest), GRID_POINTS - 1))
 
 
-def _posterior(evidence: Evidence, grid: Floats) -> Floats:
+def _posterior(observed: CohortEffects, grid: Floats) -> Floats:
     """Grid x genes. The restricted likelihood depends only on how cohorts differ, and so not on a gene's effect."""
-    deviance = np.array([restricted_deviance(evidence, tau2) for tau2 in grid])
+    deviance = np.array([restricted_deviance(observed, tau2) for tau2 in grid])
     likelihood = np.exp((deviance.min(axis=0) - deviance) / 2)
-    informative = np.ascontiguousarray(likelihood[:, evidence.cohorts > 1])
+    informative = np.ascontiguousarray(likelihood[:, observed.cohorts > 1])
     shares = np.full(len(grid), 1 / len(grid))
     for _ in range(EM_STEPS):
         # einsum adds in one order, where a matrix product's rounding would depend on the number of threads.

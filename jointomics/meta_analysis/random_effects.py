@@ -28,26 +28,26 @@ class Pooled:
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class CohortEffects:
     """Cohorts x genes. An absent estimate is 0 with an infinite variance, and so has no weight."""
 
     effects: Floats
     variances: Floats
 
     @staticmethod
-    def of(effects: Any, variances: Any) -> "Evidence":
+    def of(effects: Any, variances: Any) -> "CohortEffects":
         """From genes x cohorts, or one row."""
         effects, variances = (np.atleast_2d(np.asarray(a, dtype=np.float64)).T.copy() for a in (effects, variances))
         present = np.isfinite(effects) & np.isfinite(variances) & (variances > 0)
-        return Evidence(np.where(present, effects, 0.0), np.where(present, variances, np.inf))
+        return CohortEffects(np.where(present, effects, 0.0), np.where(present, variances, np.inf))
 
     @property
     def cohorts(self) -> Ints:
         """The number that each gene has."""
         return np.asarray(np.isfinite(self.variances).sum(axis=0))
 
-    def take(self, genes: Any) -> "Evidence":
-        return Evidence(self.effects[:, genes], self.variances[:, genes])
+    def take(self, genes: Any) -> "CohortEffects":
+        return CohortEffects(self.effects[:, genes], self.variances[:, genes])
 
     def weigh(self, tau2: Any) -> tuple[Floats, Floats, Floats]:
         """The weights, their sum, and the weighted mean."""
@@ -67,15 +67,15 @@ def pool(effects: Any, variances: Any, method: str = "reml") -> Pooled:
         ``fixed``, ``dl`` (DerSimonian-Laird) or ``reml``.
     """
     between = choose("pooling method", method, BETWEEN_COHORT_VARIANCE)
-    evidence = Evidence.of(effects, variances)
-    cohorts = evidence.cohorts
+    observed = CohortEffects.of(effects, variances)
+    cohorts = observed.cohorts
     several = cohorts > 1
     freedom = np.where(several, cohorts - 1.0, np.nan)
     with np.errstate(divide="ignore", invalid="ignore"):
-        q, trace = _cochran(evidence)
+        q, trace = _cochran(observed)
         tau2 = np.zeros(len(cohorts))
-        tau2[several] = between(evidence.take(several))
-        _, total, estimate = evidence.weigh(tau2)
+        tau2[several] = between(observed.take(several))
+        _, total, estimate = observed.weigh(tau2)
         i2 = tau2 / (tau2 + freedom / trace)
         if between is _none:
             i2 = np.maximum(1 - freedom / q, 0)
@@ -84,36 +84,36 @@ def pool(effects: Any, variances: Any, method: str = "reml") -> Pooled:
     return Pooled(estimate, se, tau2, i2, q, chdtrc(freedom, q), cohorts)
 
 
-def _cochran(evidence: Evidence) -> tuple[Floats, Floats]:
+def _cochran(observed: CohortEffects) -> tuple[Floats, Floats]:
     """Q, and the rate at which its expectation grows with tau²."""
-    weights, total, mean = evidence.weigh(0.0)
-    return (weights * (evidence.effects - mean) ** 2).sum(axis=0), total - (weights**2).sum(axis=0) / total
+    weights, total, mean = observed.weigh(0.0)
+    return (weights * (observed.effects - mean) ** 2).sum(axis=0), total - (weights**2).sum(axis=0) / total
 
 
-def _none(evidence: Evidence) -> Floats:
-    return np.zeros(evidence.effects.shape[1])
+def _none(observed: CohortEffects) -> Floats:
+    return np.zeros(observed.effects.shape[1])
 
 
-def dersimonian_laird(evidence: Evidence) -> Floats:
-    q, trace = _cochran(evidence)
-    return np.asarray(np.maximum(q - evidence.cohorts + 1, 0) / trace)
+def dersimonian_laird(observed: CohortEffects) -> Floats:
+    q, trace = _cochran(observed)
+    return np.asarray(np.maximum(q - observed.cohorts + 1, 0) / trace)
 
 
-def _hedges(evidence: Evidence) -> Floats:
-    present = np.isfinite(evidence.variances)
-    spread = evidence.effects.var(axis=0, ddof=1, where=present)
-    return np.asarray(np.maximum(spread - evidence.variances.mean(axis=0, where=present), 0))
+def _hedges(observed: CohortEffects) -> Floats:
+    present = np.isfinite(observed.variances)
+    spread = observed.effects.var(axis=0, ddof=1, where=present)
+    return np.asarray(np.maximum(spread - observed.variances.mean(axis=0, where=present), 0))
 
 
-def _reml(evidence: Evidence) -> Floats:
+def _reml(observed: CohortEffects) -> Floats:
     """Climb from Hedges' estimate, inside a bracket that each step narrows; 0 wins if it is more likely."""
-    tau2 = _hedges(evidence)
+    tau2 = _hedges(observed)
     active = np.arange(len(tau2))
     low, high = np.full(len(tau2), -np.inf), np.full(len(tau2), np.inf)
-    scale = evidence.variances.min(axis=0)
+    scale = observed.variances.min(axis=0)
     for _ in range(MAX_STEPS):
         now = tau2[active]
-        step = _reml_step(evidence.take(active), now)
+        step = _reml_step(observed.take(active), now)
         low, high = np.where(step > 0, now, low), np.where(step < 0, now, high)
         proposed = np.maximum(now + step, now / 2)
         settled = np.abs(proposed - now) <= TOLERANCE * (now + scale[active])
@@ -121,31 +121,31 @@ def _reml(evidence: Evidence) -> Floats:
         active, low, high = active[~settled], low[~settled], high[~settled]
         if not len(active):
             break
-    zero_is_likelier = restricted_deviance(evidence, 0.0) <= restricted_deviance(evidence, tau2)
+    zero_is_likelier = restricted_deviance(observed, 0.0) <= restricted_deviance(observed, tau2)
     at_zero = (tau2 <= 2 * TOLERANCE * scale) | zero_is_likelier
     return np.where(at_zero, 0.0, tau2)
 
 
-def _reml_step(evidence: Evidence, tau2: Floats) -> Floats:
+def _reml_step(observed: CohortEffects, tau2: Floats) -> Floats:
     """Newton's step where the likelihood is clearly concave, and Fisher's elsewhere."""
-    weights, total, mean = evidence.weigh(tau2)
-    pulls = weights * (evidence.effects - mean)
+    weights, total, mean = observed.weigh(tau2)
+    pulls = weights * (observed.effects - mean)
     squares = (weights**2).sum(axis=0)
     score = (pulls**2).sum(axis=0) - total + squares / total
     expected = squares - 2 * (weights**2 * weights).sum(axis=0) / total + (squares / total) ** 2
-    observed = 2 * ((weights * pulls**2).sum(axis=0) - (weights * pulls).sum(axis=0) ** 2 / total) - expected
-    return np.asarray(score / np.where(observed > expected / 10, observed, expected))
+    curvature = 2 * ((weights * pulls**2).sum(axis=0) - (weights * pulls).sum(axis=0) ** 2 / total) - expected
+    return np.asarray(score / np.where(curvature > expected / 10, curvature, expected))
 
 
-def restricted_deviance(evidence: Evidence, tau2: Any) -> Floats:
+def restricted_deviance(observed: CohortEffects, tau2: Any) -> Floats:
     """Minus twice the restricted log likelihood, up to a constant."""
-    weights, total, mean = evidence.weigh(tau2)
+    weights, total, mean = observed.weigh(tau2)
     with np.errstate(divide="ignore"):  # an absent cohort has the weight 0
-        terms = weights * (evidence.effects - mean) ** 2 - np.log(weights)
+        terms = weights * (observed.effects - mean) ** 2 - np.log(weights)
     return np.asarray(terms.sum(axis=0, where=weights > 0) + np.log(total))
 
 
-BETWEEN_COHORT_VARIANCE: dict[str, Callable[[Evidence], Floats]] = {
+BETWEEN_COHORT_VARIANCE: dict[str, Callable[[CohortEffects], Floats]] = {
     "reml": _reml,
     "dl": dersimonian_laird,
     "fixed": _none,

@@ -17,7 +17,7 @@ LAST_CENSORING = 0.9
 LARGEST_LOG_TIME = 600
 
 
-class FollowUp:
+class WeibullFollowUp:
     """S(t) = exp(-scale * exp(risk) * t^shape). Cohorts take the shapes and scales in turn."""
 
     def __init__(self, shape: float | Sequence[float], scale: float | Sequence[float], censoring: float | None) -> None:

@@ -11,7 +11,7 @@ from jointomics.io.in_memory import Cohort, Study
 from jointomics.parallel.seeds import Seed
 from jointomics.simulation.effects import ClinicalEffects, GeneEffects
 from jointomics.simulation.expression import Expression, NormalExpression, RealExpression
-from jointomics.simulation.follow_up import SCALES, SHAPES, FollowUp
+from jointomics.simulation.follow_up import SCALES, SHAPES, WeibullFollowUp
 from jointomics.simulation.measurement import COUNTS, LOG, Platforms
 from jointomics.study.reading import Reading
 from jointomics.study.study import StudyData
@@ -117,7 +117,7 @@ def simulate(
         source = _borrowed(expression, [option for option, given in changed.items() if given])
     effects = GeneEffects(len(source.genes), true_genes, effect, heterogeneity, confounding, root)
     clinical = ClinicalEffects(covariates, covariate_correlation, covariate_effect)
-    follow_up = FollowUp(shape, scale, censoring)
+    follow_up = WeibullFollowUp(shape, scale, censoring)
     platforms = Platforms(
         platform=platform,
         batch_shift=batch_shift,

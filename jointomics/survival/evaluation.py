@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -23,6 +24,14 @@ With fewer, many resamples have none, so that the measure could have no interval
 
 def two_sided_p(z: Floats | float) -> Floats:
     return np.asarray(2 * ndtr(-np.abs(z)))
+
+
+def wald_columns(name: str, coef: Floats | float, se: Floats | float) -> dict[str, Any]:
+    """From log hazard ratios: the ratio as ``name``, and its 95% limits and p as ``_low``, ``_high`` and ``_p``."""
+    with np.errstate(over="ignore"):
+        ratios, low, high = np.exp([coef, coef - Z_95 * se, coef + Z_95 * se])
+    p = two_sided_p(coef / se)[()]  # a number for a number, and an array for an array
+    return {name: ratios, f"{name}_low": low, f"{name}_high": high, f"{name}_p": p}
 
 
 @dataclass(frozen=True)

@@ -52,3 +52,10 @@ def test_encoding_is_standardised_with_the_commonest_category_as_reference(train
 def test_a_stray_word_does_not_turn_numbers_into_categories(train):
     with pytest.raises(jo.InputError, match="numbers and also '>90'"):
         Covariates(train.assign(age=[">90", *range(299)]))
+
+
+def test_long_codes_stay_apart_and_match_with_or_without_a_decimal_point():
+    train = pd.DataFrame({"site": [1000001.0, 1000001.0, 1000002.0, "other"]})
+    coding = Covariates(train)
+    assert coding.terms == ["site=1000002", "site=other"]
+    assert coding.notes(pd.DataFrame({"site": [1000002]})) == []

@@ -7,8 +7,7 @@ import pandas as pd
 
 from jointomics.analyses.check import ACCOUNT
 from jointomics.analyses.check.genes import gene_tables
-from jointomics.corrections.base import Correction
-from jointomics.corrections.catalogue import WITHOUT_TEST_SIDE, Methods, corrections_of
+from jointomics.corrections.catalogue import QUICK, WITHOUT_TEST_SIDE, Methods, corrections_of
 from jointomics.corrections.evidence import Evidence, LogValues, variance_shares
 from jointomics.corrections.groupings import batch_grouping, coded_unalike
 from jointomics.corrections.merged import Merged
@@ -127,8 +126,7 @@ def _median_follow_up(outcome: Outcome) -> float:
 def _cohort_variance(study: Study, view: View) -> pd.DataFrame:
     """Under each quick method. No corrected matrix is stored for this, so it costs little on any study."""
     batch, rows = batch_grouping(study), []
-    quick: list[Correction] = [method for method in WITHOUT_TEST_SIDE.values() if not method.slow]
-    for method in dict.fromkeys([NONE, *quick]):
+    for method in dict.fromkeys([NONE, *QUICK]):
         try:
             corrected = Merged(method, view).train
             [(share, _)] = variance_shares(LogValues(corrected.block, corrected.genes), [batch])

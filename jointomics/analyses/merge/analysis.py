@@ -11,7 +11,7 @@ from jointomics.analyses.merge import ACCOUNT
 from jointomics.analyses.merge.confounding import AtStake
 from jointomics.analyses.merge.sample_table import sample_table
 from jointomics.corrections.base import Correction
-from jointomics.corrections.catalogue import WITHOUT_TEST_SIDE, Methods, corrections_of
+from jointomics.corrections.catalogue import QUICK, WITHOUT_TEST_SIDE, Methods, corrections_of
 from jointomics.corrections.evidence import Evidence, LogValues
 from jointomics.corrections.groupings import coded_unalike
 from jointomics.corrections.whole_study import batches_for, corrected_with_notes
@@ -195,7 +195,6 @@ def _evidence(
     study: Study, view: View, correction: Correction, corrected: LogValues, settings: dict[str, Any], notes: list[str]
 ) -> Result:
     """The chosen method, beside the quick ones."""
-    quick = [other for other in WITHOUT_TEST_SIDE.values() if not other.slow and other.name != correction.name]
-    corrections = [correction, *quick]
+    corrections = [correction, *(other for other in QUICK if other.name != correction.name)]
     tables = Evidence(study, view, settings["protect"]).tables(corrections, {correction.name: corrected})
     return Result(ACCOUNT, study, tables, settings, notes, inputs=study.inputs, corrections=corrections)

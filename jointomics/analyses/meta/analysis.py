@@ -10,7 +10,7 @@ import pandas as pd
 
 from jointomics.analyses.meta import ACCOUNT
 from jointomics.analyses.meta.agreement import cohort_table
-from jointomics.analyses.meta.gene_sets import GeneSets, StudySets
+from jointomics.analyses.meta.gene_sets import StudySets
 from jointomics.arrays import Bools, Floats
 from jointomics.clinical.covariates import Covariates
 from jointomics.described import as_list
@@ -20,6 +20,7 @@ from jointomics.errors import DataWarning, InputError, NotEstimable, count, some
 from jointomics.genes.set_scores import FEWEST_GENES
 from jointomics.io.atomic import PathLike, check_page
 from jointomics.io.files import checksum, user_path
+from jointomics.io.gene_sets import GeneSets
 from jointomics.meta_analysis.cohort_effects import effects_per_sd
 from jointomics.meta_analysis.gene_table import gene_table
 from jointomics.parallel.threads import thread_budget, workers

@@ -1,9 +1,6 @@
 """Gene sets in place of genes: each patient gets a score for each set."""
 
-import os
-from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,15 +10,11 @@ from jointomics.errors import InputError, some, whole_number
 from jointomics.genes.finder import GeneFinder
 from jointomics.genes.ids import declared_kind
 from jointomics.genes.set_scores import FEWEST_GENES, set_scores
-from jointomics.io.atomic import PathLike
+from jointomics.io.gene_sets import GeneSets, as_gene_sets
 from jointomics.study.cohort import Cohort
 from jointomics.study.matrix import Matrix
 from jointomics.study.study import Study
 from jointomics.study.view import Part
-
-GeneSets: TypeAlias = PathLike | Mapping[str, Iterable[str]]
-
-MOST_SETS = 100_000
 
 
 def score_gene_sets(
@@ -73,23 +66,6 @@ def score_gene_sets(
     table = pd.DataFrame(scores.T, matrix.samples, list(sets))
     table.attrs["genes_found"] = dict(zip(sets, found.tolist(), strict=True))
     return table
-
-
-def as_gene_sets(source: GeneSets) -> dict[str, list[str]]:
-    if isinstance(source, str | os.PathLike):
-        from jointomics.io.gene_sets import read_gmt
-
-        source = read_gmt(source)
-    if not isinstance(source, Mapping) or not source:
-        raise InputError("gene_sets is a GMT file, or a mapping from the name of each set to its genes.")
-    if len(source) > MOST_SETS:
-        raise InputError(f"{len(source):,} gene sets given, and the limit is {MOST_SETS:,}. Split them up.")
-    sets = {}
-    for name, genes in source.items():
-        if isinstance(genes, str) or not isinstance(genes, Iterable):
-            raise InputError(f"The gene set {name!r} needs a list of genes.")
-        sets[str(name)] = list(dict.fromkeys(map(str, genes)))
-    return sets
 
 
 class StudySets:
