@@ -118,7 +118,10 @@ class CovariateCoding:
 
     @property
     def _not_reference(self) -> Bools:
-        marks = [place > 0 or not column.nominal for column in self.columns for place in range(len(column.terms))]
+        """For each term: False for a nominal column's first category, and else True."""
+        marks = []
+        for column in self.columns:
+            marks += [place > 0 or not column.nominal for place in range(len(column.terms))]
         return np.array(marks, np.bool_)
 
     def plain(self) -> "CovariateCoding":

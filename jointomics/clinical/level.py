@@ -63,7 +63,7 @@ class ClinicalLevel:
     def _choose_powers(self, values: dict[str, Any]) -> None:
         """Each polynomial in turn takes the best of all pairs beside the other terms, until none changes."""
         names = list(self.design.polynomials)
-        settled = 0
+        settled = 0  # how many in a row have their best powers beside the others
         for name in names * MOST_CYCLES:
             candidates = [self.design.with_powers(name, pair) for pair in PAIRS]
             logliks = [self._cox(design.matrix(values, len(self._outcome))[1]).loglik for design in candidates]

@@ -153,7 +153,10 @@ def _target(levels: Floats, dispersions: Floats, sizes: Sequence[int], reference
     """The mean level, weighted by size, and the mean dispersion, among the batches that have the gene."""
     has = ~np.isnan(levels)
     if reference is not None:
-        has[has[:, reference]] = np.arange(len(sizes)) == reference
+        # A gene that the reference has is taken from it alone.
+        in_reference = has[:, reference].copy()
+        has[in_reference] = False
+        has[in_reference, reference] = True
     weights = has * np.array(sizes)
     with np.errstate(invalid="ignore"):
         level = (np.nan_to_num(levels) * (weights / weights.sum(axis=1, keepdims=True))).sum(axis=1)

@@ -127,6 +127,7 @@ def _highest_place(values: Floats) -> Floats:
     curvature = values @ _curvature_matrix(values.shape[1]).T
     place, height = top.astype(np.float64), np.zeros(len(values))
     for start in (np.maximum(top - 1, 0), np.minimum(top, values.shape[1] - 2)):
+        # On this side of the highest point the spline is a cubic, which peaks where its slope is 0.
         left, right = curvature[rows, start], curvature[rows, start + 1]
         linear = values[rows, start + 1] - values[rows, start] - (2 * left + right) / 6
         square, cube = left / 2, (right - left) / 6

@@ -151,6 +151,7 @@ def _nonparametric(
     location: Floats, variance: Floats, squares: Floats, n: Ints, has_variance: Bools
 ) -> tuple[Floats, Floats]:
     """Average the other genes' estimates by their likelihood, in logs so that large batches cannot underflow."""
+    # The normal log likelihood of one gene's values under another's estimates is a row of data times a model.
     data = np.column_stack([squares + n * location**2, n * location, n])
     models = np.vstack([-0.5 / variance, location / variance, -0.5 * (location**2 / variance + np.log(variance))])
     estimates = np.column_stack([location, variance, np.ones(len(location))])

@@ -1,5 +1,6 @@
 """Whether a correction removed the batch, and what it did to the biology."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -68,6 +69,7 @@ def variance_shares(values: LogValues, groupings: Sequence[Grouping]) -> list[tu
 
     The share is the sum of squares that it explains over the total one, each added up over genes.
     """
+    # All groupings are measured in one pass over the genes, so their bases stand side by side.
     known = np.column_stack([grouping.known for grouping in groupings]).astype(np.float64)
     n = known.sum(axis=0)
     bases = [grouping.basis for grouping in groupings] + [grouping.allowed_for for grouping in groupings]
@@ -75,9 +77,12 @@ def variance_shares(values: LogValues, groupings: Sequence[Grouping]) -> list[tu
     all_bases, basis_of_column = np.hstack(bases), np.repeat(np.eye(len(bases)), widths, axis=0)
 
     def squares(genes: slice) -> Floats:
+        """Three of genes x groupings: explained by the grouping, by what it allows for, and in all."""
         block = values.centred(genes)
-        explained, sums = (block @ all_bases) ** 2 @ basis_of_column, block @ known
-        return np.array([*np.hsplit(explained, 2), np.square(block, out=block) @ known - sums**2 / n])
+        by_grouping, by_others = np.hsplit((block @ all_bases) ** 2 @ basis_of_column, 2)
+        sums = block @ known
+        total = np.square(block, out=block) @ known - sums**2 / n
+        return np.array([by_grouping, by_others, total])
 
     explained, by_others, total = np.hstack(in_blocks(squares, values.genes, 1 + BLOCK_VALUES // (16 * len(known))))
     if not (total > 1e-20 * n).any():
@@ -98,7 +103,7 @@ def variance_shares(values: LogValues, groupings: Sequence[Grouping]) -> list[tu
 
 def thinned(total: int, most: int) -> Ints:
     """At most so many positions, evenly spaced."""
-    return np.arange(0, total, -(-total // most))
+    return np.arange(0, total, math.ceil(total / most))
 
 
 def principal_components(values: Floats) -> tuple[Floats, Floats]:
@@ -156,6 +161,7 @@ class Evidence:
                 )
                 continue
             points, explained = principal_components(values.centred(thinned(values.genes, MOST_GENES))[:, self._shown])
+            # The first grouping is the batch itself, which has no test within batches.
             within = [None, *(genes for _, genes in shares[len(self._groupings) :])]
             for grouping, (share, genes), genes_within in zip(self._groupings, shares, within, strict=False):
                 mixed = mixing(points, grouping.groups.codes[self._shown].astype(np.int64))

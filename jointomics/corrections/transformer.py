@@ -80,7 +80,7 @@ class _FittedTransformer(FittedCorrection):
         if len(absent):
             raise InputError(f"The method {self.name} gave {some(absent)} in training, but not for {part.name!r}.")
         values = np.array(numbers(expression[self.outputs], f"The result of {self.name}").T, order="C")
-        has = self.outputs.isin(self.genes[part.has]) | ~self.outputs.isin(self.genes)
+        has = ~self.outputs.isin(self.genes[~part.has])  # a new feature, such as a component, is never lacking
         if not np.isfinite(values[has]).all():
             raise NotEstimable(f"{self.name} gave missing or infinite values in cohort {part.name!r}")
         return with_values(part, values, self.outputs, has)

@@ -69,7 +69,7 @@ def _random_effects(coef: Floats, se: Floats) -> Columns:
 def _one_cohort_left_out(cohorts: Sequence[str], coef: Floats, se: Floats, weights: Floats) -> Columns:
     """The weakest inverse normal, and the weakest fixed effect, that any one cohort's absence leaves."""
     by_name = np.argsort(cohorts)  # so that ties do not go by the order of the study
-    names = np.array([*sorted(cohorts), None], object)
+    names = np.array([*sorted(cohorts), None], object)  # the position -1 is no cohort
     coef, se, weights = coef[:, by_name], se[:, by_name], weights[by_name]
     z, _, left_out = _weakest(coef / se, np.broadcast_to(weights, coef.shape))
     columns = {"loo_z": z, "loo_p": two_sided_p(z), "loo_cohort": names[left_out]}

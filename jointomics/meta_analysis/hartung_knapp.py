@@ -48,8 +48,10 @@ def pool_with_hartung_knapp(effects: Floats, variances: Floats, inflation: float
     shares = fit.se[0] ** 2 / (variances + tau2)
     dependent = normal_effect(estimate, np.sqrt(fit.se[0] ** 2 + (inflation - 1) * (shares**2 @ variances)))
     reach = max(stdtrit(k - 1, 0.975) * se, dependent.high - estimate)
-    new = stdtrit(k - 2, 0.975) * np.sqrt(se**2 + tau2) if k >= FEWEST_FOR_PREDICTION else np.nan
+    new_reach = np.nan
+    if k >= FEWEST_FOR_PREDICTION:
+        new_reach = stdtrit(k - 2, 0.975) * np.sqrt(se**2 + tau2)
     p = max(2 * stdtr(k - 1, -abs(estimate) / se), dependent.p)
     return PooledEffect(
-        estimate, estimate - reach, estimate + reach, p, tau2, fit.i2[0], estimate - new, estimate + new
+        estimate, estimate - reach, estimate + reach, p, tau2, fit.i2[0], estimate - new_reach, estimate + new_reach
     )

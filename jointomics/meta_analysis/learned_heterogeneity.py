@@ -52,7 +52,9 @@ class NormalMixture:
             with np.errstate(all="ignore"):
                 step = (target - probit) * np.exp(-(probit**2) / 2) / (weights / sds * np.exp(-(z**2) / 2)).sum(axis=0)
             settled = np.abs(step) <= np.sqrt(QUANTILE_TOLERANCE) * scale[active]  # the next step would be its square
-            value[active] = np.where(settled | ((low < now + step) & (now + step < high)), now + step, (low + high) / 2)
+            proposed = now + step
+            in_bracket = (low < proposed) & (proposed < high)
+            value[active] = np.where(settled | in_bracket, proposed, (low + high) / 2)
             active, low, high = active[~settled], low[~settled], high[~settled]
             if not len(active):
                 break

@@ -77,7 +77,7 @@ def pool(effects: Any, variances: Any, method: str = "reml") -> Pooled:
         tau2[several] = between(observed.take(several))
         _, total, estimate = observed.weigh(tau2)
         i2 = tau2 / (tau2 + freedom / trace)
-        if between is _none:
+        if between is _no_heterogeneity:
             i2 = np.maximum(1 - freedom / q, 0)
         se = np.where(cohorts > 0, total**-0.5, np.nan)
     tau2[~several] = q[~several] = np.nan
@@ -90,7 +90,7 @@ def _cochran(observed: CohortEffects) -> tuple[Floats, Floats]:
     return (weights * (observed.effects - mean) ** 2).sum(axis=0), total - (weights**2).sum(axis=0) / total
 
 
-def _none(observed: CohortEffects) -> Floats:
+def _no_heterogeneity(observed: CohortEffects) -> Floats:
     return np.zeros(observed.effects.shape[1])
 
 
@@ -117,7 +117,8 @@ def _reml(observed: CohortEffects) -> Floats:
         low, high = np.where(step > 0, now, low), np.where(step < 0, now, high)
         proposed = np.maximum(now + step, now / 2)
         settled = np.abs(proposed - now) <= TOLERANCE * (now + scale[active])
-        tau2[active] = np.where(settled | ((low < proposed) & (proposed < high)), proposed, (low + high) / 2)
+        in_bracket = (low < proposed) & (proposed < high)
+        tau2[active] = np.where(settled | in_bracket, proposed, (low + high) / 2)
         active, low, high = active[~settled], low[~settled], high[~settled]
         if not len(active):
             break
@@ -131,6 +132,7 @@ def _reml_step(observed: CohortEffects, tau2: Floats) -> Floats:
     weights, total, mean = observed.weigh(tau2)
     pulls = weights * (observed.effects - mean)
     squares = (weights**2).sum(axis=0)
+    # Each is twice the usual one: the score for tau², its expected information, and the observed curvature.
     score = (pulls**2).sum(axis=0) - total + squares / total
     expected = squares - 2 * (weights**2 * weights).sum(axis=0) / total + (squares / total) ** 2
     curvature = 2 * ((weights * pulls**2).sum(axis=0) - (weights * pulls).sum(axis=0) ** 2 / total) - expected
@@ -148,5 +150,5 @@ def restricted_deviance(observed: CohortEffects, tau2: Any) -> Floats:
 BETWEEN_COHORT_VARIANCE: dict[str, Callable[[CohortEffects], Floats]] = {
     "reml": _reml,
     "dl": dersimonian_laird,
-    "fixed": _none,
+    "fixed": _no_heterogeneity,
 }

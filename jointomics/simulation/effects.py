@@ -33,7 +33,8 @@ class GeneEffects:
         self._confounding = number_in("confounding", confounding, 0, 100)
         rng = seed.child("truth").generator()
         chosen = rng.choice(genes, total, replace=False)
-        coef = rng.uniform(sizes[0], sizes[-1], total) * np.where(np.arange(total) % 2, -1, 1) + 0.0
+        signs = np.where(np.arange(total) % 2, -1, 1)
+        coef = rng.uniform(sizes[0], sizes[-1], total) * signs + 0.0  # adding 0 turns -0.0 into 0.0
         order = chosen.argsort()
         self.genes, self.coef = chosen[order], coef[order]
 

@@ -29,7 +29,7 @@ def two_sided_p(z: Floats | float) -> Floats:
 def wald_columns(name: str, coef: Floats | float, se: Floats | float) -> dict[str, Any]:
     """From log hazard ratios: the ratio as ``name``, and its 95% limits and p as ``_low``, ``_high`` and ``_p``."""
     with np.errstate(over="ignore"):
-        ratios, low, high = np.exp([coef, coef - Z_95 * se, coef + Z_95 * se])
+        ratios, low, high = np.exp(coef), np.exp(coef - Z_95 * se), np.exp(coef + Z_95 * se)
     p = two_sided_p(coef / se)[()]  # a number for a number, and an array for an array
     return {name: ratios, f"{name}_low": low, f"{name}_high": high, f"{name}_p": p}
 

@@ -63,8 +63,8 @@ def group_count(patients: float) -> int:
 def risk_groups(risk: Floats, groups: int) -> Bools:
     """Groups x patients, of rising risk and about equal size. Equal risks stay together, so a group may be empty."""
     ordered = np.sort(risk)
-    middle_rank = np.searchsorted(ordered, risk, "left") + np.searchsorted(ordered, risk, "right")
-    group: Ints = middle_rank * groups // (2 * len(risk))
+    twice_mid_rank = np.searchsorted(ordered, risk, "left") + np.searchsorted(ordered, risk, "right")
+    group: Ints = twice_mid_rank * groups // (2 * len(risk))
     return np.asarray(group == np.arange(groups)[:, None])
 
 

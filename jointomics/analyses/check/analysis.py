@@ -119,8 +119,13 @@ def _description(cohort: Cohort) -> dict[str, object]:
 def _median_follow_up(outcome: Outcome) -> float:
     """By the reverse Kaplan-Meier curve. As in R, it is the middle of a stretch at exactly one half."""
     curve = kaplan_meier(Outcome(outcome.time, ~outcome.event))
-    reached, passed = (curve.times[curve.survival < 0.5 + slack][:1] for slack in (1e-9, -1e-9))
-    return float(np.mean([*reached, *passed])) if len(reached) else np.nan
+    at_or_below_half = curve.times[curve.survival < 0.5 + 1e-9]
+    below_half = curve.times[curve.survival < 0.5 - 1e-9]
+    if not len(at_or_below_half):
+        return np.nan
+    if not len(below_half):
+        return float(at_or_below_half[0])
+    return float((at_or_below_half[0] + below_half[0]) / 2)
 
 
 def _cohort_variance(study: Study, view: View) -> pd.DataFrame:

@@ -16,10 +16,12 @@ def gene_tables(study: Study) -> dict[str, pd.DataFrame]:
     first, second = np.triu_indices(len(study), 1)
     names, shared = np.array(study.names, object), (has @ has.T)[first, second].astype(np.int64)
     if len(study) > 1 and not shared.any():
-        study.shared_genes()  # which says what each cohort's ids look like
+        study.shared_genes()  # raises an error that says what each cohort's ids look like
     overlap = pd.DataFrame({"cohort": names[first], "other_cohort": names[second], "genes": shared})
     in_all = int(has.all(axis=0).sum())
-    splits = [(name, _genes_when_tested(study, name), in_all) for name in study.names if len(study) > 1]
+    splits = []
+    if len(study) > 1:
+        splits = [(name, _genes_when_tested(study, name), in_all) for name in study.names]
     return {"gene_overlap": overlap, "split_genes": pd.DataFrame(splits, columns=["test", "most", "all"])}
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from jointomics.analyses.merge import ACCOUNT
-from jointomics.analyses.merge.confounding import AtStake
+from jointomics.analyses.merge.confounding import ConfoundedColumns
 from jointomics.analyses.merge.sample_table import sample_table
 from jointomics.corrections.base import Correction
 from jointomics.corrections.catalogue import QUICK, WITHOUT_TEST_SIDE, Methods, corrections_of
@@ -91,14 +91,17 @@ def merge(
     """
     rule = choose("shared_genes", shared_genes, GENE_RULES)
     correction = _one_correction(method, as_list(protect))
-    correction = _with_options(correction, mean_only=mean_only or None, parametric=None if parametric else False)
+    if mean_only:
+        correction = _with_option(correction, "mean_only", mean_only)
+    if not parametric:
+        correction = _with_option(correction, "parametric", False)
     _check_destinations(out, report, [] if isinstance(study, Study) else [study])
     with thread_budget(workers(jobs)):
         study = with_columns(as_study(study, outcomes=False), as_list(protect))
         _check_destinations(out, report, list(study.inputs))
         if reference is not None:
             reference = find_label(str(reference), study.names) or str(reference)
-            correction = _with_options(correction, reference=reference)
+            correction = _with_option(correction, "reference", reference)
         if len(study) == 1 and (correction.compares_batches or report is not None):
             raise InputError(
                 f"{correction.name if correction.compares_batches else 'The report'} needs two batches or more, and "
@@ -113,7 +116,8 @@ def merge(
         if out is not None:
             clinical, clinical_notes = sample_table(study)
             notes += clinical_notes
-        changes, at_stake = _genes_left_out(study, view), AtStake(study, view, protected)
+        changes = _genes_left_out(study, view)
+        confounded_columns = ConfoundedColumns(study, view, protected)
         try:
             batches = batches_for(correction, study, view, protected, impute=impute)
             reported = None if report is None else (study, view)
@@ -130,7 +134,7 @@ def merge(
         if out is not None:
             write_matrix(merged, out, clinical=clinical, inputs=inputs)
         corrected = LogValues.of_merged(merged, correction, unchanged)
-        confounded = at_stake.notes(correction.name, corrected)
+        confounded = confounded_columns.notes(correction.name, corrected)
         if reported is not None and report is not None:
             settings = {"protect": protected, "reference": getattr(correction, "reference", None), "shared_genes": rule}
             _evidence(*reported, correction, corrected, settings, [*notes, *changes]).report(report)
@@ -150,16 +154,13 @@ def _one_correction(method: Methods, protect: Sequence[str]) -> Correction:
     return corrections[0]
 
 
-def _with_options(correction: Correction, **options: Any) -> Correction:
-    """A correction's options are its fields. Those given as None stay as they are."""
-    for option, value in options.items():
-        if value is not None:
-            if option not in _options(correction):
-                able = [name for name, other in WITHOUT_TEST_SIDE.items() if option in _options(other)]
-                raise _no_such_option(correction, option, able)
-            changed: Correction = dataclasses.replace(correction, **{option: value})  # type: ignore[type-var]
-            correction = changed.renamed(correction.name)
-    return correction
+def _with_option(correction: Correction, option: str, value: object) -> Correction:
+    """A correction's options are its fields."""
+    if option not in _options(correction):
+        able = [name for name, other in WITHOUT_TEST_SIDE.items() if option in _options(other)]
+        raise _no_such_option(correction, option, able)
+    changed: Correction = dataclasses.replace(correction, **{option: value})  # type: ignore[type-var]
+    return changed.renamed(correction.name)
 
 
 def _options(correction: Any) -> list[str]:

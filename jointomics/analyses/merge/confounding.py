@@ -11,7 +11,7 @@ from jointomics.study.study import Study
 from jointomics.study.view import View
 
 
-class AtStake:
+class ConfoundedColumns:
     """Measures the confounded columns before the correction, so that the study need not be held until after it."""
 
     def __init__(self, study: Study, view: View, protect: Sequence[str]) -> None:
@@ -28,10 +28,11 @@ class AtStake:
     def notes(self, method: str, corrected: LogValues) -> list[str]:
         notes, after = [], _measured(corrected, self._told)
         for number, column in enumerate(self._told):
+            _, genes_within_batches = self._within[number]
             words = [
                 batch_words.confounding_sentence(self._tables, column.name),
                 batch_words.change_sentence(method, self._before[number], after[number]),
-                batch_words.advice(self._tables, column.name, self._protect, self._within[number][1]),
+                batch_words.advice(self._tables, column.name, self._protect, genes_within_batches),
             ]
             notes.append(" ".join(filter(None, words)))
         return notes + self._untold

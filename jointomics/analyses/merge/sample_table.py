@@ -47,9 +47,12 @@ def sample_table(study: Study) -> tuple[pd.DataFrame, list[str]]:
 
 
 def _is_source(column: str, cohort: Cohort) -> bool:
+    """Whether the cohort's follow-up was read from its column of this name."""
     if cohort.outcome is None or column not in cohort.outcome_columns:
         return False
-    return column != "time" or not cohort.reading.time_columns or "time" in map(str.lower, cohort.reading.time_columns)
+    if column == "time" and cohort.reading.time_columns:
+        return "time" in map(str.lower, cohort.reading.time_columns)
+    return True
 
 
 def _with_follow_up(cohort: Cohort) -> Chart | None:

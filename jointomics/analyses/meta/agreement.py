@@ -51,7 +51,8 @@ def cohort_table(table: pd.DataFrame, parts: Sequence[Part], designs: Sequence[F
     """
     z = cohort_z(table).sort_index()
     pairs = correlations(table).mask(np.eye(len(parts), dtype=bool))
-    as_coded, swapped = np.array([_signature_z(z, *cohort) for cohort in zip(parts, designs, strict=True)]).T
+    statistics = [_signature_z(z, part, design) for part, design in zip(parts, designs, strict=True)]
+    as_coded, swapped = np.array(statistics).T
     beyond_chance = -ndtri(LEVEL / (2 * len(parts)))
     opposed = (pairs.max() < 0).to_numpy() & (as_coded < -beyond_chance)
     # An opposed cohort turns the score of the others around, so they cannot be judged until it is mended.
@@ -72,7 +73,9 @@ def cohort_table(table: pd.DataFrame, parts: Sequence[Part], designs: Sequence[F
 
 
 def _signature_z(z: pd.DataFrame, part: Part, design: Floats | None) -> tuple[float, float]:
-    others = pd.Series(combined_z(z.drop(columns=part.name).to_numpy()), z.index)[z[part.name].notna()].dropna()
+    """The cohort's Wald statistics for the others' leading genes: as its status is coded, and with it swapped."""
+    others = pd.Series(combined_z(z.drop(columns=part.name).to_numpy()), z.index)
+    others = others[others.notna() & z[part.name].notna()]
     if len(others) < FEWEST_SHARED:
         return np.nan, np.nan
     weights = others.iloc[np.argsort(-others.abs().to_numpy(), kind="stable")[:TOP_GENES]]

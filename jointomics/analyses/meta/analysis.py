@@ -111,12 +111,13 @@ def meta(
 
 
 def _all_genes(study: Study) -> pd.Index:
-    """A cohort that shares no gene with any other has another kind of id, which ``shared_genes`` explains."""
+    """Those of any cohort. A cohort that shares no gene with any other has another kind of id, and is refused."""
     genes = reduce(lambda known, more: known.union(more), (cohort.genes for cohort in study))
     places = [genes.get_indexer(cohort.genes) for cohort in study]
     cohorts_with_gene = np.bincount(np.concatenate(places))
-    if len(study) > 1 and any(cohorts_with_gene[of_cohort].max() == 1 for of_cohort in places):
-        study.shared_genes()
+    one_shares_nothing = any(cohorts_with_gene[of_cohort].max() == 1 for of_cohort in places)
+    if len(study) > 1 and one_shares_nothing:
+        study.shared_genes()  # raises an error that says what each cohort's ids look like
     return genes
 
 

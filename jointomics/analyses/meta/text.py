@@ -49,8 +49,9 @@ def finding(result: Result) -> list[str]:
 
 def _share(part: int, of_all: str) -> str:
     """Such as "none of 50 genes is" or "12 of 50 genes are"."""
-    words = [f"{part:,}" if part else "none", of_all, "are" if part > 1 else "is"]
-    return " ".join(filter(None, words))
+    how_many = f"{part:,}" if part else "none"
+    verb = "are" if part > 1 else "is"
+    return " ".join(filter(None, [how_many, of_all, verb]))
 
 
 def _strongest(found: pd.DataFrame) -> list[str]:

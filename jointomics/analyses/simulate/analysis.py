@@ -129,7 +129,9 @@ def simulation_study(
             store.add(answers)
             done |= answers
     values = np.array([done[key] for key in wanted]).reshape(len(settings), replicates, -1, len(procedure.measures))
-    return _tabulate(settings, procedure, values.swapaxes(1, 2).reshape(-1, replicates, len(procedure.measures)))
+    # From settings x replicates x models x measures, to one row for each setting and model.
+    by_model = values.swapaxes(1, 2).reshape(-1, replicates, len(procedure.measures))
+    return _tabulate(settings, procedure, by_model)
 
 
 def _with_studies_read(settings: list[dict[str, Any]]) -> list[dict[str, Any]]:
