@@ -149,7 +149,9 @@ class _SavedAccount:
         paragraphs = "".join(f"<p>{escape(line)}</p>" for line in self.for_terminal(result).splitlines())
         return f'<div class="tex2jax_ignore mathjax_ignore">{paragraphs}</div>'
 
-    def drawn_files(self, result: Result, *, page: bool, formats: Sequence[str]) -> dict[str, bytes]:
+    def drawn_files(
+        self, result: Result, *, page: bool, formats: Sequence[str], jobs: int | None = 1
+    ) -> dict[str, bytes]:
         if formats:
             raise InputError("Draw the figures of reopened results with the functions of jointomics.plots.")
         if self.report is None or not self.report.is_file():

@@ -55,7 +55,7 @@ def analysis_command(analyse: Callable[..., Any]) -> Callable[..., None]:
         folder = check_destination(out, account, _files_among(arguments), report=not no_report, figures=figures)
         result = analyse(**arguments, progress=not quiet)
         terminal.say_notes(result.notes)
-        result.save(out, report=not no_report, figures=figures or ())
+        result.save(out, report=not no_report, figures=figures or (), jobs=arguments["jobs"])
         terminal.show(repr(result))
         invitation = "" if no_report else f" Open {out / folder.file_name(REPORT)}."
         terminal.say(f"Results are in {out}.{invitation}")

@@ -40,7 +40,9 @@ class Account(Protocol):
     def tables(self) -> Sequence[str]:
         """The name of every table that the analysis can give."""
 
-    def drawn_files(self, result: "Result", *, page: bool, formats: Sequence[str]) -> Mapping[str, bytes]:
+    def drawn_files(
+        self, result: "Result", *, page: bool, formats: Sequence[str], jobs: int | None = 1
+    ) -> Mapping[str, bytes]:
         """By file name, the report if ``page`` is set, and each of its figures in each format."""
 
     def finding(self, result: "Result") -> list[str]: ...
@@ -84,7 +86,9 @@ class Result:
         """The answer in plain sentences."""
         return self.account.finding(self)
 
-    def save(self, folder: PathLike, *, report: bool = True, figures: str | Sequence[str] = ()) -> Path:
+    def save(
+        self, folder: PathLike, *, report: bool = True, figures: str | Sequence[str] = (), jobs: int | None = 1
+    ) -> Path:
         """Write each table as NAME.tsv, with run.json and report.html. Either all are written or none.
 
         An earlier run of the same analysis is replaced whole. Nothing else is: another analysis's files stay, and
@@ -99,6 +103,8 @@ class Result:
             Write report.html.
         figures
             ``pdf``, ``svg`` or ``png``, or several: also write each of the report's figures as figure_NAME.pdf.
+        jobs
+            On Linux, how many processes may draw, up to four; None for all cores. The files are the same.
 
         Returns
         -------
@@ -110,7 +116,7 @@ class Result:
         writers: dict[str, Writer] = {f"{name}.tsv": partial(write_table, table) for name, table in tables.items()}
         formats = figure_formats(figures)
         if report or formats:
-            for name, contents in self.account.drawn_files(self, page=report, formats=formats).items():
+            for name, contents in self.account.drawn_files(self, page=report, formats=formats, jobs=jobs).items():
                 writers[name] = partial(Path.write_bytes, data=contents)
         layout = {
             name: {"file": target.file_name(f"{name}.tsv"), "types": column_types(table)}

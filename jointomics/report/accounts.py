@@ -77,14 +77,16 @@ class PackageAccount:
     def sections(self, result: Result) -> list[Section]:
         return list(importlib.import_module(f"{self.package}.sections").sections(result))
 
-    def drawn_files(self, result: Result, *, page: bool, formats: Sequence[str]) -> dict[str, bytes]:
-        from jointomics.report.figures import drawn, named_panels
+    def drawn_files(
+        self, result: Result, *, page: bool, formats: Sequence[str], jobs: int | None = 1
+    ) -> dict[str, bytes]:
+        from jointomics.report.figures import all_drawn, named_panels
         from jointomics.report.page import render
 
         sections = self.sections(result)
         panels = named_panels(sections)
         needed = {*formats, "svg"} if page else set(formats)
-        images = {panel: drawn(panel, needed) for panel in panels.values()}
+        images = all_drawn(list(panels.values()), needed, jobs)
         files = {}
         if page:
             svgs = {panel: by_format["svg"] for panel, by_format in images.items()}

@@ -4,21 +4,31 @@ import io
 import re
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from functools import partial
 
 import matplotlib.style
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Text
 
-from jointomics.parallel.threads import thread_budget
+from jointomics.parallel.forked import in_forks
+from jointomics.parallel.threads import thread_budget, workers
 from jointomics.report.accounts import Panel, Section
 from jointomics.report.style import MISSING_GLYPH, PAGE_STYLE, text_width
 
 LONGEST_NAME = 80
+FEWEST_PANELS_A_PROCESS = 5
+MOST_PROCESSES = 4
 DOTS_PER_INCH = {"svg": 200, "pdf": 300, "png": 300}
 METADATA = {"svg": ["Date", "Creator", "Format", "Type"], "pdf": ["CreationDate"], "png": []}
 """What is left out of each format, so that equal results give equal files."""
+
+
+def all_drawn(panels: Sequence[Panel], formats: Collection[str], jobs: int | None) -> dict[Panel, dict[str, bytes]]:
+    processes = min(workers(jobs), len(panels) // FEWEST_PANELS_A_PROCESS, MOST_PROCESSES)
+    images = in_forks([partial(drawn, panel, formats) for panel in panels], processes)
+    return dict(zip(panels, images, strict=True))
 
 
 def drawn(panel: Panel, formats: Iterable[str]) -> dict[str, bytes]:

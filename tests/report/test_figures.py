@@ -259,3 +259,8 @@ def test_a_plot_of_another_analysis_names_the_right_command(name):
     analysis = "validate" if "classify" in plot.__module__ else "classify"
     with pytest.raises(jo.InputError, match=rf"plots\.{name} draws what jo\.\w+ .*given a result of {analysis}"):
         drawn(plot, jo.read_result(STORED / analysis), *["A"] * (len(required) - 1))
+
+
+def test_processes_draw_the_same_bytes(result):
+    panels = list(figures.named_panels(result.account.sections(result)).values())[-10:]
+    assert figures.all_drawn(panels, ["svg"], jobs=2) == figures.all_drawn(panels, ["svg"], jobs=1)
