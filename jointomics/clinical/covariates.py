@@ -165,18 +165,32 @@ class CovariateCoding:
         ends = self.imputer.low[position], self.imputer.high[position]
         return [float(end * self.spread[position] + self.mean[position]) for end in ends]
 
-    def require_same_units(self, table: pd.DataFrame) -> None:
-        """Refuse new patients whose numbers all lie far outside those of training, as an age in days would."""
+    def require_same_coding(self, table: pd.DataFrame, confirmed: Collection[str] = ()) -> None:
+        """Refuse new patients' values in another unit or coding than training had, or mistyped by a digit.
+
+        The ``confirmed`` columns, in lower case, are taken as they are.
+        """
         for column in self.columns:
-            if column.nominal:
+            given = table[column.name].dropna()
+            if given.empty or column.name.lower() in confirmed:
                 continue
-            known = pd.to_numeric(table[column.name], errors="coerce").dropna()
-            usual = self.usual_values(column.name)
-            low, high, margin = usual[0], usual[-1], usual[-1] - usual[0]
-            if len(known) and margin > 0 and not known.between(low - margin, high + margin).any():
+            usual, values = self.usual_values(column.name), column.numeric(given)[:, 0]
+            doubtful = np.isnan(values) if np.isnan(values).all() else np.zeros(len(values), np.bool_)
+            if column.levels is None:
+                expected = f"about {usual[0]:.3g} to {usual[-1]:.3g}"
+            else:
+                expected = some(_text(pd.Series(usual)), MOST_DISCRETE_VALUES)
+            if not column.nominal and len(usual) > 1:
+                margin = usual[-1] - usual[0]
+                doubtful |= (values < usual[0] - margin) | (values > usual[-1] + margin)
+                if column.levels is not None and len(usual) == 2:  # such as 1 and 2 for what was 0 and 1
+                    doubtful |= ~np.isin(values, usual) & ~np.isnan(values)
+            if doubtful.any():
                 raise InputError(
-                    f"The covariate {column.name!r} is {known.min():g} to {known.max():g} here, and was about "
-                    f"{low:.3g} to {high:.3g} in training. Give it in the same unit, for example with divide_by."
+                    f"The covariate {column.name!r} is {some(_text(given[doubtful]).unique(), 3)} for "
+                    f"{count(int(doubtful.sum()), 'patient')} here, and was {expected} in training. Give it in the "
+                    "same unit and coding, for example with --divide-by or --recode, or leave it empty to have it "
+                    f"imputed. If it is right as it stands, pass --confirm {column.name}."
                 )
 
     def notes(self, table: pd.DataFrame, columns: Collection[str] | None = None) -> list[str]:

@@ -147,6 +147,8 @@ def _estimates(result: Result, rows: pd.DataFrame) -> Iterator[str]:
             f"The best of several is flattered: the C-index of {number(top.c_index)} for {_name(top.model)}, the top "
             f"of {top.models}, is likely too high by {amount}, and {alike}."
         )
+    if len(genomic) > MOST_NAMED and not _is_best(rows).any():
+        yield f"Where one model is described below, it is {_name(leading.model)}, the first one listed."
     if leading.cohorts > 1 and pd.notna(leading.low):
         yield (
             f"For cohorts in general, of which {leading.cohorts} were seen, the C-index of {_name(leading.model)} is "

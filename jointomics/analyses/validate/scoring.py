@@ -12,12 +12,12 @@ import pandas as pd
 from jointomics.analyses.validate.platform_check import CohortProfile
 from jointomics.analyses.validate.signature import NEW_PATIENTS, Signature
 from jointomics.analyses.validate.signature_file import read_signature
-from jointomics.arrays import Floats
+from jointomics.arrays import Bools, Floats
 from jointomics.corrections.base import FEWEST_TO_SCALE
-from jointomics.corrections.scaled import AS_MEASURED, Scaled
+from jointomics.corrections.scaled import AS_MEASURED, Scaled, with_values
 from jointomics.described import as_list
 from jointomics.engine.levels import levels_of, standardised
-from jointomics.engine.model import LEAST_SHARE_OF_GENES, enough_genes
+from jointomics.engine.model import LEAST_SHARE_OF_GENES, Model, enough_genes
 from jointomics.engine.protocol import Prediction
 from jointomics.errors import DataWarning, InputError, NotEstimable, count, some
 from jointomics.io.atomic import PathLike
@@ -150,7 +150,8 @@ def score_with_notes(
         **reading,
     )
     notes = list(new.notes)
-    _require_covariates(signature, new.cohort)
+    confirmed = [check.lower() for check in as_list(reading.get("confirm"))]
+    _require_covariates(signature, new.cohort, confirmed)
     if like is None and (bases or not signature.per_sample):
         _require_size(new)
 
@@ -166,7 +167,7 @@ def score_with_notes(
             model = model.including(peers)
         scaled = model.fitted.apply(patients)
         notes += _gene_notes(signature, patients, scaled)
-        if PLATFORM not in [check.lower() for check in as_list(reading.get("confirm"))]:
+        if PLATFORM not in confirmed:
             if like is not None:
                 _require_like(signature, like, patients, scaled)
             if peers is not None:
@@ -174,6 +175,8 @@ def score_with_notes(
                 _require_same_platform(profile, scaled, "the reference")
         if like is not None or peers is not None:
             model = model.cut_for(patients.names[0])
+            if new.cohort.imputed is not None:
+                scaled = _gaps_at_training_means(model, patients, scaled, new.cohort.imputed, notes)
         prediction = model.predict(patients, scaled)
     except NotEstimable as error:
         raise InputError(
@@ -252,7 +255,7 @@ def _require_size(new: NewPatients) -> None:
         )
 
 
-def _require_covariates(signature: Signature, cohort: CohortData) -> None:
+def _require_covariates(signature: Signature, cohort: CohortData, confirmed: Sequence[str]) -> None:
     """A gap is imputed. A whole column is not, since it is more likely misnamed than unknown."""
     absent = [name for name in signature.covariates if name not in cohort.clinical.columns]
     if absent:
@@ -262,7 +265,7 @@ def _require_covariates(signature: Signature, cohort: CohortData) -> None:
             "Give --clinical a table with these columns. Leave a cell empty to have it imputed."
         )
     if signature.model.covariates is not None:
-        signature.model.covariates.require_same_units(cohort.clinical)
+        signature.model.covariates.require_same_coding(cohort.clinical, confirmed)
 
 
 def _on_shared_genes(patients: View, reference: View) -> tuple[View, View]:
@@ -286,6 +289,29 @@ def _gene_notes(signature: Signature, patients: View, scaled: Scaled) -> list[st
             amount = " from those that all genes would give"
         notes.append(f"Scaled on {int(has.sum()):,} of the fit's {count(len(has), 'gene')}, so scores differ{amount}.")
     return notes
+
+
+def _gaps_at_training_means(model: Model, patients: View, scaled: Scaled, gaps: Bools, notes: list[str]) -> Scaled:
+    """An empty cell counts as a gene that the patient lacks. Reading put their median there, which may be far off.
+
+    ``gaps`` has the rows and columns of the patients' matrix.
+    """
+    if not model.fitted.features(patients.genes).equals(patients.genes):
+        return scaled  # the model's features are not genes
+    [part], has, gene_score = patients.parts, scaled.has[0], model.gene_score
+    lacking = gaps[part.gene_rows] | ~has[:, None]
+    if not lacking[gene_score.used[has[gene_score.used]]].any():
+        return scaled
+    too_few = lacking[gene_score.used].mean(axis=0) > 1 - LEAST_SHARE_OF_GENES
+    if too_few.any():
+        raise InputError(
+            f"Over half of the signature's genes have no value in {some(part.samples[too_few])}. "
+            "Pass --leave-out to score the others."
+        )
+    values = scaled.block()
+    values[gene_score.genes] = np.where(lacking[gene_score.genes], gene_score.means[:, None], values[gene_score.genes])
+    notes.append("Empty cells of the signature's genes count as their training means.")
+    return Scaled.uncorrected([with_values(part, values, patients.genes, has)])
 
 
 def _percentiles(scores: Floats, among: Floats) -> Floats:

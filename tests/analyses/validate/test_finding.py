@@ -45,6 +45,10 @@ def test_the_gain_over_the_chart_is_given_and_a_long_name_is_set_off():
     assert "null_rival_auc" in str(result)
 
 
+def test_of_many_models_the_one_described_is_said_to_be_the_first():
+    assert "it is 'centre, 1 gene', the first one listed" in finding(small_study(), genes=range(1, 8))
+
+
 def test_a_tiny_cohort_takes_no_gene_from_a_meta_analysis():
     tiny = small_cohort("Tiny", n=4)
     tiny = tiny.with_outcome(Outcome(np.arange(1.0, 5), np.array([True, False, False, False])))

@@ -171,6 +171,34 @@ def test_covariates_must_be_given_and_in_their_unit():
         jo.score(signature, new.expression, clinical=new.clinical.assign(age=new.clinical.age * 365), typical=True)
 
 
+def test_a_mistyped_or_recoded_covariate_is_refused(example):
+    study, new = example.with_covariates(["age", "er"]), example["GSE4335"]
+    signature = jo.fit(study, train="GSE1992", genes=5, with_covariates=True, jobs=1)
+    chart = new.clinical
+    wrong = {
+        "'age' is '650' for 1 patient": chart.assign(age=[650, *chart.age[1:]]),
+        "'er' is '2' for": chart.assign(er=chart.er + 1),
+        "'er' is 'sensitive'": chart.assign(er=chart.er.map({0: "resistant", 1: "sensitive"})),
+    }
+    for message, clinical in wrong.items():
+        with pytest.raises(jo.InputError, match=message):
+            jo.score(signature, new.expression, clinical=clinical, typical=True)
+    assert len(jo.score(signature, new.expression, clinical=chart.assign(er=chart.er + 1), confirm="er")) == len(new)
+
+
+def test_a_patients_empty_cell_counts_as_a_gene_that_they_lack(example):
+    signature, new = jo.fit(example, method="combat", genes=9, jobs=1), example["GSE3143"].expression[:2]
+    gappy = new.copy()
+    gappy.loc[new.index[0], signature.genes[:3]] = np.nan
+    found, whole, without = (
+        jo.score(signature, x, like="GSE3143", horizon=60) for x in (gappy, new, new.drop(columns=signature.genes[:3]))
+    )
+    np.testing.assert_allclose(found.risk_60, [without.risk_60[0], whole.risk_60[1]])
+    gappy.loc[new.index[0], signature.genes[:5]] = np.nan
+    with pytest.raises(jo.InputError, match="Over half of the signature's genes have no value"):
+        jo.score(signature, gappy, like="GSE3143")
+
+
 def test_a_nomogram_gives_the_risks_of_score():
     signature = jo.fit(small_study(covariates=["age", "type"]), genes=5, with_covariates=True)
     new = small_cohort("N")
