@@ -46,7 +46,7 @@ def test_the_gain_over_the_chart_is_given_and_a_long_name_is_set_off():
 
 
 def test_of_many_models_the_one_described_is_said_to_be_the_first():
-    assert "it is 'centre, 1 gene', the first one listed" in finding(small_study(), genes=range(1, 8))
+    assert "it is 'centre, 2 genes', the first one listed" in finding(small_study(), genes=range(2, 9))
 
 
 def test_a_tiny_cohort_takes_no_gene_from_a_meta_analysis():
