@@ -22,6 +22,8 @@ ENTREZ_PREFIX = "NCBIGene:"
 _ENTREZ_HEADER = re.compile(r"entrez(gene)?(id)?s?|ncbi(gene|id|geneid)|locus(link)?id|locuslink")
 _LETTER = r"A-Za-z\x{C0}-\x{1FFF}\x{3040}-\x{D7FF}"  # not \pL, which is slow to compile
 _VERSIONED = r"^(?P<stable>ENS[A-Z]*\d{6,}|[NX][MR]_\d+)\.\d+(?:_\d+)?$"
+# The prefix of a GFF file's ids, and a gene type after two other parts.
+_DECORATED = r"^gene[-:](.+)$|^([^|]+\|[^|]+)\|[A-Za-z][A-Za-z_]+$"
 _NUMBER = r"^X?(\d+)(?:\.0)?$"  # R puts an X before a number, and a table with gaps turns numbers into floats
 
 
@@ -70,7 +72,11 @@ def marked_as_entrez(ids: pa.Array) -> pa.Array:
 
 
 def without_versions(ids: pa.Array) -> pa.Array:
-    """Ensembl and RefSeq ids lose their version. In other names a final number tells genes apart."""
+    """Ensembl and RefSeq ids lose their version. In other names a final number tells genes apart.
+
+    ``gene-TP53`` loses its prefix too, and ``TP53|ENSG00000141510|protein_coding`` its type.
+    """
+    ids = pc.replace_substring_regex(ids, _DECORATED, r"\1\2")
     return pc.coalesce(pc.struct_field(pc.extract_regex(ids, _VERSIONED), "stable"), ids)
 
 
