@@ -69,7 +69,14 @@ def cell_text(value: Any) -> str:
         return "" if math.isnan(value) else str(value).removesuffix(".0")
     if value is None or value is pd.NA or value is pd.NaT:
         return ""
+    if isinstance(value, datetime.timedelta | np.timedelta64):
+        return duration_text(pd.Timedelta(value) / pd.Timedelta(days=1), "days")
     return value.isoformat() if isinstance(value, datetime.date) else str(value)
+
+
+def duration_text(number: float, unit: str) -> str:
+    """Days or weeks as ISO 8601 writes them, such as P12.5D, so that the unit travels with the cell."""
+    return "" if math.isnan(number) else f"P{cell_text(number)}{unit[0].upper()}"
 
 
 def is_number(cell: str) -> bool:

@@ -11,6 +11,7 @@ import pandas as pd
 from jointomics.errors import InputError, count, some
 from jointomics.io.cells import MISSING, TextTable, is_row_numbers
 from jointomics.io.declared_cells import as_declared, divided
+from jointomics.io.durations import without_units
 from jointomics.io.files import naming
 from jointomics.io.formats.delimited import ID_HEADER, UNNAMED
 from jointomics.io.repeated_rows import one_row_each
@@ -128,6 +129,8 @@ class Clinical:
     """Whether every clinical file has a row for the sample."""
     conflicts: dict[str, list[str]]
     """For each column, the samples whose repeated rows disagree in it. Those cells are empty."""
+    units: dict[str, str]
+    """The unit of each column that was stored as a duration."""
     notes: list[str]
 
     def ids_in(self, column: str) -> pd.Series:
@@ -139,9 +142,11 @@ def join_tables(samples: list[str], embedded: TextTable, files: Sequence[Clinica
     """Where names clash, the first file wins, and any file wins over the matrix's ``embedded`` table."""
     index = pd.Index(samples, dtype=object)
     id_names = [PATIENT_ID, SAMPLE_ID, *filter(None, [keys.sample, keys.patient]), *(file.id_name for file in files)]
+    embedded, embedded_units = without_units(embedded, id_names)
     embedded, notes = as_declared(embedded, keys, id_names)
     texts, values = [embedded.text.set_axis(index)], [embedded.typed().set_axis(index)]
     listed, conflicts = pd.Series(True, index), dict[str, list[str]]()
+    units: dict[str, str] = {}
 
     def refers_to_another(file: ClinicalFile) -> bool:
         return any(
@@ -152,6 +157,7 @@ def join_tables(samples: list[str], embedded: TextTable, files: Sequence[Clinica
         with naming(file.place):
             ids, match_notes = _ids_in_file(samples, file, _side_by_side(texts))
         used = file.table.take(np.flatnonzero(pd.Index(file.ids).isin(set(ids) - {""})))
+        used, file_units = without_units(used, id_names)
         used, cell_notes = as_declared(used, keys, id_names)
         single, disagreeing = one_row_each(used, file.id_column, keys.where)
         notes += match_notes + cell_notes
@@ -159,6 +165,7 @@ def join_tables(samples: list[str], embedded: TextTable, files: Sequence[Clinica
             repeats = count(len(used.text) - len(single.text), "repeated row")
             notes.append(f"{repeats} of {Path(file.place).name} joined with the first of the same id.")
         earlier = {folded(name) for table in texts[:-1] for name in table.columns}
+        units |= {name: unit for name, unit in file_units.items() if folded(name) not in earlier}
         for name, differing in disagreeing.items():
             if name and folded(name) not in earlier:
                 conflicts[name] = [sample for sample, key in zip(samples, ids, strict=True) if key in differing]
@@ -166,8 +173,10 @@ def join_tables(samples: list[str], embedded: TextTable, files: Sequence[Clinica
         texts.insert(-1, single.text.reindex(rows, fill_value="").set_axis(index))
         values.insert(-1, _typed(single, file).reindex(rows).set_axis(index))
         listed &= rows >= 0
+    in_files = {folded(name) for table in texts[:-1] for name in table.columns}
+    units |= {name: unit for name, unit in embedded_units.items() if folded(name) not in in_files}
     typed, unit_notes = divided(_side_by_side(values), keys)
-    return Clinical(typed, _side_by_side(texts), listed, conflicts, notes + unit_notes)
+    return Clinical(typed, _side_by_side(texts), listed, conflicts, units, notes + unit_notes)
 
 
 def _typed(rows: TextTable, file: ClinicalFile) -> pd.DataFrame:

@@ -180,13 +180,14 @@ def _oriented(
     in_rows = has_samples_in_rows(raw, keys.expression, keys.samples_in, samples=ids, genes=genes, labels=labels)
     if in_rows:
         raw = replace(raw, id_header=raw.sample_header, sample_header=raw.id_header)
-    raw = with_samples_in_columns(raw, in_rows, labels, keys.confirm)
+    raw = with_samples_in_columns(raw, in_rows, labels, keys.confirm, ids)
     texts = sorted(ids.intersection(raw.row_table.names))
     if texts:
         raise InputError(f"the samples {some(texts)} hold text, not numbers. Correct them, or remove them.")
     if keys.sample and not files and not find_label(keys.sample, {raw.id_header, raw.sample_header}):
         column = raw.column_table.names.index(require_column(keys.sample, raw.column_table.names, "sample"))
-        raw = with_samples_in_columns(replace(raw, columns=raw.column_table.column(column)), False)
+        raw = replace(raw, columns=raw.column_table.column(column))
+        raw = with_samples_in_columns(raw, False, confirm=keys.confirm)
     return _as_before_r(raw, files)
 
 

@@ -1,5 +1,6 @@
 """The gate that every cohort passes, from files or from memory: its patients, then its values."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -24,6 +25,9 @@ from jointomics.preprocess.measurements import Measurements
 from jointomics.preprocess.problems import Problems
 from jointomics.study.cohort import CohortData
 from jointomics.study.reading import Reading
+
+_NAMES_STATUS = re.compile(r"stat|event|dea[dt]|died|cens|vital|relapse|recur|^(os|rfs|dfs|pfs)$")
+_WITHOUT = "A study without outcomes can be checked and merged, and read_study reads it with outcomes=False."
 
 
 @dataclass(frozen=True)
@@ -97,15 +101,17 @@ def pass_gate(keys: CohortKeys, purpose: Purpose, columns: dict[str, Any] | None
         scale=keys.scale or "log",
         source=keys.name if keys.split_by else "",
         split_by=keys.split_by if purpose.whole else None,
-        time_unit=keys.time_unit,
+        time_unit=patients.time_unit,
         time_columns=endpoint.time if endpoint else (),
         all_samples=keys.all_samples,
         confirm=tuple(keys.confirm),
         missing_codes=keys.missing_values,
         conflicts=clinical.conflicts,
     )
-    if purpose.endpoint is None and not purpose.new_patients and not problems:
+    if endpoint is None and not purpose.new_patients and not problems:
         reading = _set_follow_up_aside(patients, reading)
+        if purpose.optional and reading.follow_up_problem:
+            patients.notes.append(reading.follow_up_problem.removeprefix(f"{keys.name}: "))
     entry.charts = [_chart(name, samples, patients, reading) for name, samples in groups.items()]
     position = pd.Series(range(len(raw.columns)), raw.columns)
     genes = RowGenes(raw.rows, [], None)
@@ -148,13 +154,21 @@ def _endpoint_to_read(keys: CohortKeys, purpose: Purpose, clinical: Clinical, pr
     endpoint, columns = purpose.endpoint, clinical.values.columns
     if endpoint is None:
         return None
-    has_columns = not set(map(folded, columns)).isdisjoint(map(folded, endpoint.columns))
-    if purpose.optional and not (keys.outcome or keys.endpoints or has_columns):
+    names = set(map(folded, columns))
+    # A time without any status may be the hour of a time course.
+    has_status = "event" in names or ("time" in names and any(map(_NAMES_STATUS.search, names)))
+    has_outcome = bool(keys.outcome or keys.endpoints or has_status)
+    if purpose.optional and not has_outcome:
         return None
     with problems.gathered():
         if not len(columns):
             matrix = path_of(keys.expression) or "the matrix"
-            raise InputError(f"{matrix} has no clinical data. Name a table with time and event as clinical.")
+            raise InputError(f"{matrix} has no clinical data. Name a table with time and event as clinical. {_WITHOUT}")
+        if not has_outcome and "time" not in names:
+            raise InputError(
+                f"there is no column 'time' and no column 'event'. The columns are {some(columns, 20)}. Name the "
+                f"follow-up with the key time, and the status with event and event_values. {_WITHOUT}"
+            )
         return endpoint
     return None
 
@@ -167,7 +181,8 @@ def _set_follow_up_aside(patients: Patients, reading: Reading) -> Reading:
     followed = patients.with_follow_up(endpoint)
     outcome = followed.outcome_of(followed.table.index)
     if outcome is not None:
-        return replace(reading, follow_up=(followed.table.index, outcome), time_columns=endpoint.time)
+        follow_up = (followed.table.index, outcome)
+        return replace(reading, follow_up=follow_up, time_columns=endpoint.time, time_unit=followed.time_unit)
     # Such a column may be no follow-up at all, but the hour of a time course.
     renamed = {name: f"clinical_{name}" for name in ("time", "event") if name in patients.table}
     patients.table = patients.table.rename(columns=renamed)
@@ -182,9 +197,11 @@ def _refuse_leaks(raw: RawMatrix, columns: Any, patients: Patients) -> None:
     mixed, declared = bool(raw.column_table.names) and not raw.oriented, patients.declared
     if patients.follow_up is not None:
         follow_up = patients.follow_up.loc[patients.table.index]
-        refuse = leaks.refuse_outcomes_as_genes if mixed else leaks.refuse_copies_of_time
-        refuse(raw.values, raw.rows, columns, follow_up, declared)
+        if mixed:
+            leaks.refuse_outcomes_as_genes(raw.values, raw.rows, columns, follow_up, declared)
+        leaks.refuse_copies_of_outcome(raw.values, raw.rows, columns, follow_up, declared)
     leaks.refuse_clinical_names(raw.rows, declared, mixed=mixed)
+    leaks.refuse_copies_of_columns(raw.values, raw.rows, columns, patients.table, declared)
 
 
 def _refuse_sparse_samples(

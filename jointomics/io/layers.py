@@ -27,7 +27,7 @@ def read_layer(layer: str, source: Source, cohorts: Sequence[CohortData], keys: 
     raw = raw_matrix(source)
     with naming_file(source):
         in_rows = has_samples_in_rows(raw, source, keys.samples_in, samples=set(samples))
-        raw = with_samples_in_columns(raw, in_rows, [*keys.outcome_columns, *keys.not_genes], keys.confirm)
+        raw = with_samples_in_columns(raw, in_rows, [*keys.outcome_columns, *keys.not_genes], keys.confirm, samples)
         refuse_clinical_names(raw.rows, keys.declared, mixed=False)
         others = [] if keys.all_samples else not_tumours(raw.columns, pd.DataFrame())[0]
         matches = match_ids(samples, set(raw.columns).difference(others))

@@ -19,6 +19,17 @@ _CLINICAL_WORD = re.compile(
     r"|age|grade|stage|batch)(?:$|[_. ])",
     re.IGNORECASE,
 )
+# Whole names, for a matrix that gives no other sign of clinical variables.
+_CLINICAL_NAME = re.compile(
+    r"(?!(?:efs|fu|(?-i:DSS|SEX))$)"  # these are genes, or once were
+    r"_?(?:(?:os|rfs|dfs|dmfs|pfs|efs|dss|pfi|dfi|(?:overall[_. ]?)?survival|surv|vital|fu)"
+    r"(?:[_. ]?(?:time|event|status|stat|days|months|years))?"
+    r"|time|event|status|days|months|years|death|dead|censored|age(?:[_. ](?:at|in|years).*)?|sex|gender"
+    r"|(?:tumou?r[_. ]?)?(?:grade|stage)|batch(?:[_. ]?id)?)",
+    re.IGNORECASE,
+)
+_NAMES_SAMPLES = re.compile(r"sample|specimen|donor|patient|barcode", re.IGNORECASE)
+_NAMES_GENES = re.compile(r"gene(?![_. ]?model)|symbol|probe|feature|ensembl", re.IGNORECASE)
 _ENOUGH_TO_TELL_CODES = 20
 _MOST_CODES = 50  # more are genes, as among RSEM's expected counts
 
@@ -52,31 +63,66 @@ def samples_in_rows(
 
 
 def with_samples_in_columns(
-    matrix: RawMatrix, in_rows: bool, labels: Collection[str] = (), genes: Collection[str] = ()
+    matrix: RawMatrix,
+    in_rows: bool,
+    labels: Collection[str] = (),
+    confirm: Collection[str] = (),
+    samples: Collection[str] = (),
 ) -> RawMatrix:
     """Features x samples. Clinical variables among the features move to the table of samples, so none is a gene.
 
-    They are those named in ``labels`` and, in a table with such or with one row a sample, those named like clinical
-    variables. Where there are any, whole numbers among fractional genes are clinical too, unless named in ``genes``.
+    They are those named in ``labels`` and those named like clinical variables; in a table with such, or with one row a
+    sample, one word of the name is enough. Where there are any, whole numbers among fractional genes are clinical too.
+    What ``confirm`` names stays a gene or a sample, and the known ``samples`` are no statistics.
     """
-    matrix = without_statistics(matrix.transposed() if in_rows else matrix)
-    repeated = [sample for sample, times in Counter(matrix.columns).items() if times > 1 or not sample]
-    if repeated:
-        raise InputError(f"the sample ids {some(repeated)} are repeated or empty. Give each sample its own id.")
+    _refuse_long_table(matrix)
+    matrix = without_statistics(matrix.transposed() if in_rows else matrix, [*samples, *confirm])
+    _refuse_repeated_samples(matrix)
     exact = set(labels).intersection([*matrix.rows, *matrix.column_table.names])
     loose = {folded(label) for label in labels if label not in exact}
     named = {row for row, name in enumerate(matrix.rows) if name in exact or (loose and folded(name) in loose)}
-    alike = set()
-    if in_rows or (named and not matrix.oriented):
-        alike = {row for row, name in enumerate(matrix.rows) if _CLINICAL_WORD.search(name)}
+    confirmed = set(map(folded, confirm))
+    alike = {
+        row for row, name in enumerate(matrix.rows) if _CLINICAL_NAME.fullmatch(name) and folded(name) not in confirmed
+    }
+    if in_rows or ((named or alike) and not matrix.oriented):
+        alike |= {row for row, name in enumerate(matrix.rows) if _CLINICAL_WORD.search(name)}
     if (named or alike) and not matrix.oriented:
         alike |= _codes(matrix.values, named | alike)
-    confirmed = set(map(folded, genes))
     clinical = sorted(named | {row for row in alike if folded(matrix.rows[row]) not in confirmed})
     if clinical:
         names = [matrix.rows[row] for row in clinical]
         matrix.notes.append(f"Read as clinical variables, not as genes: {some(names, 20)}.")
     return matrix.with_rows_as_labels(clinical)
+
+
+def _refuse_long_table(matrix: RawMatrix) -> None:
+    """Its ids repeat, and so do both a column of samples and a column of genes."""
+    if matrix.oriented or 2 * len(set(matrix.rows)) > len(matrix.rows):
+        return
+    columns = {name: matrix.row_table.column(position) for position, name in enumerate(matrix.row_table.names)}
+    columns[matrix.id_header] = matrix.rows
+    repeating = [name for name, cells in columns.items() if 1 < len(set(cells)) <= len(cells) / 2]
+    samples, genes = (list(filter(header.search, repeating)) for header in (_NAMES_SAMPLES, _NAMES_GENES))
+    if samples and genes:
+        raise InputError(
+            f"it is a long table, with a row for each sample ({samples[0]!r}) and gene ({genes[0]!r}). Pivot one of "
+            f"{some(matrix.columns)} to a matrix, with a row for each gene and a column for each sample."
+        )
+
+
+def _refuse_repeated_samples(matrix: RawMatrix) -> None:
+    repeated = [sample for sample, times in Counter(matrix.columns).items() if times > 1 or not sample]
+    if not repeated:
+        return
+    if matrix.column_table.names and len(repeated) == len(set(matrix.columns)) > 1:
+        measures = list(dict.fromkeys(matrix.column_table.column(0)))
+        if len(measures) > 1 and len(measures) * len(repeated) == len(matrix.columns):
+            raise InputError(
+                f"each sample has several columns ({some(measures)}), as in Firehose's files. Keep one of them for "
+                "each sample, or download the file that has only one, such as RSEM_genes_normalized."
+            )
+    raise InputError(f"the sample ids {some(repeated)} are repeated or empty. Give each sample its own id.")
 
 
 def _codes(values: Floats, apart: set[int]) -> set[int]:

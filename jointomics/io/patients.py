@@ -9,6 +9,7 @@ import pandas as pd
 
 from jointomics.errors import InputError, count, some
 from jointomics.io.clinical_tables import PATIENT_ID, SAMPLE_ID, Clinical
+from jointomics.io.durations import unit_of_times
 from jointomics.io.study_keys import CohortKeys, Endpoint
 from jointomics.preprocess.barcodes import parse_barcode
 from jointomics.preprocess.covariate_checks import refuse_conflicts
@@ -46,6 +47,7 @@ class Patients:
         self.table = clinical.values.sort_index()
         self.follow_up: pd.DataFrame | None = None
         self.persons: pd.Series | None = None
+        self.time_unit = keys.time_unit
 
     def choose(self, endpoint: Endpoint | None, *, new_patients: bool = False) -> None:
         """Take every step. ``follow_up`` stays None if no patient has the endpoint.
@@ -135,6 +137,7 @@ class Patients:
             refuse_mixed_endpoints(endpoint.time, endpoint.event, self.declared)
         with self.problems.gathered():
             durations = read_times([self.table[self._column(name, "time")] for name in endpoint.time], self.declared)
+            self.time_unit = unit_of_times(list(durations.columns), self.clinical.units, self.keys)
         with self.problems.gathered():
             status = self._status(endpoint)
             follow_up, notes = read_events(status, endpoint.event_values, endpoint.competing_values, self.declared)

@@ -1,5 +1,6 @@
 """Outcomes and scores that would pass for genes."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -8,7 +9,10 @@ import pandas as pd
 
 from jointomics.arrays import Floats, Ints
 from jointomics.errors import InputError, some
+from jointomics.genes.ids import as_text
+from jointomics.genes.table import By, hgnc
 from jointomics.preprocess.declared import Declared, setting
+from jointomics.preprocess.labels import folded
 
 _NEAR_PERFECT = 0.9
 _FALSE_ALARMS = 1e-4
@@ -17,9 +21,13 @@ _SUSPECTS = 20
 _ROWS_AT_ONCE = 500
 _SHARE_OF_COPIES = 0.25
 _FAR_WIDER = 5
+_PATIENTS_TO_SCREEN = 12
+_SAME_BUT_FOR_ROUNDING = 0.9995
+_NUMBERED_ID = re.compile(r"\d{3}|^\d+$")  # of a probe, or from Ensembl
 
 _NEVER_A_GENE = re.compile(
     r"risk[ _.-]?(score|index|group)|follow[ _.-]?up|(os|rfs|dfs|pfs|dmfs|dss|pfi|dfi)[ _.-]time"
+    r"|(prognostic|recurrence)[ _.-]?(score|index)|linear[ _.-]?predictor"
     r"|(time|days|months|years)[ _.-]?to[ _.-]?(relapse|recur|progress|metasta|death|event|last)"
 )
 _SHORTEST_SUCH_NAME = len("os_time")
@@ -37,21 +45,66 @@ _MOST_NAMED = 50
 def refuse_clinical_names(features: Sequence[str], declared: Declared, *, mixed: bool) -> None:
     """Stop at features that are named like a score or an outcome. In a ``mixed`` table, one word is enough."""
     found = {name for name in features if len(name) >= _SHORTEST_SUCH_NAME and _NEVER_A_GENE.search(name.lower())}
+    found |= {name for name in features if name.lower() in _CLINICAL_WORDS}
     if mixed:
         found |= {name for name in features if _CLINICAL_WORDS.intersection(map(str.lower, _WORD.findall(name)))}
     if len(found) <= min(_MOST_NAMED, len(features) / 2):  # more are the features, as with scores of gene sets
-        _refuse(found, "are named like clinical variables", declared)
+        _refuse([name for name in found if not _is_gene(name)], "are named like clinical variables", declared)
 
 
-def refuse_copies_of_time(
+def refuse_copies_of_outcome(
     values: Floats, features: Sequence[str], columns: Ints, outcome: pd.DataFrame, declared: Declared
 ) -> None:
-    """For a matrix with a clinical table apart, where a gene may predict perfectly but cannot be the time itself."""
-    time = outcome["time"].to_numpy()
+    """A gene may predict perfectly, but it cannot be the time itself, in whatever unit, or the event."""
+    time, event = outcome["time"].to_numpy(np.float64), outcome["event"].to_numpy(np.float64)
     if len(np.unique(time)) >= _FEWEST_PATIENTS:
-        suspects = np.flatnonzero(np.isclose(values[:, columns[time.argmax()]], time.max())).tolist()
-        copies = [features[row] for row in suspects if np.allclose(values[row, columns], time)]
-        _refuse(copies, "equal the time", declared)
+        _refuse([features[row] for row in _copies(values, columns, time)], "equal the time", declared)
+    # Among few patients, one of many sparse genes has the pattern of the events by chance.
+    if len(values) / _FALSE_ALARMS < math.comb(len(event), int(event.sum())):
+        _refuse([features[row] for row in _copies(values, columns, event)], "equal the event", declared)
+
+
+def refuse_copies_of_columns(
+    values: Floats, features: Sequence[str], columns: Ints, clinical: pd.DataFrame, declared: Declared
+) -> None:
+    """Stop at a feature with the name and the numbers of a clinical column, unless that column is a gene's copy."""
+    column_of = {folded(name): position for position, name in enumerate(clinical.columns) if name}
+    found = []
+    for row, name in enumerate(features):
+        if folded(name) not in column_of or _NUMBERED_ID.search(name):
+            continue
+        cells = pd.to_numeric(clinical.iloc[:, column_of[folded(name)]], errors="coerce").to_numpy(np.float64)
+        known = np.isfinite(cells) & np.isfinite(values[row, columns])
+        distinct = len(np.unique(cells[known]))
+        if distinct < 2 or not np.allclose(values[row, columns[known]], cells[known], rtol=1e-3, atol=0.006):
+            continue
+        if distinct == 2 or not _is_gene(name):
+            found.append(name)
+    _refuse(found, "equal the clinical columns of those names", declared)
+
+
+def _is_gene(name: str) -> bool:
+    return bool(hgnc().look_up(as_text([name])).by[0] in (By.SYMBOL, By.FORMER))
+
+
+def _copies(values: Floats, columns: Ints, target: Floats) -> list[int]:
+    """The rows that are the target in another unit or coding, up to rounding. A row may have gaps."""
+    # A few patients from the whole range of the target rule out nearly every gene.
+    few = np.argsort(target)[np.linspace(0, len(target) - 1, min(len(target), _PATIENTS_TO_SCREEN)).astype(int)]
+    suspects = np.flatnonzero(_correlations(values[:, columns[few]], target[few]) > _SAME_BUT_FOR_ROUNDING - 0.01)
+    rows = values[np.ix_(suspects, columns)]
+    enough = np.isfinite(rows).sum(axis=1) >= max(_FEWEST_PATIENTS, len(target) / 2)
+    return list(suspects[enough & (_correlations(rows, target) > _SAME_BUT_FOR_ROUNDING)])
+
+
+def _correlations(rows: Floats, target: Floats) -> Floats:
+    """Each row's absolute correlation with the target, over its known values; NaN if either is constant."""
+    known = np.isfinite(rows)
+    with np.errstate(all="ignore"):
+        x, y = np.where(known, rows, 0), known * target
+        for side in (x, y):
+            side -= known * (side.sum(axis=1) / known.sum(axis=1))[:, None]
+        return np.asarray(np.abs((x * y).sum(axis=1)) / np.sqrt((x * x).sum(axis=1) * (y * y).sum(axis=1)))
 
 
 def refuse_outcomes_as_genes(

@@ -35,7 +35,7 @@ def check_scale(values: Floats, samples: Sequence[str], scale: str | None, decla
                 f'scale is "{scale}", but {span}, which looks logged already. Set scale = "log", or "log-counts" for '
                 f"log2(count + 1). {if_right('scale')}"
             )
-    if scale is None and high > _HIGHEST_LOG and not _are_z_scores(values):
+    if scale is None and _looks_unlogged(values, low, high):
         raise InputError(
             f'{span}, which looks unlogged. Set scale = "linear" for intensities, TPM or FPKM, "counts" for '
             'read counts, or "log" to use them as they are.'
@@ -116,6 +116,16 @@ def _are_z_scores(values: Floats) -> bool:
     """Z-scores against a reference group have a few huge outliers, but many values below 0."""
     negative = np.count_nonzero(values < 0)
     return bool(negative > values.size / 5 and np.count_nonzero(values > _HIGHEST_LOG) < values.size / 100)
+
+
+def _looks_unlogged(values: Floats, low: float, high: float) -> bool:
+    if high > _HIGHEST_LOG:
+        return not _are_z_scores(values)
+    if low < 0 or high <= _HIGHEST_USUAL_LOG2 or values.size < _ENOUGH_TO_JUDGE:
+        return False
+    # Logs that reach this high, as Ct values and protein intensities do, have their bulk up there too.
+    has_tail = np.count_nonzero(values > high / 2) > max(2, values.size / 10_000)
+    return bool(has_tail and np.median(values[values > 0]) < high / 5)
 
 
 def _looks_logged(values: Floats, low: float, high: float) -> bool:

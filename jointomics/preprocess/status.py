@@ -26,6 +26,12 @@ _CENSORED = frozenset(
 )
 _DENIAL = re.compile(r"^(no|un)|no[nt]|free|without")
 _SLIP_OF_THE_PEN = 0.92
+# Terminal colours, HTML, Excel's and Python's escapes, footnotes, and a no-break space in the wrong encoding.
+_MARKUP = re.compile(
+    r"(\x1b|\\x1b|\\033|\^\[)?\[[\d;]*m|</?[a-z][^>]*>"
+    r"|&#?\w+;|_x00\w\w_|\\[nrt]|^b(?=')|(?<=.)\[\w\]|â$"
+)
+_AT_EITHER_END = re.compile(r"^(?:[^\w+-]|_|[+-](?!\d))+|(?:[^\w+-]|_)+$")
 _NAMES_CENSORING = re.compile(r"cens|cnsr|zensiert", re.IGNORECASE)
 _NAMES_VITAL_STATUS = re.compile(r"vital|^_?os(?![a-z])|overall|^(dead|death)$", re.IGNORECASE)
 _NAMES_SURVIVORS = re.compile(
@@ -54,6 +60,8 @@ def read_events(
         refuse_codes_of_status(censored, str(status.name), declared)
     if competing_values is not None:
         notes += _check_competing(status, competing_values, competing, censored, confirmed)
+    if not confirmed:
+        _refuse_near_spellings(status, censored, event_values or (), competing_values or ())
     if competing or any(value != code for value, code in codes.items()):
         other_cause = f"a competing event is {_listed(competing)}, " if competing else ""
         notes.append(
@@ -89,17 +97,34 @@ def _declared_codes(
     censored = [value for value in values if not codes[value]]
     if values and not confirmed and (_misspelled(absent, censored) or not wanted & present):
         raise _not_in_column("event_values", absent, status)
-    doubtful = [value for value in censored if any(_may_mean_the_same(value, event) for event in event_values)]
-    if doubtful and not confirmed:
+    return codes, [f"No patient has the event value {_listed(absent)}."] if absent and values else []
+
+
+def _refuse_near_spellings(
+    status: pd.Series, censored: list[Any], event_values: Sequence[Any], competing_values: Sequence[Any]
+) -> None:
+    competing = set(map(value_key, competing_values))
+    doubtful = []
+    for value in censored:
+        bare = _without_stray_characters(value)
+        if bare in competing or any(_may_mean_the_same(bare, event) for event in event_values):
+            doubtful.append(value)
+    if doubtful:
         raise InputError(
             f"the column {status.name!r} also holds {some(doubtful)}, which would count as censored. Add it to "
             f"event_values or competing_values. {if_right('event')}"
         )
-    return codes, [f"No patient has the event value {_listed(absent)}."] if absent and values else []
 
 
-def _may_mean_the_same(value: Any, event: Any) -> bool:
-    """Another word for death, or the event with a slip of the pen, but not its denial or another number."""
+def _without_stray_characters(value: Any) -> str:
+    """Signs stay, since they tell -1 from 1 and N+ from N-."""
+    return value_key(_AT_EITHER_END.sub("", _MARKUP.sub("", value_key(value))))
+
+
+def _may_mean_the_same(value: str, event: Any) -> bool:
+    """The event itself, another word for death or a slip of the pen, but not its denial or another number."""
+    if value == value_key(event):
+        return True
     if _plain_word(value) in _DEATH and _plain_word(event) in _DEATH:
         return True
     first, second = (re.sub(r"[\W_]", "", value_key(word)) for word in (value, event))

@@ -46,6 +46,11 @@ def agree_on_unit(
     return unit
 
 
+def unit_in_name(column: str) -> str | None:
+    words = _UNIT_IN_NAME.findall(column)
+    return _UNIT_OF_LETTER[words[0][0].lower()] if len(words) == 1 else None
+
+
 def _unit_of_cohorts(charts: Sequence[Chart], max_follow_up: float | None) -> str | None:
     readings = [chart.reading for chart in charts if chart.reading.time_unit]
     units = [reading.time_unit for reading in readings]
@@ -76,10 +81,9 @@ def _check_column_names(undeclared: Sequence[Chart], unit: str | None, problems:
     for chart in undeclared:
         with problems.gathered():
             for column in chart.reading.time_columns:
-                words = _UNIT_IN_NAME.findall(column)
-                if len(words) != 1:
+                named = unit_in_name(column)
+                if named is None:
                     continue
-                named = _UNIT_OF_LETTER[words[0][0].lower()]
                 if unit is None:
                     unit, authority = named, f"the name of {column!r} in {chart.source!r}"
                 elif named != unit:

@@ -50,7 +50,7 @@ def test_follow_up_is_censored_at_its_maximum():
         (X, CLINICAL.assign(time=[4, -2, 9]), "'A'.*negative.*'s2'"),
         (X, CLINICAL.assign(event=[1, 2, 1]), "event_values"),
         (X, CLINICAL.assign(time=pd.date_range("2020", periods=3)), "dates"),
-        (X, CLINICAL.drop(columns="event"), "no column 'event'"),
+        (X, CLINICAL.rename(columns={"event": "status"}), "no column 'event'"),
         (X.set_axis(["s1", "s1", "s2"]), CLINICAL, "ids 's1' are repeated"),
         (X.mask(X > 5, np.inf), CLINICAL, "'a' have infinite values"),
         (X.a, CLINICAL, "table of samples x genes"),

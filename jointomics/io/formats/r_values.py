@@ -10,12 +10,14 @@ import numpy as np
 import pandas as pd
 
 from jointomics.arrays import Floats
-from jointomics.io.cells import cell_text, clean
+from jointomics.io.cells import cell_text, clean, duration_text
 from jointomics.io.files import check_shape, decoded
 from jointomics.io.formats.plain_table import PlainTable
 from jointomics.preprocess.status import contradicts
 
 Column = Floats | list[str]
+
+_PARTS_OF_A_DAY = {"secs": 86_400, "mins": 1_440, "hours": 24}
 
 
 def r_type(item: Any) -> str:
@@ -155,6 +157,10 @@ def _column(item: Any) -> Column | None:
         is_date = "Date" in classes(item)
         moments = pd.to_datetime(_numbers(item), unit="D" if is_date else "s", errors="coerce")
         return [cell_text(moment.date() if is_date and moment is not pd.NaT else moment) for moment in moments]
+    if "difftime" in classes(item) and "units" in slots:
+        unit = texts(slots["units"])[0]
+        numbers = _numbers(item) / _PARTS_OF_A_DAY.get(unit, 1)
+        return [duration_text(number, "weeks" if unit == "weeks" else "days") for number in numbers.tolist()]
     if "labels" in slots:
         return _labelled(_numbers(item), slots["labels"])
     return _numbers(item)

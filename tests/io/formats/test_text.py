@@ -130,8 +130,8 @@ def test_what_is_not_guessed(saved, text, cause):
 def test_statistics_are_no_samples(saved):
     header = "ID_REF,a.AVG_Signal,a.Detection Pval,SD,Detection.Pval.1,b,Detection Pval,Total,log2FoldChange\n"
     matrix = without_statistics(read_raw_matrix(saved(header + "A,1,2,3,4,5,6,7,8\n")))
-    assert (matrix.columns, matrix.values.tolist()) == (["a.AVG_Signal", "SD", "b"], [[1, 3, 5]])
-    assert "5 columns left out" in matrix.notes[0]
+    assert (matrix.columns, matrix.values.tolist()) == (["a.AVG_Signal", "b"], [[1, 5]])
+    assert "6 columns left out" in matrix.notes[0]
 
 
 def test_gct_has_its_own_missing_value(saved):
