@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-import pandas as pd
 
 from jointomics.arrays import Bools, Floats, Ints
 from jointomics.engine.levels import levels_of, standardised, training_levels
@@ -106,7 +105,7 @@ def _training_set(side: Screened, kept: Bools, x: Floats, genes: Ints, weights: 
     strata = np.unique(side.train.strata[kept], return_inverse=True)[1]
     if not kept.all():
         x = x.T.compress(kept, axis=1).T  # along the rows in memory, which is several times faster
-    return TrainingSet(x, pd.Index(side.names[genes]), side.train.outcome[kept], strata, weights)
+    return TrainingSet(x, side.features[genes], side.train.outcome[kept], strata, weights)
 
 
 def _choose(choice: Choice, side: Screened, fold: Fold) -> tuple[Ints, Floats, list[str]]:

@@ -1,5 +1,6 @@
 """Where a cohort's scores lie. Platforms shift and stretch a score, so risks rest on its place within its cohort."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -21,13 +22,15 @@ class Level:
     median: float
 
     def __post_init__(self) -> None:
-        if not np.isfinite([self.mean, self.sd, self.median]).all() or self.sd < 0:
+        if not all(map(math.isfinite, (self.mean, self.sd, self.median))) or self.sd < 0:
             raise ValueError("a cohort's level of scores is impossible")
 
     @staticmethod
     def of(scores: Floats) -> "Level":
-        sd = float(scores.std()) if np.ptp(scores) > 0 else 0.0
-        return Level(float(scores.mean()), sd, float(np.median(scores)))
+        ordered = np.sort(scores)  # np.median takes longer to start than this takes for a cohort
+        sd = float(scores.std()) if ordered[-1] > ordered[0] else 0.0
+        median = (ordered[(len(scores) - 1) // 2] + ordered[len(scores) // 2]) / 2
+        return Level(float(scores.mean()), sd, float(median))
 
 
 def training_levels(scores: Floats, view: View, kept: Bools, measured: Bools) -> dict[str, Level]:

@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -111,11 +110,6 @@ class Screened:
         if not len(names):
             return np.empty(0, np.int64)
         return np.flatnonzero(self.features.isin(names))
-
-    @cached_property
-    def names(self) -> Any:
-        """The features as an array, which is quicker to index."""
-        return self.features.to_numpy(object)
 
     def folds(self, numbers: Ints) -> list[Fold]:
         """Inner folds reuse the correction, which saw no outcome, and redo the screen."""

@@ -241,7 +241,7 @@ class FittedSignature:
         gene_score, calibration = self.model.gene_score, self.model.calibration
         weights = gene_score.scorer.weights
         genes = {
-            "gene": self.side.names[gene_score.genes],
+            "gene": self.side.features[gene_score.genes].to_numpy(object),
             "weight": np.nan if weights is None else weights,
             "p": self.p,
         }
