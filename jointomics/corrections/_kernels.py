@@ -1,7 +1,8 @@
 """Single passes over a genes x samples matrix that is never copied.
 
 ``genes`` and ``columns`` pick rows and ascending columns of ``values``. A picked value is first
-transformed by its sample: ``(value - centre[sample]) * factor[sample]``.
+transformed by its sample: ``(value - centre[sample]) * factor[sample]``. Callers allocate every array, since
+each NumPy function used in a kernel adds to the wait of a first run.
 """
 
 import numpy as np
@@ -21,9 +22,11 @@ def _picked(row: Floats, columns: Ints, buffer: Floats) -> None:
 
 
 @reduction_kernel
-def gene_moments(values: Floats, genes: Ints, columns: Ints, centre: Floats, factor: Floats) -> Floats:
-    """(Mean, sum of squared deviations) x genes. The second is exactly 0 for a constant gene."""
-    moments, buffer, n = np.empty((2, len(genes))), np.empty(len(columns)), len(columns)
+def gene_moments(
+    values: Floats, genes: Ints, columns: Ints, centre: Floats, factor: Floats, buffer: Floats, moments: Floats
+) -> None:
+    """Fill ``moments`` with (mean, sum of squared deviations) x genes. The second is exactly 0 for a constant gene."""
+    n = len(columns)
     for gene in range(len(genes)):
         _picked(values[genes[gene]], columns, buffer)
         total = squares = 0.0
@@ -32,16 +35,14 @@ def gene_moments(values: Floats, genes: Ints, columns: Ints, centre: Floats, fac
             total += buffer[sample]
         mean = total / n
         for sample in range(n):
-            squares += (buffer[sample] - mean) ** 2
+            squares += (buffer[sample] - mean) * (buffer[sample] - mean)
         moments[0, gene] = mean
-        moments[1, gene] = 0.0 if squares <= n * (1e-13 * mean) ** 2 else squares
-    return moments
+        moments[1, gene] = 0.0 if squares <= n * 1e-26 * mean * mean else squares
 
 
 @kernel
-def sample_moments(values: Floats, genes: Ints, columns: Ints) -> tuple[Floats, Floats]:
-    """Each sample's mean and sum of squared deviations, by Welford's updates."""
-    mean, squares, buffer = np.zeros(len(columns)), np.zeros(len(columns)), np.empty(len(columns))
+def sample_moments(values: Floats, genes: Ints, columns: Ints, buffer: Floats, mean: Floats, squares: Floats) -> None:
+    """Turn the zeros in ``mean`` and ``squares`` into each sample's moments, by Welford's updates."""
     for gene in range(len(genes)):
         _picked(values[genes[gene]], columns, buffer)
         share = 1.0 / (gene + 1)
@@ -49,7 +50,6 @@ def sample_moments(values: Floats, genes: Ints, columns: Ints) -> tuple[Floats, 
             deviation = buffer[sample] - mean[sample]
             mean[sample] += deviation * share
             squares[sample] += deviation * (buffer[sample] - mean[sample])
-    return mean, squares
 
 
 @kernel
@@ -74,9 +74,8 @@ def fill_scaled(
 
 
 @kernel
-def weighted_sums(values: Floats, genes: Ints, columns: Ints, weights: Floats) -> Floats:
-    """Signatures x samples, of untransformed values. ``genes`` and ``weights`` are signatures x size."""
-    sums = np.zeros((len(genes), len(columns)))
+def weighted_sums(values: Floats, genes: Ints, columns: Ints, weights: Floats, sums: Floats) -> None:
+    """Add untransformed values to ``sums``, signatures x samples. ``genes`` and ``weights`` are signatures x size."""
     for signature in range(len(genes)):
         total = sums[signature]
         for place in range(genes.shape[1]):
@@ -87,4 +86,3 @@ def weighted_sums(values: Floats, genes: Ints, columns: Ints, weights: Floats) -
             else:
                 for sample in range(len(columns)):
                     total[sample] += weight * row[np.uint64(columns[sample])]
-    return sums

@@ -90,7 +90,10 @@ class Samples:
 
     def moments(self) -> Moments:
         def some(genes: slice) -> Floats:
-            return _kernels.gene_moments(self.values, self.genes[genes], self.columns, self.centre, self.factor)
+            rows = self.genes[genes]
+            buffer, moments = np.empty(len(self.columns)), np.empty((2, len(rows)))
+            _kernels.gene_moments(self.values, rows, self.columns, self.centre, self.factor, buffer, moments)
+            return moments
 
         mean, squares = np.hstack(in_blocks(some, len(self.genes), 1 + BLOCK_VALUES // len(self.columns)))
         measured = self.genes != LACKING
@@ -234,7 +237,8 @@ class Scaled:
         scores = []
         for samples, scaling in zip(self.samples, self.scalings, strict=True):
             slopes = weights * scaling.scale[genes]
-            sums = _kernels.weighted_sums(samples.values, samples.genes[genes], samples.columns, slopes)
+            sums = np.zeros((len(genes), len(samples.columns)))
+            _kernels.weighted_sums(samples.values, samples.genes[genes], samples.columns, slopes, sums)
             intercepts = (weights * scaling.shift[genes]).sum(axis=1, keepdims=True)
             scores.append((sums - slopes.sum(axis=1, keepdims=True) * samples.centre) * samples.factor + intercepts)
         return np.hstack(scores)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from jointomics.arrays import Bools
+from jointomics.arrays import Bools, Floats
 from jointomics.corrections import _kernels
 from jointomics.corrections.base import Correction
 from jointomics.corrections.scale_and_shift import ScaleAndShift
@@ -54,12 +54,15 @@ class StandardisedSamples:
 
     def __call__(self, part: Part) -> Samples:
         counted = self.counted & part.has
-        mean, squares = part.remember(
-            ("sample moments", fingerprint(counted)),
-            lambda: _kernels.sample_moments(part.matrix.values, part.gene_rows[counted], part.rows),
-        )
+        mean, squares = part.remember(("sample moments", fingerprint(counted)), lambda: _sample_moments(part, counted))
         factor = inverse_root(squares / max(int(counted.sum()) - 1, 1))
         return Samples(part.matrix.values, part.gene_rows, part.rows, mean, factor)
+
+
+def _sample_moments(part: Part, counted: Bools) -> tuple[Floats, Floats]:
+    buffer, mean, squares = np.zeros((3, len(part)))
+    _kernels.sample_moments(part.matrix.values, part.gene_rows[counted], part.rows, buffer, mean, squares)
+    return mean, squares
 
 
 def _standardise_alone(part: Part) -> Scaling:

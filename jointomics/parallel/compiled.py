@@ -11,7 +11,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def _compile(function: Function, **options: Any) -> Function:
-    dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
     try:
         dispatcher.enable_caching()
     except RuntimeError:  # numba found no writable folder
@@ -22,6 +22,11 @@ def _compile(function: Function, **options: Any) -> Function:
 def kernel(function: Function) -> Function:
     """Compile with sums in the written order. Kernels that call each other must share a file."""
     return _compile(function, fastmath={"contract"})
+
+
+def inner_kernel(function: Function) -> Function:
+    """As ``kernel``, but only for other kernels to call, which spares compiling a way in from Python."""
+    return _compile(function, fastmath={"contract"}, no_cpython_wrapper=True)
 
 
 def reduction_kernel(function: Function) -> Function:

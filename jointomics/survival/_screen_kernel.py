@@ -11,7 +11,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from jointomics.arrays import Bools, Floats, Ints
-from jointomics.parallel.compiled import inline_kernel, kernel
+from jointomics.parallel.compiled import inline_kernel, inner_kernel, kernel
 
 OK, CONSTANT, MONOTONE, NOT_CONVERGED, NOT_FINITE = range(5)
 
@@ -60,7 +60,7 @@ def _exp(x: float) -> float:
     return series * power_of_two
 
 
-@kernel
+@inner_kernel
 def _rescale(work: Floats, x: Floats, has: Floats, cohort: Ints, offset: Floats, step: Ints, limit: float) -> None:
     """Keep extreme lanes finite: measure their weights from the largest in the risk set so far."""
     for lane in range(LANES):
@@ -77,7 +77,7 @@ def _rescale(work: Floats, x: Floats, has: Floats, cohort: Ints, offset: Floats,
             work[LOG_SUM + lane] += work[DEATHS + lane] * top
 
 
-@kernel
+@inner_kernel
 def _evaluate(
     work: Floats, x: Floats, has: Floats, cohort: Ints, offset: Floats, steps: Ints, efron: bool, limit: float
 ) -> None:
@@ -150,7 +150,7 @@ def _evaluate(
         work[LOG_SUM + lane] += math.log(work[PRODUCT + lane])
 
 
-@kernel
+@inner_kernel
 def _load(
     work: Floats, x: Floats, has: Floats, cohort: Ints, values: Floats, first: int, order: Ints, steps: Ints
 ) -> None:
