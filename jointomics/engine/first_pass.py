@@ -16,7 +16,6 @@ from jointomics.corrections.scaled import Samples, Scaled
 from jointomics.parallel.threads import in_blocks
 from jointomics.study.outcome import Outcome
 from jointomics.study.view import Part, View, fingerprint
-from jointomics.survival.baseline_hazard import BaselineHazard
 
 KNOTS = 6
 BLOCK_VALUES = 1 << 16
@@ -77,15 +76,16 @@ def first_passes(scaled: Scaled, train: View, folds: Ints | None, *, stratify: b
     else:
         kept = folds != np.unique(folds)[:, None]
     outcome, cohort = train.outcome, train.strata
-    expected = np.array([_expected_events(outcome, cohort * stratify, members) for members in kept])
+    starts = np.flatnonzero(np.diff(cohort, prepend=-1))
+    strata = np.split(np.arange(len(train)), starts[1:] if stratify else [])
+    expected = np.hstack([_expected_events(outcome[rows], kept[:, rows]) for rows in strata])
     residuals = outcome.event * kept - expected
 
     # Fits x cohorts.
-    starts = np.flatnonzero(np.diff(cohort, prepend=-1))
     events, excess = np.add.reduceat(expected, starts, axis=1), np.add.reduceat(residuals, starts, axis=1)
 
     score = np.zeros((len(kept), scaled.genes))
-    level, variance, low, high = np.zeros((4, len(train.parts), scaled.genes))
+    level, variance, low, high = np.empty((4, len(train.parts), scaled.genes))
     for number, part in enumerate(train.parts):
         members, scale, shift = cohort == number, scaled.scalings[number].scale, scaled.scalings[number].shift
         sums = _remembered_sums(part, scaled.samples[number], folds[members])
@@ -109,7 +109,10 @@ def first_passes(scaled: Scaled, train: View, folds: Ints | None, *, stratify: b
         score += excess @ level - mean * (excess @ has)
         information += _spread(events @ level**2, mean * total)
         centre = mean[0]
-    reach = (np.maximum(high - centre, centre - low) * has).max(axis=0)
+    high -= centre
+    np.subtract(centre, low, out=low)
+    np.maximum(high, low, out=high)
+    reach = np.multiply(high, has, out=high).max(axis=0)
     return [FirstPass(*rows, reach) for rows in zip(score, information, strict=True)]
 
 
@@ -119,12 +122,14 @@ def _spread(squares: Floats, explained: Floats) -> Floats:
     return np.asarray(spread * (spread > 1e-11 * squares))
 
 
-def _expected_events(outcome: Outcome, strata: Ints, kept: Bools) -> Floats:
-    """The Nelson-Aalen hazard of each kept patient's stratum at their time, and 0 for the others."""
-    expected = np.zeros(len(outcome))
-    for stratum in np.unique(strata[kept]):
-        rows = np.flatnonzero(kept & (strata == stratum))
-        expected[rows] = BaselineHazard(outcome[rows], np.zeros(len(rows))).cumulative(outcome.time[rows])
+def _expected_events(outcome: Outcome, kept: Bools) -> Floats:
+    """Fits x patients, as ``kept`` is: the Nelson-Aalen hazard at each kept patient's time, and 0 for the others."""
+    order = outcome.time.argsort()
+    time, members = outcome.time[order], kept.take(order, axis=1)
+    at_risk = np.cumsum(members[:, ::-1], axis=1)[:, ::-1].take(np.searchsorted(time, time), axis=1)
+    hazard = np.cumsum((members & outcome.event[order]) / np.maximum(at_risk, 1), axis=1)
+    expected = np.empty(kept.shape)
+    expected[:, order] = hazard.take(np.searchsorted(time, time, "right") - 1, axis=1) * members
     return expected
 
 
@@ -154,10 +159,10 @@ def _remembered_sums(part: Part, samples: Samples, folds: Ints) -> _Sums:
 
 
 def _sums(samples: Samples, outcome: Outcome, groups: Ints) -> _Sums:
-    patients, everyone = len(outcome), np.ones(len(outcome), np.bool_)
+    patients, everyone = len(outcome), np.ones((1, len(outcome)), np.bool_)
     knots = np.unique(np.quantile(outcome.time, np.linspace(0, 1, KNOTS)))
     tents = [np.interp(outcome.time, knots, peak) for peak in np.eye(len(knots))]
-    curves = np.column_stack([*tents, _expected_events(outcome, np.zeros(patients, np.int64), everyone)])
+    curves = np.column_stack([*tents, *_expected_events(outcome, everyone)])
     with_events = np.column_stack([curves, outcome.event])
     by_fold = np.hstack([with_events * (groups == group)[:, None] for group in range(groups.max() + 1)])
 

@@ -22,7 +22,7 @@ from jointomics.preprocess.scale import (
     log_intensities,
     unlog_counts,
 )
-from jointomics.study.matrix import Matrix
+from jointomics.study.matrix import Matrix, reordered
 
 _LARGEST_EXACT_FLOAT32 = 2**24
 
@@ -41,7 +41,7 @@ class Measurements:
         rows = _row_order(values, features, genes, positions)
         self.genes = np.array(genes, dtype=object)[rows]
         self.features = np.array(features, dtype=object)[rows]
-        self.values = np.ascontiguousarray(values[np.ix_(rows, positions)])
+        self.values = reordered(values, rows, positions)
         self.missing = 0
         self.log_offset: int | None = None
         self.imputed: Bools | None = None

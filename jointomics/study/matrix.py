@@ -38,7 +38,8 @@ class Matrix:
         values = numbers(frame, what).T
         in_order = samples.equals(frame.index) and genes.equals(frame.columns)
         if not (in_order and values.flags.c_contiguous and _immutable(values)):
-            values = _reordered(values, gene_order, sample_order)
+            values = reordered(values, gene_order, sample_order)
+            values.flags.writeable = False
         require_finite(values, genes, what)
         return Matrix(read_only(values), genes, samples)
 
@@ -85,11 +86,13 @@ def _sorted_names(index: pd.Index, complaint: str) -> tuple[pd.Index, Ints]:
     return names[order], order
 
 
-def _reordered(values: Floats, rows: Ints, columns: Ints) -> Floats:
-    """One copy, made in blocks so that no second one is ever held."""
-    ordered = np.empty(values.shape)
-    step = max(1, COPY_BLOCK_VALUES // len(columns))
+def reordered(values: Floats, rows: Ints, columns: Ints) -> Floats:
+    """One C-ordered copy, made in blocks so that no second one is ever held. It reads along the rows in memory."""
+    ordered = np.empty((len(rows), len(columns)))
+    target = ordered
+    if abs(values.strides[0]) < abs(values.strides[1]):
+        values, target, rows, columns = values.T, ordered.T, columns, rows
+    step = max(1, COPY_BLOCK_VALUES // max(values.shape[1], 1))
     for start in range(0, len(rows), step):
-        values[rows[start : start + step]].take(columns, axis=1, out=ordered[start : start + step], mode="clip")
-    ordered.flags.writeable = False
+        target[start : start + step] = values[rows[start : start + step]].take(columns, axis=1)
     return ordered

@@ -3,26 +3,16 @@
 Callers allocate every array, since each NumPy function used in a kernel adds to the wait of a first run.
 """
 
-from typing import Any
-
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
-from numpy.typing import NDArray
 
 from jointomics.arrays import Bools, Floats, Ints
 from jointomics.parallel.compiled import kernel
 
-Words = NDArray[np.uint64]
-ONE = np.uint64(1)
-BIT = ONE << np.arange(64, dtype=np.uint64)
-
-
-def _population_count(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    return builder.ctpop(arguments[0])
-
-
-_bits_set: Any = intrinsic(lambda typing, word: (types.uint64(types.uint64), _population_count))
+# So many neighbourhoods run side by side, in the rows of one flat array: the compiler then sees that none overlap.
+LANES = 32
+LOW, HIGH, AT_RISK, SURVIVAL, OTHER_CAUSE, LANE_CELLS = range(0, 6 * LANES, LANES)
+# Rows of whole numbers. A level is a distinct score, and they are numbered in ascending order.
+LEVEL_OF, BELOW, NEAR, WHOLE_ROWS = range(4)
 
 
 @kernel
@@ -32,98 +22,93 @@ def nne_areas(
     ended: Bools,
     case: Bools,
     counts: Ints,
-    survives: Floats,
-    sets: Words,
-    place: Ints,
-    work: Floats,
+    early: int,
+    lanes: Floats,
+    whole: Ints,
+    value: Floats,
+    spared: Floats,
     areas: Floats,
 ) -> None:
     """Fill ``areas`` with Heagerty's AUC for each resample x each row of ``scores``, whose argsorts are ``orders``.
 
     Patients are sorted by time, with censoring last among ties. ``ended`` marks events of any cause up to the
-    horizon, and ``case`` those of interest. ``counts`` is resamples x patients, and ``survives[k]`` is 1 - 1 / k.
+    horizon, all among the first ``early`` patients, and ``case`` those of interest. ``counts`` is resamples x patients.
 
-    The rest is scratch for the largest resample. Each drawn patient has a place in time order, and the rows of
-    ``sets`` are bit sets of places: the neighbourhood, the ended, and the other causes. ``work`` is left holding the
-    last ascending scores, and the chance that each one's neighbours are spared the event.
+    The rest is scratch. ``value`` is left holding the last ascending distinct scores, and ``spared`` the chance that
+    each one's neighbours are spared the event.
     """
     patients = len(case)
     for resample in range(len(counts)):
-        for word in range(sets.shape[1]):
-            sets[1, word] = sets[2, word] = 0
-        n = words = 0
-        has_case = False
+        n = cases = 0
         for patient in range(patients):
-            place[1, patient] = n
-            for _ in range(counts[resample, patient]):
-                if ended[patient]:
-                    sets[1, n >> 6] |= BIT[n & 63]
-                    words = (n >> 6) + 1
-                    if case[patient]:
-                        has_case = True
-                    else:
-                        sets[2, n >> 6] |= BIT[n & 63]
-                n += 1
-        if not has_case:
+            n += counts[resample, patient]
+            cases += counts[resample, patient] * case[patient]
+        if not cases:
             continue
         reach = int(n * (0.25 * n**-0.2) + 0.5)
 
         for row in range(len(scores)):
-            filled = 0
+            levels, filled, latest = 0, 0, np.nan
             for rank in range(patients):
                 patient = orders[row, rank]
-                for copy in range(counts[resample, patient]):
-                    work[0, filled] = scores[row, patient]
-                    place[0, filled] = place[1, patient] + copy
-                    filled += 1
-            for word in range(sets.shape[1]):
-                sets[0, word] = 0
+                score, drawn = scores[row, patient], counts[resample, patient]
+                value[levels], whole[BELOW, levels] = score, filled
+                levels += (drawn > 0) & (score != latest)
+                latest = score if drawn > 0 else latest
+                whole[LEVEL_OF, patient] = levels - 1 if drawn > 0 else -1
+                filled += drawn
+            whole[BELOW, levels] = n
 
-            low = high = start = 0
+            low = top = 0
             area = spared_below = 0.0
-            while start < n:
-                centre = work[0, start]
-                width = work[0, start + reach if start + reach < n else n - 1] - centre
-                # Move the neighbourhood's two ends, one patient at a time, to those within the width.
-                while True:
-                    if high < n and work[0, high] - centre <= width:
-                        moved = place[0, high]
+            for first in range(0, levels, LANES):
+                used = LANES if first + LANES < levels else levels - first
+                lowest, highest = levels, 0
+                # A neighbourhood reaches up by a number of patients, and down by the same difference in score.
+                for lane in range(used):
+                    centre = value[first + lane]
+                    while top + 1 < levels and whole[BELOW, top + 1] <= whole[BELOW, first + lane] + reach:
+                        top += 1
+                    width, high = value[top] - centre, top + 1
+                    while high < levels and value[high] - centre <= width:
                         high += 1
-                    elif work[0, high - 1] - centre > width:
-                        high -= 1
-                        moved = place[0, high]
-                    elif centre - work[0, low] > width:
-                        moved = place[0, low]
+                    while centre - value[low] > width:
                         low += 1
-                    elif low > 0 and centre - work[0, low - 1] <= width:
+                    while low > 0 and centre - value[low - 1] <= width:
                         low -= 1
-                        moved = place[0, low]
+                    lanes[LOW + lane], lanes[HIGH + lane] = low, high
+                    lanes[AT_RISK + lane] = whole[BELOW, high] - whole[BELOW, low]
+                    lanes[SURVIVAL + lane], lanes[OTHER_CAUSE + lane] = 1.0, 0.0
+                    lowest = low if low < lowest else lowest
+                    highest = high if high > highest else highest
+                near = 0
+                for patient in range(early):
+                    whole[NEAR, near] = patient
+                    near += (whole[LEVEL_OF, patient] >= lowest) & (whole[LEVEL_OF, patient] < highest)
+
+                # Aalen-Johansen in each neighbourhood, as its patients leave in time order.
+                for number in range(near):
+                    patient = whole[NEAR, number]
+                    level, copies = float(whole[LEVEL_OF, patient]), float(counts[resample, patient])
+                    if ended[patient]:
+                        is_other = 0.0 if case[patient] else 1.0
+                        for lane in range(LANES):
+                            inside = (lanes[LOW + lane] <= level) & (level < lanes[HIGH + lane])
+                            share = copies / lanes[AT_RISK + lane]
+                            lost = lanes[SURVIVAL + lane] * (share if inside else 0.0)
+                            lanes[SURVIVAL + lane] -= lost
+                            lanes[OTHER_CAUSE + lane] += is_other * lost
+                            lanes[AT_RISK + lane] -= copies if inside else 0.0
                     else:
-                        break
-                    sets[0, moved >> 6] ^= BIT[moved & 63]
+                        for lane in range(LANES):
+                            inside = (lanes[LOW + lane] <= level) & (level < lanes[HIGH + lane])
+                            lanes[AT_RISK + lane] -= copies if inside else 0.0
 
-                # Aalen-Johansen among the neighbours. Bits run in time order, so those at risk are counted.
-                survival, other_cause = 1.0, 0.0
-                at_risk = np.uint64(high - low)
-                for word in range(words):
-                    inside = sets[0, word]
-                    events = inside & sets[1, word]
-                    while events:
-                        earlier = (events - ONE) & ~events
-                        after = survival * survives[at_risk - _bits_set(inside & earlier)]
-                        if sets[2, word] & (earlier + ONE):
-                            other_cause += survival - after
-                        survival = after
-                        events &= events - ONE
-                    at_risk -= _bits_set(inside)
-
-                spared, tied = survival + other_cause, 0
-                while start < n and work[0, start] == centre:
-                    work[1, start] = spared
-                    start += 1
-                    tied += 1
-                area += tied * (1.0 - spared) * (spared_below + 0.5 * tied * spared)
-                spared_below += tied * spared
+                for lane in range(used):
+                    chance = spared[first + lane] = lanes[SURVIVAL + lane] + lanes[OTHER_CAUSE + lane]
+                    tied = whole[BELOW, first + lane + 1] - whole[BELOW, first + lane]
+                    area += tied * (1.0 - chance) * (spared_below + 0.5 * tied * chance)
+                    spared_below += tied * chance
             areas[resample, row] = area / (spared_below * (n - spared_below))
 
 

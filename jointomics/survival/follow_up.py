@@ -77,15 +77,15 @@ class FollowUp:
 
     def _nne(self, scores: Floats, horizon: float) -> tuple[Floats, Floats]:
         ordered, cases = scores.take(self.order, axis=1), self.cases(horizon)
-        size = max(int(self.counts.sum(axis=1).max()), len(self.time))
-        survives = 1.0 - 1.0 / np.maximum(np.arange(size + 1), 1)
-        sets, place, work = np.empty((3, size // 64 + 1), np.uint64), np.empty((2, size), np.int64), np.empty((2, size))
-        areas = np.full((len(self.counts), len(scores)), np.nan)
         ended = self.ended & (self.time <= horizon)
+        early = int(np.flatnonzero(ended)[-1]) + 1
+        lanes, whole = np.zeros(kernels.LANE_CELLS), np.empty((kernels.WHOLE_ROWS, len(ended) + 1), np.int64)
+        value, spared = np.empty((2, len(ended) + 1))
+        areas = np.full((len(self.counts), len(scores)), np.nan)
         kernels.nne_areas(
-            ordered, ordered.argsort(axis=1), ended, cases, self.counts, survives, sets, place, work, areas
+            ordered, ordered.argsort(axis=1), ended, cases, self.counts, early, lanes, whole, value, spared, areas
         )
-        return areas, work[1]
+        return areas, spared
 
     def auc(self, scores: Floats, horizon: float) -> Floats:
         """Heagerty's nearest-neighbour AUC. Several rows of scores, without resampling, give one value each."""
@@ -93,10 +93,10 @@ class FollowUp:
 
     def roc(self, score: Floats, horizon: float) -> tuple[Floats, Floats, Floats]:
         """The ascending cuts of ``auc``, and the false- and true-positive rates of a score above each."""
-        spared = self._nne(score[None], horizon)[1]
-        cuts, first = np.unique(np.sort(score), return_index=True)
-        controls = np.append(np.cumsum(spared[::-1])[::-1][first], 0.0)
-        cases = np.append(np.cumsum(1.0 - spared[::-1])[::-1][first], 0.0)
+        cuts, tied = np.unique(score, return_counts=True)
+        spared = self._nne(score[None], horizon)[1][: len(cuts)]
+        controls = np.append(np.cumsum((tied * spared)[::-1])[::-1], 0.0)
+        cases = np.append(np.cumsum((tied * (1.0 - spared))[::-1])[::-1], 0.0)
         return np.append(-np.inf, cuts), controls / controls[0], cases / cases[0]
 
     def auc_ipcw(self, score: Floats, horizon: float) -> Floats:
