@@ -28,8 +28,6 @@ from jointomics.genes.matcher import Identified, identify
 from jointomics.genes.table import By, GeneTable, table_in_use
 from jointomics.study.study import Study
 
-__all__ = ["ABSENT", "GeneFinder"]
-
 
 class GeneFinder:
     """Finds names as they are spelled, then apart from version, case and R's rewriting, then through the gene table.

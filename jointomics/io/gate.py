@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from jointomics.errors import InputError, some
-from jointomics.genes.finder import ABSENT, GeneFinder
+from jointomics.genes.finder import GeneFinder
+from jointomics.genes.ids import ABSENT
 from jointomics.io.clinical_tables import Clinical
 from jointomics.io.cohort_sources import path_of, read_sources, sheets_of
 from jointomics.io.layers import read_layer

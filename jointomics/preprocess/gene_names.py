@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from jointomics.errors import count, some
 
-_MONTH = "(?:jan|feb|mar|mär|mrz|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])"
+MONTH = "(?:jan|feb|mar|mär|mrz|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])"
 _SPREADSHEET_DATE = re.compile(
-    rf"\d{{1,2}}(?:[-/ ]|\. ?){_MONTH}[a-z]*\.?(?:[-/ ]\d{{2,4}})?"
-    rf"|X\d{{1,2}}\.{_MONTH}(?:\.\d{{1,4}})?"  # after R has read it as a header
+    rf"\d{{1,2}}(?:[-/ ]|\. ?){MONTH}[a-z]*\.?(?:[-/ ]\d{{2,4}})?"
+    rf"|X\d{{1,2}}\.{MONTH}(?:\.\d{{1,4}})?"  # after R has read it as a header
     r"|(?:mar|sept?|oct|dec|nov|feb|apr)-\d\d|\d\d?\.\d\d?\.|\d\d?/\d\d?"
     r"|(?:\d{4}-\d\d-\d\d|\d{1,2}([/.-])\d{1,2}\1(?:\d\d|\d{4}))(?:[ T][\d:]+)?",
     re.IGNORECASE,

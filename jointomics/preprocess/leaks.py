@@ -71,9 +71,10 @@ def refuse_copies_of_columns(
     column_of = {folded(name): position for position, name in enumerate(clinical.columns) if name}
     found = []
     for row, name in enumerate(features):
-        if folded(name) not in column_of or _NUMBERED_ID.search(name):
+        column = column_of.get(folded(name))
+        if column is None or _NUMBERED_ID.search(name):
             continue
-        cells = pd.to_numeric(clinical.iloc[:, column_of[folded(name)]], errors="coerce").to_numpy(np.float64)
+        cells = pd.to_numeric(clinical.iloc[:, column], errors="coerce").to_numpy(np.float64)
         known = np.isfinite(cells) & np.isfinite(values[row, columns])
         distinct = len(np.unique(cells[known]))
         if distinct < 2 or not np.allclose(values[row, columns[known]], cells[known], rtol=1e-3, atol=0.006):

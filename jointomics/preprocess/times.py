@@ -9,11 +9,12 @@ import pandas as pd
 from jointomics.arrays import Floats, holds_text
 from jointomics.errors import InputError, some
 from jointomics.preprocess.declared import Declared, column_key, if_right, setting
+from jointomics.preprocess.gene_names import MONTH
 from jointomics.preprocess.missing_codes import refuse_codes
 
-_MONTH = r"(?:jan|feb|m[aä]r|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*"
 _DATE = re.compile(
-    rf"\d+([-/.]) ?\d{{1,2}}\1 ?\d+|^\d{{4}}[-/]\d\d?$|^\d\d?[-/]\d{{4}}$|\d\W*{_MONTH}|{_MONTH}\W*\d|\d年", re.I
+    rf"\d+([-/.]) ?\d{{1,2}}\1 ?\d+|^\d{{4}}[-/]\d\d?$|^\d\d?[-/]\d{{4}}$|\d\W*{MONTH}|{MONTH}[a-z]*\W*\d|\d年",
+    re.IGNORECASE,
 )
 _YEARS = (1950, 2100)
 _SMALLEST_DATE_NUMBER = 20_000  # of spreadsheet day numbers, yymmdd, yyyymm, yyyymmdd and Unix times

@@ -30,6 +30,13 @@ def test_normals_and_repeats_go_as_in_a_study_but_nobody_needs_a_row(tmp_path, f
     np.testing.assert_allclose(read.cohort.expression, logged.loc[read.cohort.samples], rtol=1e-15)
 
 
+def test_normals_by_barcode_leave_the_tumours_as_they_are():
+    tumours = np.log2(RAW).set_axis([f"TCGA-AA-000{i}-01A" for i in range(9)])
+    normals = (tumours[:3] - 2).rename(lambda barcode: barcode.replace("-01A", "-11A"))
+    read = read_new_patients(pd.concat([normals, tumours]))
+    pd.testing.assert_frame_equal(read.cohort.expression, read_new_patients(tumours).cohort.expression)
+
+
 def test_values_in_memory_are_checked():
     with pytest.raises(jo.InputError, match="looks unlogged"):
         read_new_patients(RAW)
