@@ -60,20 +60,32 @@ class FollowUp:
     @cached_property
     def inverse_censoring(self) -> Floats:
         """Column k is 1 / G once the first k patients have left, or 0 where G is 0. G is Kaplan-Meier of censoring."""
-        at_risk = np.cumsum(self.counts[:, ::-1], axis=1)[:, ::-1]
+        return self._after_each_censoring.take(self._censored_among_first, axis=1)
+
+    @cached_property
+    def _censored_among_first(self) -> Ints:
+        return np.append(0, np.cumsum(~self.ended))
+
+    @cached_property
+    def _after_each_censoring(self) -> Floats:
+        """The distinct columns of ``inverse_censoring``."""
         censored = np.flatnonzero(~self.ended)
+        at_risk = np.cumsum(self.counts[:, ::-1], axis=1).take(len(self.time) - 1 - censored, axis=1)
+        leaving = self.counts.take(censored, axis=1) / np.maximum(at_risk, 1, out=at_risk)
         share = np.ones((len(self.counts), len(censored) + 1))
-        np.cumprod(1.0 - self.counts[:, censored] / np.maximum(at_risk[:, censored], 1), axis=1, out=share[:, 1:])
-        inverse = np.divide(1.0, share, out=share, where=share > 0)
-        return inverse.take(np.append(0, np.cumsum(~self.ended)), axis=1)
+        np.cumprod(np.subtract(1.0, leaving, out=leaving), axis=1, out=share[:, 1:])
+        return np.divide(1.0, share, out=share, where=share > 0)
 
     def weights_at(self, horizon: float) -> Floats:
         """Resamples x patients: whoever's state at the horizon is known also stands for those censored before."""
-        left = int(np.searchsorted(self.time, horizon, "right"))
-        weights = np.empty(self.counts.shape)
-        np.multiply(self.inverse_censoring[:, :left], self.ended[:left], out=weights[:, :left])
-        weights[:, left:] = self.inverse_censoring[:, left, None]
-        return np.multiply(weights, self.counts, out=weights)
+        weights = self._weights_of(np.arange(len(self.time)), horizon)
+        return np.multiply(weights, self.ended | (self.time > horizon), out=weights)
+
+    def _weights_of(self, patients: Ints, horizon: float) -> Floats:
+        """``weights_at`` for some patients whose state is known."""
+        left = np.minimum(patients, np.searchsorted(self.time, horizon, "right"))
+        weights = self._after_each_censoring.take(self._censored_among_first[left], axis=1)
+        return np.multiply(weights, self.counts.take(patients, axis=1), out=weights)
 
     def _nne(self, scores: Floats, horizon: float) -> tuple[Floats, Floats]:
         ordered, cases = scores.take(self.order, axis=1), self.cases(horizon)
@@ -102,15 +114,16 @@ class FollowUp:
     def auc_ipcw(self, score: Floats, horizon: float) -> Floats:
         """The cumulative/dynamic AUC with censoring weights, as in R's riskRegression."""
         cases, controls = np.flatnonzero(self.cases(horizon)), np.flatnonzero(self.controls(horizon))
-        score, weights = score[self.order], self.weights_at(horizon)
+        score = score[self.order]
         controls = controls[score[controls].argsort()]
+        case_weights, control_weights = self._weights_of(cases, horizon), self._weights_of(controls, horizon)
         up_to = np.zeros((len(self.counts), len(controls) + 1))
-        np.cumsum(weights[:, controls], axis=1, out=up_to[:, 1:])
-        below = np.searchsorted(score[controls], score[cases], "left")
-        not_above = np.searchsorted(score[controls], score[cases], "right")
+        np.cumsum(control_weights, axis=1, out=up_to[:, 1:])
+        outscored = up_to.take(np.searchsorted(score[controls], score[cases], "left"), axis=1)
+        outscored += up_to.take(np.searchsorted(score[controls], score[cases], "right"), axis=1)
         # As shares of the controls, so that a perfect score gives exactly 1.
-        outscored = ratio(up_to[:, below] + up_to[:, not_above], 2 * up_to[:, -1:])
-        return ratio((weights[:, cases] * outscored).sum(axis=1), weights[:, cases].sum(axis=1))
+        shares = ratio(outscored, 2 * up_to[:, -1:])
+        return ratio((case_weights * shares).sum(axis=1), case_weights.sum(axis=1))
 
     def harrell_pairs(self, score: Floats) -> Floats:
         """(Concordant, comparable) pairs x resamples. They add up over cohorts."""
