@@ -10,7 +10,7 @@ from jointomics.io.cohort_sources import has_samples_in_rows, naming_file, raw_m
 from jointomics.io.orientation import with_samples_in_columns
 from jointomics.io.study_keys import CohortKeys, Source
 from jointomics.preprocess.gene_names import usable_genes
-from jointomics.preprocess.leaks import refuse_clinical_names
+from jointomics.preprocess.leaks import refuse_clinical_names, refuse_copies_of_outcome
 from jointomics.preprocess.measurements import Measurements
 from jointomics.preprocess.sample_ids import match_ids
 from jointomics.preprocess.scale import LOG
@@ -40,7 +40,11 @@ def read_layer(layer: str, source: Source, cohorts: Sequence[CohortData], keys: 
         for cohort in cohorts:
             columns = {sample: position[matches.ids[sample]] for sample in cohort.samples if sample in matches.ids}
             if columns:
-                measured = Measurements(raw.values, raw.rows, features, pd.Series(columns, dtype=np.int64))
+                positions = pd.Series(columns, dtype=np.int64)
+                if cohort.outcome is not None:
+                    outcome = pd.DataFrame({"time": cohort.time, "event": cohort.event}).loc[positions.index]
+                    refuse_copies_of_outcome(raw.values, raw.rows, positions.to_numpy(), outcome, keys.declared)
+                measured = Measurements(raw.values, raw.rows, features, positions)
                 measured.check(LOG, keys.declared)
                 cohort.layers[layer] = measured.matrix(LOG)
                 cohort.notes += [f"Layer {layer!r}: {note}" for note in measured.notes]

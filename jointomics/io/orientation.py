@@ -85,9 +85,10 @@ def with_samples_in_columns(
     alike = {
         row for row, name in enumerate(matrix.rows) if _CLINICAL_NAME.fullmatch(name) and folded(name) not in confirmed
     }
-    if in_rows or ((named or alike) and not matrix.oriented):
+    mixed = bool(alike or (named and not matrix.oriented))
+    if in_rows or mixed:
         alike |= {row for row, name in enumerate(matrix.rows) if _CLINICAL_WORD.search(name)}
-    if (named or alike) and not matrix.oriented:
+    if mixed or alike:
         alike |= _codes(matrix.values, named | alike)
     clinical = sorted(named | {row for row in alike if folded(matrix.rows[row]) not in confirmed})
     if clinical:

@@ -22,6 +22,7 @@ _ROWS_AT_ONCE = 500
 _SHARE_OF_COPIES = 0.25
 _FAR_WIDER = 5
 _PATIENTS_TO_SCREEN = 12
+_FEW_VALUES = 8
 _SAME_BUT_FOR_ROUNDING = 0.9995
 _NUMBERED_ID = re.compile(r"\d{3}|^\d+$")  # of a probe, or from Ensembl
 
@@ -58,10 +59,15 @@ def refuse_copies_of_outcome(
     """A gene may predict perfectly, but it cannot be the time itself, in whatever unit, or the event."""
     time, event = outcome["time"].to_numpy(np.float64), outcome["event"].to_numpy(np.float64)
     if len(np.unique(time)) >= _FEWEST_PATIENTS:
-        _refuse([features[row] for row in _copies(values, columns, time)], "equal the time", declared)
-    # Among few patients, one of many sparse genes has the pattern of the events by chance.
-    if len(values) / _FALSE_ALARMS < math.comb(len(event), int(event.sum())):
-        _refuse([features[row] for row in _copies(values, columns, event)], "equal the event", declared)
+        # A gene with reads in one sample correlates with a time that has its one outlier there.
+        copies = [row for row in _copies(values, columns, time) if _distinct(values[row, columns]) > _FEW_VALUES]
+        _refuse([features[row] for row in copies], "equal the time", declared)
+    copies = _copies(values, columns, event)
+    if copies:
+        # Among few patients, one of many sparse genes has the pattern of the events by chance.
+        sparse = sum(_distinct(row[columns]) <= 2 for row in values)
+        if max(sparse, 1) / _FALSE_ALARMS < math.comb(len(event), int(event.sum())):
+            _refuse([features[row] for row in copies], "equal the event", declared)
 
 
 def refuse_copies_of_columns(
@@ -76,12 +82,16 @@ def refuse_copies_of_columns(
             continue
         cells = pd.to_numeric(clinical.iloc[:, column], errors="coerce").to_numpy(np.float64)
         known = np.isfinite(cells) & np.isfinite(values[row, columns])
-        distinct = len(np.unique(cells[known]))
+        distinct = _distinct(cells[known])
         if distinct < 2 or not np.allclose(values[row, columns[known]], cells[known], rtol=1e-3, atol=0.006):
             continue
         if distinct == 2 or not _is_gene(name):
             found.append(name)
     _refuse(found, "equal the clinical columns of those names", declared)
+
+
+def _distinct(row: Floats) -> int:
+    return len(np.unique(row[np.isfinite(row)]))
 
 
 def _is_gene(name: str) -> bool:

@@ -37,3 +37,8 @@ def test_score_takes_a_sheet_by_number_and_a_gene_column(folder):
     run = CliRunner().invoke(app, ["score", *files[:2], "--out", files[2], "--sheet", "2", "--gene", "gene"])
     assert run.exit_code == 0, run.exception
     assert pd.read_csv(files[2])["score"].tolist() == pytest.approx(jo.score(files[0], folder / "x.csv")["score"])
+
+
+def test_an_option_of_one_value_is_not_given_twice(folder):
+    done = CliRunner().invoke(app, ["check", str(folder), "--jobs", "1", "--jobs", "2"])
+    assert "--jobs takes one value, but is given 2 times" in str(done.exception)

@@ -64,6 +64,20 @@ def test_copies_of_clinical_columns_stop(cohort_of, name, values, cause):
     assert set(cohort_of(matrix, not_genes=name).genes) == set(X)
 
 
+def test_a_status_beside_its_time_is_no_gene(cohort_of):
+    assert set(cohort_of(X.assign(DSS=(X.G0 > 8) * 1, **{"DSS.time": X.G1})).genes) == set(X)
+
+
+def test_a_layer_may_not_hold_the_outcome():
+    with pytest.raises(jo.InputError, match="'V9' would count as genes, but equal the event"):
+        jo.Cohort("A", X, CHART, layers={"protein": X.assign(V9=CHART.event)[::-1]})
+
+
+def test_one_outlier_makes_no_copy_of_the_time():
+    clinical = CHART.assign(time=[6000, *CHART.time[1:] / 100])
+    assert "RARE" in jo.Cohort("A", X.assign(RARE=[3, *[0] * (N - 1)]), clinical).genes
+
+
 def test_summaries_are_no_samples_without_a_clinical_table(read):
     genes = X.T
     summaries = {"SD": genes.std(axis=1), "avg": 1.5, "max": genes.max(axis=1), "rowSds": 0.5, "mean_tumour": 8.5}
