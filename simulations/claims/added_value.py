@@ -3,7 +3,7 @@
 from functools import partial
 
 import jointomics as jo
-from simulations.claims.chart_studies import DESIGNS, HORIZON, QUIETLY, study, usual_and_large
+from simulations.claims.chart_studies import DESIGNS, FIRST_SEED, HORIZON, QUIETLY, study, usual_and_large
 from simulations.claims.frame import Scenario, coverage, covers, power, size
 
 added_value = partial(jo.added_value, horizon=HORIZON, bootstrap=200, **QUIETLY)
@@ -43,6 +43,25 @@ def true_gene(number: int) -> dict:
     return claims
 
 
+def true_gene_in_ten_cohorts(number: int) -> dict:
+    """One fit gives ten intervals, with the default number of resamples. The truth comes from 15,000 patients."""
+    effects = {"chart": 0.8, "gene": 0.5, "missing": 0.2}
+    names = [f"B{place}" for place in range(10)]
+    usual = study(number, {"A": 200, **dict.fromkeys(names, 200)}, **effects)
+    large = usual.with_cohorts([usual["A"], *study(FIRST_SEED + number, dict.fromkeys(names, 1500), **effects)])
+    rows = added_value(usual, levels=CHART, train="A", bootstrap=500).added_value
+    truth = added_value(large, levels=CHART, train="A", bootstrap=0).added_value
+    assert rows.genes.equals(truth.genes), "the truth must be that of the same fit"
+    claims = {}
+    for name, words in GAINS.items():
+        limits = rows[f"{name}_gain_low"], rows[f"{name}_gain_high"]
+        claims[coverage(f"Gain in {words}")] = covers(*limits, truth[f"{name}_gain"].mean())
+    claims[size("The Brier score's interval lies above the true gain (one side)")] = (
+        rows.brier_gain_low > truth.brier_gain.mean()
+    )
+    return claims
+
+
 def cross_fitted(number: int) -> dict:
     sizes, options = DESIGNS["one test cohort"]
     patients = study(number, sizes, chart=0.8, missing=0.4)
@@ -59,4 +78,5 @@ SCENARIOS = [
     Scenario("noise, three cohorts", partial(noise, "three cohorts"), 200),
     Scenario("noise, cv", partial(noise, "cv"), 100),
     Scenario("a true gene, 20% missing", true_gene, 500),
+    Scenario("a true gene, ten test cohorts", true_gene_in_ten_cohorts, 120),
 ]

@@ -36,8 +36,11 @@ def test_the_finding_of_volkmann():
     rows = jo.added_value(shared_data("hatzis"), test="validation").added_value.set_index("level")
     assert_allclose(rows.c_clinical[:4], [0.50, 0.56, 0.62, 0.65], atol=0.005)
     assert rows.c_gain["M0"] == pytest.approx(0.18, abs=0.02)
-    assert rows.c_gain["M0"] > rows.c_gain["M1"] > rows.c_gain["M2"]
-    assert rows.c_gain_low["M3"] <= 0 <= rows.c_gain_high["M3"]
+    assert rows.c_gain["M0"] > rows.c_gain["M1"] > rows.c_gain["M2"] > rows.c_gain["M3"]
+    full_chart = rows.loc[["M3", "M4"]]
+    assert (full_chart.c_gain.abs() < 0.015).all()
+    assert (full_chart.c_gain_low <= 0).all()
+    assert full_chart.c_gain_high.between(0, 0.035).all()  # so a large gain is ruled out, and not merely unproven
     assert rows.ibs_gain_low["M0"] > 0
 
 
