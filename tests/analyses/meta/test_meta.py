@@ -77,7 +77,7 @@ def test_a_gene_uses_the_cohorts_that_can_estimate_it(adjust):
     a, b, c = small_study()
     order = b.clinical["time"] - b.clinical["event"] / 2
     odd = b.expression.drop(columns="g001").assign(g002=3.0, g003=order, g004=b.clinical["age"], only=1.0)
-    table = jo.meta(jo.Study([a, rebuilt(b, odd, scale="log"), c]), adjust=adjust).set_index("gene")
+    table = jo.meta(jo.Study([a, rebuilt(b, odd, scale="log", confirm="g003"), c]), adjust=adjust).set_index("gene")
     without = jo.meta(jo.Study([a, c]), adjust=adjust).set_index("gene")
     genes = ["g001", "g002", *(["g004"] if adjust else [])]
     columns = ["cohorts", "z", "hr_reml", "q"]
@@ -92,7 +92,7 @@ def test_a_gene_that_orders_the_events_has_no_adjusted_estimate():
     cohort = small_cohort("A", n=20)
     clinical = cohort.clinical.assign(time=np.arange(20) + 1, event=1)
     expression = cohort.expression.assign(g001=np.arange(20) < 8, g002=-np.arange(20.0)).astype(float)
-    table = jo.meta(jo.Study([rebuilt(cohort, expression, clinical)]), adjust="age")
+    table = jo.meta(jo.Study([rebuilt(cohort, expression, clinical, confirm="g002")]), adjust="age")
     assert table["gene"][table["z"].isna()].tolist() == ["g001", "g002"]
 
 
