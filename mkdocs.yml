@@ -18,21 +18,19 @@ plugins:
             show_root_full_path: false
             show_source: false
             heading_level: 3
-  - mkdocs-jupyter:
-      include: ["*.ipynb"]
-      include_source: true
+hooks: [.ci/notebook_pages.py]
 nav:
   - Start: index.md
   - Tutorials:
       - tutorials/README.md
-      - tutorials/1-validate-across-cohorts.ipynb
-      - tutorials/2-your-own-files.ipynb
-      - tutorials/3-correct-rna-seq-batches.ipynb
-      - tutorials/4-compare-models.ipynb
-      - tutorials/5-genes-against-the-chart.ipynb
-      - tutorials/6-fit-and-score.ipynb
-      - tutorials/7-your-own-method.ipynb
-      - tutorials/8-a-simulation-study.ipynb
+      - tutorials/1-validate-across-cohorts.md
+      - tutorials/2-your-own-files.md
+      - tutorials/3-correct-rna-seq-batches.md
+      - tutorials/4-compare-models.md
+      - tutorials/5-genes-against-the-chart.md
+      - tutorials/6-fit-and-score.md
+      - tutorials/7-your-own-method.md
+      - tutorials/8-a-simulation-study.md
   - 1. Read:
       - study-files.md
       - formats.md

@@ -71,6 +71,11 @@ class _Column:
         return np.where(imputed, self.levels[np.abs(values - self.levels).argmin(axis=1)], values[:, 0])
 
 
+def is_known(name: str, training: pd.Series, column: pd.Series) -> Bools:
+    """For each value of ``column``, whether a model that learned from ``training`` takes it without imputing."""
+    return np.asarray(~np.isnan(_Column.learn(name, training).numeric(column)).any(axis=1))
+
+
 def _text(column: pd.Series) -> pd.Series:
     return column.astype(object).map(category_name)
 

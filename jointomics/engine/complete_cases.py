@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from jointomics.arrays import Bools, Floats, Ints
-from jointomics.clinical.covariates import Covariates
+from jointomics.clinical.covariates import Covariates, is_known
 from jointomics.errors import NotEstimable, count
 from jointomics.study.outcome import Outcome
 from jointomics.survival.cox_model import CoxFit, fit_cox
@@ -83,11 +83,7 @@ def _terms(table: pd.DataFrame) -> tuple[Floats, list[str], list[str]]:
 
 def own_values(train: pd.DataFrame, test: pd.DataFrame) -> Bools:
     """The test patients for whom a model of these columns imputes nothing: no gap, and no category that is new."""
-    known: Bools = test.notna().to_numpy().all(axis=1)
+    known = np.ones(len(test), np.bool_)
     for name, column in train.items():
-        seen = column.dropna()
-        if pd.to_numeric(seen, errors="coerce").isna().any():
-            known = known & test[name].astype(str).isin(seen.astype(str)).to_numpy()
-        else:
-            known = known & pd.to_numeric(test[name], errors="coerce").notna().to_numpy()
+        known &= is_known(name, column, test[name])
     return known

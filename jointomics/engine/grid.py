@@ -41,6 +41,7 @@ class ModelGrid:
         columns = label_columns(self.choices, self.selectors, self.learners)
         if self.best and "learner" not in columns:
             columns.insert(columns.index("signature"), "learner")
+        only_given = all(kind is GivenWeights for kind, *_ in groups)
         methods: list[Method] = []
         for correction in self.corrections:
             screening = screening_for(
@@ -60,7 +61,8 @@ class ModelGrid:
                     study_genes=study_genes,
                     calibrate=calibrate,
                     with_covariates=self.with_covariates,
-                    compete=self.best,
+                    # Given weights cannot be cross-fitted, and may have been learned on these very patients.
+                    compete=self.best and (kind is SignatureMethod or only_given),
                 )
                 method.label_with(columns)
                 methods.append(method)

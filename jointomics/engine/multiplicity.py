@@ -1,9 +1,10 @@
 """What it costs to look at many models at once. Their shared resamples say how alike they are."""
 
 import numpy as np
-from scipy.special import ndtr, ndtri, stdtr
+from scipy.special import ndtri, stdtr
 
 from jointomics.arrays import Floats
+from jointomics.survival.evaluation import two_sided_p
 
 
 def adjusted_p(z: Floats, deviations: Floats, events: float = np.inf) -> Floats:
@@ -23,7 +24,7 @@ def adjusted_p(z: Floats, deviations: Floats, events: float = np.inf) -> Floats:
     chance = np.abs(np.nan_to_num(centred / np.nanstd(centred, axis=1, keepdims=True)))
     largest_of_the_rest = np.maximum.accumulate(chance[::-1])[::-1]
     resampled = (1 + (largest_of_the_rest >= size[:, None]).sum(axis=1)) / (1 + chance.shape[1])
-    plain = 2 * ndtr(-size)
+    plain = two_sided_p(size)
     adjusted = np.empty(len(z))
     adjusted[order] = np.maximum.accumulate(np.clip(resampled, plain, plain * np.arange(len(z), 0, -1)))
     return adjusted

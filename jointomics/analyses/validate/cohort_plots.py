@@ -12,7 +12,7 @@ from jointomics.analyses.validate.over_time import time_grid
 from jointomics.analyses.validate.selection import (
     COMMANDS,
     Models,
-    Roster,
+    ModelsShown,
     at_horizon,
     chosen_horizons,
     cohort_scores,
@@ -75,7 +75,7 @@ def kaplan_meier(
     >>> jo.plots.kaplan_meier(result, "GSE3143").get_title()
     'GSE3143: risk groups, zscore1'
     """
-    rows, model = cohort_scores(result, cohort, design), Roster(result, design).one(model)
+    rows, model = cohort_scores(result, cohort, design), ModelsShown(result, design).one(model)
     rows = rows[(rows["model"] == model) & rows["group"].notna()]
     if rows.empty:
         raise InputError(f"The model {model!r} has no risk groups in {cohort!r}. Its note in metrics says why.")
@@ -150,7 +150,7 @@ def roc(
     Axes
     """
     kind = choose("metric", metric, AUC_KINDS)
-    rows, roster, unit = cohort_scores(result, cohort, design), Roster(result, design), result.study.time_unit
+    rows, roster, unit = cohort_scores(result, cohort, design), ModelsShown(result, design), result.study.time_unit
     horizons = chosen_horizons(result, horizon)[: len(as_list(horizon)) or MOST_HORIZONS]
     if horizon is None and result.settings["horizon"] is None:
         horizons = [horizon_or_mean(None, outcome_of(result, rows.drop_duplicates("sample")))]
@@ -246,7 +246,7 @@ def auc_over_time(
     -------
     Axes
     """
-    rows, roster = cohort_scores(result, cohort, design), Roster(result, design)
+    rows, roster = cohort_scores(result, cohort, design), ModelsShown(result, design)
     models, lowest = roster.shown(model), 0.4
     times = time_grid(outcome_of(result, rows.drop_duplicates("sample")))
     ax = style.axes(ax)
@@ -297,7 +297,7 @@ def nulls(
     -------
     Axes
     """
-    scores, roster = cohort_scores(result, cohort, design), Roster(result, design)
+    scores, roster = cohort_scores(result, cohort, design), ModelsShown(result, design)
     tested, split = "All folds", {}
     if scores["design"].iloc[0] != CV:
         tested = scores["test"].iloc[0]

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from jointomics.analyses.validate import cohort_plots, risk_plots, study_plots
 from jointomics.analyses.validate.looks import is_long, legend_is_below
 from jointomics.analyses.validate.selection import (
-    Roster,
+    ModelsShown,
     at_horizon,
     cohort_scores,
     held_out_cohorts,
@@ -69,7 +69,7 @@ def _risk_panels(result: Result, model: str, cohort: str | None, judged: dict[st
     return panels
 
 
-def pooled_risk_sections(result: Result, roster: Roster) -> Iterator[Section]:
+def pooled_risk_sections(result: Result, roster: ModelsShown) -> Iterator[Section]:
     judged = {table: _judged_risks(result, table, roster.lead) for table in ("calibration", "decision_curve")}
     if judged["calibration"].empty:
         return
@@ -90,7 +90,7 @@ def pooled_risk_sections(result: Result, roster: Roster) -> Iterator[Section]:
     yield Section("Absolute risks", text[: 1 + len(tables)], _risk_panels(result, roster.lead, None, judged), tables)
 
 
-def cohort_sections(result: Result, roster: Roster) -> Iterator[Section]:
+def cohort_sections(result: Result, roster: ModelsShown) -> Iterator[Section]:
     judged = {table: _judged_risks(result, table, roster.lead) for table in ("calibration", "decision_curve")}
     draws = rows_of(result, "nulls", first_horizon=True)
     with_nulls = set(draws["test"][draws["model"].isin(roster.shown())].fillna(""))
@@ -129,7 +129,7 @@ def _origin(split: pd.Series) -> str:
     return f"Trained on {split['train'].replace('+', ' + ')}."
 
 
-def _ranking_panels(result: Result, roster: Roster, cohort: str, grouped: set[str]) -> list[Panel]:
+def _ranking_panels(result: Result, roster: ModelsShown, cohort: str, grouped: set[str]) -> list[Panel]:
     panels = []
     for model in roster.lead_and_clinical():
         if model in grouped:

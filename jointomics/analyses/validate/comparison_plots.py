@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from jointomics.analyses.validate.gene_plots import list_height
-from jointomics.analyses.validate.selection import COMMANDS, Roster, by_fit, held_out_cohorts, rows_of
+from jointomics.analyses.validate.selection import COMMANDS, ModelsShown, by_fit, held_out_cohorts, rows_of
 from jointomics.engine.clinical_cox import CLINICAL
 from jointomics.engine.result import Result
 from jointomics.errors import InputError, choose, count, whole_number
@@ -34,7 +34,7 @@ def models_by_cohort(result: Result, metric: str = "c_index", design: str | None
         columns = list(rows["cohort"].unique())
     rows = rows.reindex(columns=["model", "cohort", "estimate", "events"]).fillna({"events": 1})
     cells = rows.astype({"estimate": float, "events": float}).groupby(["model", "cohort"]).mean()
-    shape = {"index": list(Roster(result, design).methods), "columns": columns}
+    shape = {"index": list(ModelsShown(result, design).methods), "columns": columns}
     values, events = (cells[name].unstack().reindex(**shape) for name in ("estimate", "events"))
     judged = values.columns[values.notna().any()]
     mean = (values * events)[judged].sum(axis=1, skipna=False, min_count=1) / events[judged].sum(axis=1)
@@ -86,7 +86,7 @@ def model_heat_map(
     horizon = duration(result.settings["summary_horizon"], result.study.time_unit)
     label = choose("metric", metric, {"c_index": "C-index", "auc_ipcw": f"AUC at {horizon}"})
     values = models_by_cohort(result, metric, design)
-    apart = [model for model in (Roster(result, design).best, CLINICAL) if model in values.index]
+    apart = [model for model in (ModelsShown(result, design).best, CLINICAL) if model in values.index]
     ranked = [model for model in values.index if model not in apart]
     first, last = places or (1, len(ranked))
     first = whole_number("the first of places", first, 1, max(len(ranked), 1))

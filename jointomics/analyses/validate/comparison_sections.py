@@ -7,7 +7,7 @@ import pandas as pd
 
 from jointomics.analyses.validate import comparison_plots
 from jointomics.analyses.validate.gene_plots import list_height
-from jointomics.analyses.validate.selection import Roster, main_design, rows_if_any
+from jointomics.analyses.validate.selection import ModelsShown, main_design, rows_if_any
 from jointomics.analyses.validate.text import MOST_ROWS
 from jointomics.engine.clinical_cox import CLINICAL
 from jointomics.engine.result import Result
@@ -19,14 +19,14 @@ ROWS_ON_A_PAGE = 60
 MOST_PAGES = 4
 
 
-def comparison_sections(result: Result, roster: Roster) -> Iterator[Section]:
+def comparison_sections(result: Result, roster: ModelsShown) -> Iterator[Section]:
     if roster.many or roster.best is not None:
         yield _heat_maps(result, roster)
         yield from _like_the_top(result)
         yield from _choices(result)
 
 
-def _heat_maps(result: Result, roster: Roster) -> Section:
+def _heat_maps(result: Result, roster: ModelsShown) -> Section:
     values = comparison_plots.models_by_cohort(result)
     apart = len({roster.best, CLINICAL} & set(roster.methods))
     ranked = len(values) - apart

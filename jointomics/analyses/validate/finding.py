@@ -11,7 +11,7 @@ from jointomics.engine.grid import BEST
 from jointomics.engine.result import Result
 from jointomics.engine.splits import CV
 from jointomics.errors import count, some
-from jointomics.report.formatting import duration, interval, listing, number, p_value
+from jointomics.report.formatting import duration, interval, listing, number, p_statement
 
 MOST_NAMED = 6
 LEVEL = 0.05
@@ -84,11 +84,6 @@ def _leading(rows: pd.DataFrame) -> Any:
 
 def _these(row: Any) -> str:
     return interval(row.these_estimate, row.these_low, row.these_high)
-
-
-def _p(p: float) -> str:
-    text = p_value(p)
-    return f"p < {text[1:]}" if text.startswith("<") else f"p = {text}"
 
 
 def _clear(rows: pd.DataFrame, null: float) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -201,7 +196,7 @@ def _by_permutation(result: Result) -> Iterator[str]:
     if rows.empty:
         return
     opening = f"Against {result.settings['permutations']:,} runs of the whole pipeline on shuffled outcomes"
-    smallest = _p(rows.adjusted_p.min())
+    smallest = p_statement(rows.adjusted_p.min())
     if len(rows) > 1:
         smallest = f"smallest {smallest}, adjusted for {len(rows)} models"
     above = rows[rows.adjusted_p <= LEVEL]
@@ -228,10 +223,10 @@ def _against_random(result: Result) -> Iterator[str]:
         yield f"{aucs}; too few were drawn to test the difference, since {needed}."
     elif len(rows) == 1:
         verdict = "They beat them" if len(wins) else "They were not shown to beat them"
-        yield f"{aucs}. {verdict} ({_p(rows.p.iloc[0])})."
+        yield f"{aucs}. {verdict} ({p_statement(rows.p.iloc[0])})."
     else:
         verdict = f"{_named(wins, rows)} beat them" if len(wins) else f"none of the {len(rows)} was shown to beat them"
-        yield f"{aucs}. In one test for each model, {verdict} (smallest adjusted {_p(rows.adjusted_p.min())})."
+        yield f"{aucs}. In one test for each model, {verdict} (smallest adjusted {p_statement(rows.adjusted_p.min())})."
 
 
 def _against_chart(summary: pd.DataFrame, rows: pd.DataFrame, concordance: pd.DataFrame) -> Iterator[str]:

@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from jointomics.analyses.validate.selection import COMMANDS, Models, Roster, by_fit, rows_of
+from jointomics.analyses.validate.selection import COMMANDS, Models, ModelsShown, by_fit, rows_of
 from jointomics.engine.result import Result
 from jointomics.errors import InputError, count, whole_number
 from jointomics.report import style
@@ -24,7 +24,7 @@ def chosen_genes(result: Result, design: str | None = None) -> pd.DataFrame:
 
 def gene_choices(result: Result, model: Models = None, design: str | None = None) -> pd.DataFrame:
     """``chosen_genes`` with a number for each ``fit``. By default ``best`` and published genes are left out."""
-    roster, rows = Roster(result, design), chosen_genes(result, design)
+    roster, rows = ModelsShown(result, design), chosen_genes(result, design)
     if model is None:
         rows = rows[~rows["given"] & (rows["model"] != roster.best)]
     else:
@@ -100,7 +100,7 @@ def overlap(result: Result, *, model: Models = None, design: str | None = None, 
     Axes
     """
     rows = chosen_genes(result, design)
-    models = Roster(result, design).shown(model) if model else rows["model"].unique()[:12]
+    models = ModelsShown(result, design).shown(model) if model else rows["model"].unique()[:12]
     chosen = {name: rows[rows["model"] == name] for name in models}
     pairs = {name: set(zip(kept["split"], kept["gene"], strict=True)) for name, kept in chosen.items() if len(kept)}
     if not pairs:

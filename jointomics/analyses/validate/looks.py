@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from jointomics.analyses.validate.selection import Roster
+from jointomics.analyses.validate.selection import ModelsShown
 from jointomics.engine.clinical_cox import CLINICAL
 from jointomics.engine.result import Result
 from jointomics.report import style
@@ -13,7 +13,7 @@ LONGEST_INSIDE = 14
 MOST_INSIDE = 5
 
 
-def model_looks(result: Result, roster: Roster, models: Sequence[str]) -> dict[str, dict[str, Any]]:
+def model_looks(result: Result, roster: ModelsShown, models: Sequence[str]) -> dict[str, dict[str, Any]]:
     """Each model has its method's colour. Where models share a method, they take the palette's in turn."""
     everyone = [*roster.shown(), *models]  # so that a model looks the same in every plot of the report
     colours = {model: result.settings["colours"][roster.methods[model]] for model in everyone}

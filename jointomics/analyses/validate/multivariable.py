@@ -1,7 +1,6 @@
 """multivariable_cox.tsv: a Cox model of the score and the covariates in each test cohort."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +13,7 @@ from jointomics.engine.measures import HR_SD
 from jointomics.engine.splits import CV
 from jointomics.errors import NotEstimable
 from jointomics.study.outcome import Outcome
-from jointomics.survival.evaluation import Z_95, Evaluation, two_sided_p
+from jointomics.survival.evaluation import Evaluation, wald_columns
 from jointomics.survival.screen import screen_genes
 
 SCORE_TERM = "score, per SD"
@@ -33,7 +32,7 @@ def multivariable_tables(
             try:
                 rows = _fitted(tested, outcomes[cohort][tested.rows], covariates[cohort], factor)
             except NotEstimable as reason:
-                rows = {"term": SCORE_TERM, **_ratios("hr", np.nan, np.nan), "note": str(reason)}
+                rows = {"term": SCORE_TERM, **wald_columns("hr", np.nan, np.nan), "note": str(reason)}
             yield {**model.columns, **split, "cohort": cohort, **rows}
 
 
@@ -52,14 +51,8 @@ def _fitted(tested: Round, outcome: Outcome, covariates: pd.DataFrame, factor: f
     stretch = np.append(np.ones(len(cases.names)), np.sqrt(factor))
     columns = {
         "term": np.array([*cases.names, SCORE_TERM], dtype=object),
-        **_ratios("hr", coef, fit.se * stretch),
-        **_ratios("hr_alone", alone.coef, alone.se * stretch),
+        **wald_columns("hr", coef, fit.se * stretch),
+        **wald_columns("hr_alone", alone.coef, alone.se * stretch),
     }
     score_first = {name: np.roll(values, 1) for name, values in columns.items()}
     return {**score_first, "n": len(patients), "events": patients.events, "note": np.roll(notes, 1)}
-
-
-def _ratios(name: str, coef: Any, se: Any) -> dict[str, Any]:
-    with np.errstate(over="ignore"):
-        ratio, low, high = np.exp([coef, coef - Z_95 * se, coef + Z_95 * se])
-    return {name: ratio, f"{name}_low": low, f"{name}_high": high, f"{name}_p": two_sided_p(coef / se)[()]}

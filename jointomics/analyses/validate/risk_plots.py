@@ -4,7 +4,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from jointomics.analyses.validate.looks import label_of, model_looks, title_of
-from jointomics.analyses.validate.selection import Roster, at_horizon, chosen_horizons, rows_of
+from jointomics.analyses.validate.selection import ModelsShown, at_horizon, chosen_horizons, rows_of
 from jointomics.engine.clinical_cox import CLINICAL
 from jointomics.engine.result import Result
 from jointomics.errors import InputError, some
@@ -26,7 +26,7 @@ def calibration(
     ax: Axes | None = None,
 ) -> Axes:
     """One model at its first horizons, or beside the clinical model at one. See ``plots.calibration``."""
-    roster, unit = Roster(result, design), result.study.time_unit
+    roster, unit = ModelsShown(result, design), result.study.time_unit
     model, horizons = roster.one(model), chosen_horizons(result, horizon)[:MOST_HORIZONS]
     rows, where = _of_cohort(rows_of(result, "calibration", design), model, cohort)
     curves, colours = {}, {}
@@ -55,7 +55,7 @@ def decision_curve(
     ax: Axes | None = None,
 ) -> Axes:
     """One model beside the clinical one, on the same patients. See ``plots.decision_curve``."""
-    roster, horizon = Roster(result, design), chosen_horizons(result, horizon)[0]
+    roster, horizon = ModelsShown(result, design), chosen_horizons(result, horizon)[0]
     model = roster.one(model)
     rows, where = _of_cohort(at_horizon(rows_of(result, "decision_curve", design), horizon), model, cohort)
     rows = rows[rows["model"] == model]

@@ -9,7 +9,7 @@ from jointomics.analyses.validate import gene_plots, study_plots
 from jointomics.analyses.validate.cohort_sections import cohort_sections, pooled_risk_sections
 from jointomics.analyses.validate.comparison_sections import comparison_sections
 from jointomics.analyses.validate.selection import (
-    Roster,
+    ModelsShown,
     at_horizon,
     held_out_cohorts,
     horizons_of,
@@ -42,7 +42,7 @@ def sections(result: Result) -> Iterator[Section]:
     yield from _merging(result)
     yield _splits(result)
     if held_out_cohorts(result):
-        roster = Roster(result)
+        roster = ModelsShown(result)
         yield from comparison_sections(result, roster)
         yield from _across_cohorts(result, roster)
         yield from pooled_risk_sections(result, roster)
@@ -83,7 +83,7 @@ def _splits(result: Result) -> Section:
     )
 
 
-def _across_cohorts(result: Result, roster: Roster) -> Iterator[Section]:
+def _across_cohorts(result: Result, roster: ModelsShown) -> Iterator[Section]:
     by_cohort = rows_if_any(result, "cohort_metrics")
     if by_cohort.empty:
         return
@@ -140,7 +140,7 @@ def _cells(rows: pd.DataFrame, digits: int) -> list[str]:
     return [interval(row.estimate, row.low, row.high, digits) for row in rows.itertuples()]
 
 
-def _details(result: Result, roster: Roster) -> Section:
+def _details(result: Result, roster: ModelsShown) -> Section:
     rows = rows_of(result, "metrics", first_horizon=True)
     rows = rows[rows["model"].isin(roster.shown())].head(MOST_ROWS)
     sides = ["train", "test"] if main_design(result) == "pairwise" else ["test"]
@@ -168,13 +168,13 @@ def _pairwise(result: Result) -> Iterator[Section]:
         side = min(7.0, 2.0 + 1.2 * labels + 0.32 * len(result.study))
         panels = [
             Panel(partial(study_plots.heat_map, result, model=model), f"Pairwise AUC of {model}", side, side - 0.3)
-            for model in Roster(result, "pairwise").shown()
+            for model in ModelsShown(result, "pairwise").shown()
         ]
         text = "The AUC of a model trained on one cohort alone. Chance is 0.5."
         yield Section("From one cohort to another", [text], panels)
 
 
-def _genes(result: Result, roster: Roster) -> Iterator[Section]:
+def _genes(result: Result, roster: ModelsShown) -> Iterator[Section]:
     text, panels = [], []
     choices = gene_plots.gene_choices(result)
     if choices["fit"].nunique() > 1:

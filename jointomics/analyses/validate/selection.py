@@ -94,7 +94,7 @@ def by_fit(rows: pd.DataFrame, key: Sequence[str]) -> pd.DataFrame:
     return rows.assign(split=rows.groupby(splits, dropna=False).ngroup())
 
 
-class Roster:
+class ModelsShown:
     """The models of one design, in the order in which they were asked for and never by their results."""
 
     def __init__(self, result: Result, design: str | None = None) -> None:

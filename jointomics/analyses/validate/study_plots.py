@@ -8,7 +8,7 @@ from jointomics.analyses.validate.looks import label_of, model_looks
 from jointomics.analyses.validate.selection import (
     COMMANDS,
     Models,
-    Roster,
+    ModelsShown,
     at_horizon,
     chosen_horizons,
     held_out_cohorts,
@@ -73,7 +73,7 @@ def cohort_forest(
     result: Result, metric: str, model: Models = None, horizon: float | None = None, design: str | None = None
 ) -> Forest:
     label, null = choose("metric", metric, POOLED_METRICS)
-    roster, horizon = Roster(result, design), chosen_horizons(result, horizon)[0]
+    roster, horizon = ModelsShown(result, design), chosen_horizons(result, horizon)[0]
     looks, cohorts = model_looks(result, roster, roster.shown(model)), held_out_cohorts(result, design)
     by_cohort = at_horizon(rows_of(result, "cohort_metrics", design, metric=metric), horizon)
     if by_cohort.empty:
@@ -123,7 +123,7 @@ def multivariable_cox(
     -------
     Axes
     """
-    return cox_forest(cox_rows(result, cohort, Roster(result, design).one(model), design)).draw(ax)
+    return cox_forest(cox_rows(result, cohort, ModelsShown(result, design).one(model), design)).draw(ax)
 
 
 def cox_rows(result: Result, cohort: str, model: str, design: str | None = None) -> pd.DataFrame:
@@ -174,7 +174,7 @@ def heat_map(result: Result, *, model: str | None = None, metric: str = "auc", a
     """
     label = choose("metric", metric, {"auc": "AUC", "auc_ipcw": "AUC (IPCW)", "c_index": "C", "c_uno": "Uno's C"})
     rows, names = rows_of(result, "metrics", "pairwise", first_horizon=True), result.study.names
-    model = Roster(result, "pairwise").one(model)
+    model = ModelsShown(result, "pairwise").one(model)
     values = rows[rows["model"] == model].pivot(index="train", columns="test", values=metric)
     reach = max(0.05, (rows[metric] - 0.5).abs().fillna(0).max())
     ax = draw_grid(style.axes(ax), values.reindex(names, columns=names), "PuOr", (0.5 - reach, 0.5 + reach), 2)

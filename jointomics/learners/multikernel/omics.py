@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from jointomics.arrays import Floats, Ints
+from jointomics.arrays import Floats, Ints, category_name
 from jointomics.corrections.base import Correction
 from jointomics.errors import InputError, NotEstimable, count, some
 from jointomics.learners.multikernel.features import Features
@@ -43,7 +43,7 @@ class Basis:
 def group_labels(column: pd.Series) -> Any:
     """A treatment column as text, in which 1, 1.0 and "1" agree. Missing values stay missing."""
     numbers = pd.to_numeric(column, errors="coerce").astype(np.float64)
-    texts = numbers.map("{:g}".format).where(numbers.notna(), column.astype(str))
+    texts = numbers.map(category_name).where(numbers.notna(), column.astype(str))
     return texts.where(column.notna()).to_numpy(object)
 
 

@@ -102,3 +102,11 @@ def test_candidates_restrict_the_screen_but_not_the_scaling(tmp_path):
     ranked = jo.validate(study, genes=30, **options).signatures
     expected = ranked[ranked.gene.isin(["g003", "g007", "g011"])].head(2)
     pd.testing.assert_frame_equal(found, expected.reset_index(drop=True))
+
+
+def test_published_weights_are_no_rival_of_models_that_were_cross_fitted():
+    study, published = small_study(), {"theirs": {"g000": 1.0}, "others": {"g001": 1.0}}
+    beside = jo.compare(study, genes=5, selector="none", learner="ridge", signature=published, nulls=0, bootstrap=0)
+    assert set(beside.best.learner) == {"ridge"}
+    alone = jo.validate(study, methods="zscore1", signature=published, learner=["signature", "best"], nulls=0)
+    assert set(alone.best.query("chosen").signature) == {"theirs"}

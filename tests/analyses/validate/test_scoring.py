@@ -381,3 +381,9 @@ def test_fit_and_score_one_patient_from_the_command_line(example, tmp_path):
     whole = jo.score(jo.fit(example, method="combat"), example["GSE4335"], typical=True, horizon=60)
     found = pd.read_csv(tmp_path / "one.tsv", sep="\t")
     pd.testing.assert_frame_equal(found, whole.iloc[[3]].reset_index(drop=True), rtol=1e-12)
+
+
+def test_half_of_a_training_cohort_is_high_risk_like_itself_although_pooled_z_scores_keep_its_level(example):
+    signature = jo.fit(example, method="zscore2")
+    for cohort in example:
+        assert (jo.score(signature, cohort, like=cohort.name).group == "high").mean() == pytest.approx(0.5, abs=0.01)
