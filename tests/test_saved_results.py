@@ -64,6 +64,15 @@ def test_a_folder_of_format_1_is_plotted_with_its_study_and_replaced_by_a_rerun(
     assert not (folder / "clinical_model.tsv").exists()
 
 
+def test_a_folder_of_format_2_opens_whole():
+    folder = STORED.with_name("result_folder_2")
+    result = jo.read_result(folder)
+    assert {*result.tables, "outcomes"} == {path.stem for path in folder.glob("*.tsv")}
+    assert result.finding == json.loads((folder / "run.json").read_text())["finding"]
+    assert jo.plots.kaplan_meier(result, cohort="A").lines
+    plt.close("all")
+
+
 def test_what_cannot_be_opened_is_explained(tmp_path):
     with pytest.raises(jo.InputError, match=r"no run\.json"):
         jo.read_result(tmp_path)

@@ -87,6 +87,16 @@ def test_a_checkpoint_of_the_first_release_resumes_under_its_own_rule_for_genes(
         jo.simulation_study(grid, shared_genes="most", checkpoint=checkpoint, **options)
 
 
+def test_a_checkpoint_of_the_second_release_resumes(tmp_path, monkeypatch):
+    grid = {"genes": 30, "samples": (40, 50, 60), "platform": ["log", "counts"]}
+    stored = ROOT / "tests" / "stored"
+    checkpoint = shutil.copy(stored / "checkpoint_0.2.0.sqlite", tmp_path)
+    monkeypatch.delattr(Procedure, "measure")  # every replicate must come from the file
+    resumed = jo.simulation_study(grid, methods=["zscore1", "quantile"], replicates=2, jobs=1, checkpoint=checkpoint)
+    released = pd.read_csv(stored / "checkpoint_0.2.0_replicates.tsv", sep="\t")
+    pd.testing.assert_frame_equal(resumed.replicates[["method", "c_index"]], released[["method", "c_index"]])
+
+
 def own_parts(components=5):
     def spread(score, time, event):
         return float(np.corrcoef(score, time)[0, 1])

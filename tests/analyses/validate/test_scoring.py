@@ -387,3 +387,12 @@ def test_half_of_a_training_cohort_is_high_risk_like_itself_although_pooled_z_sc
     signature = jo.fit(example, method="zscore2")
     for cohort in example:
         assert (jo.score(signature, cohort, like=cohort.name).group == "high").mean() == pytest.approx(0.5, abs=0.01)
+
+
+@pytest.mark.parametrize("method", ["zscore2", "combat", "combat-seq", "limma", "quantile", "meta", "none"])
+def test_every_correction_of_format_2_loads_for_ever(method):
+    folder = STORED / "format_2_corrections"
+    expected = pd.read_csv(folder / "scores.tsv", sep="\t").query("method == @method")
+    found = jo.score(folder / f"{method}.json", folder / "counts.tsv", scale="counts", typical=True, horizon=0.5)
+    np.testing.assert_allclose(found[["score", "risk_0.5"]], expected[["score", "risk_0.5"]], rtol=1e-9)
+    assert found.group.tolist() == expected.group.tolist()
