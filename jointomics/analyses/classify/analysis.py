@@ -1,6 +1,6 @@
 """Can genes, clinical data or both tell good from poor outcome?"""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Union
 
 import numpy as np
@@ -31,7 +31,7 @@ from jointomics.engine.protocol import Method
 from jointomics.engine.splits import Split, plain_fit
 from jointomics.errors import InputError, count, some, whole_number
 from jointomics.genes.finder import GeneFinder
-from jointomics.io.atomic import PathLike
+from jointomics.io.gene_sets import GeneSets, as_gene_sets
 from jointomics.study.gene_rows import MOST
 from jointomics.study.study import Study
 from jointomics.study.view import View
@@ -44,7 +44,6 @@ if TYPE_CHECKING:
 THRESHOLDS = ("training", "evaluated")
 SPLITS_WORTH_PROCESSES = 60
 
-GeneSets = PathLike | Mapping[str, Collection[str]]
 OneClassifier = Union[str, "ClassifierMixin"]
 
 
@@ -277,12 +276,10 @@ def _require_room(variants: Sequence[Variant], roster: Roster) -> None:
 
 
 def _testable_sets(source: GeneSets, plan: Plan, genes: pd.Index) -> dict[str, frozenset[str]]:
-    from jointomics.io.gene_sets import read_gmt
-
+    given = as_gene_sets(source)
     if not isinstance(source, Mapping):
-        path, source = source, read_gmt(source)
-        plan.record_input(path)
-    sets = chosen_features.testable_sets(source, GeneFinder.of_study(plan.study), genes)
+        plan.record_input(source)
+    sets = chosen_features.testable_sets(given, GeneFinder.of_study(plan.study), genes)
     if not sets:
         raise InputError(
             f"None of the gene sets has {chosen_features.FEWEST_GENES_IN_SET} of the study's genes, which are named "

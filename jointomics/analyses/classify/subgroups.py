@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from jointomics.arrays import Bools, Ints
+from jointomics.arrays import Bools, Ints, category_name
 from jointomics.clinical.formula import columns_of, evaluate_expression
 from jointomics.engine.splits import Split
 from jointomics.errors import InputError, some
@@ -27,7 +27,7 @@ def of_everyone(formula: str, study: Study) -> Any:
 def name_groups(values: Any, formula: str) -> tuple[Ints, list[str]]:
     """Each patient's group number, -1 where the value is missing, and the groups' names."""
     numbers, levels = pd.factorize(values, sort=True)
-    names = [level if isinstance(level, str) else f"{level:.12g}" for level in levels]
+    names = [category_name(level) for level in levels]
     if not 0 < len(names) <= MOST_GROUPS:
         raise InputError(
             f"The subgroups by {formula!r} must number 1 to {MOST_GROUPS}, and there are {len(names):,}: "

@@ -170,6 +170,7 @@ def test_edens_indices_on_van_t_veers_patients():
         ({"indices": "type"}, "finite numbers"),
         ({"tune": "accuracy"}, "Unknown tune"),
         ({"gene_sets": {"other ids": list("abcdef")}}, "same kind of id"),
+        ({"gene_sets": {"one string": "g000"}}, "needs a list of genes"),
     ],
 )
 def test_bad_settings_are_refused(single, settings, message):
