@@ -59,7 +59,7 @@ def mirrored_by_default(design: str, missing: float, number: int) -> dict:
     sizes, options = DESIGNS[design]
     pairs = _comparisons(study(number, sizes, chart=0.8, missing=missing), "nmc", options)
     return {
-        mean("Share of studies in which such genes lower the error of the default, `nmc`"): pairs.low["error"] > 0,
+        mean("Share of studies in which mirror genes lower the error of the default, `nmc`"): pairs.low["error"] > 0,
         mean("Share in which they raise its AUC"): pairs.high["auc"] < 0,
     }
 
