@@ -44,6 +44,8 @@ class Correction(Described, ABC):
     uses_test_expression = False
     leaves_cohort_differences = False
     """If so, genes must be screened within cohorts."""
+    scales_cohorts_as_one = False
+    """If so, each training cohort keeps its own level of scores, although a new cohort does not."""
     fewest_samples = 2
     """The smallest cohort for which it is defined at all."""
     holds_gil = False

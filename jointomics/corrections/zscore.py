@@ -37,6 +37,7 @@ class ZscorePooled(ScaleAndShift):
     help = "Z-scores over the pooled cohorts"
     sentence = "Z-scores within the pooled training set and, apart, the pooled test set"
     colour = "#56B4E9"
+    scales_cohorts_as_one = True
 
     def learn(self, parts: Sequence[Part]) -> list[Scaling]:
         return [_standardise_together(parts)] * len(parts)

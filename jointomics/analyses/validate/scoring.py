@@ -174,8 +174,8 @@ def score_with_notes(
                 profile = CohortProfile.of(model.fitted.apply(peers), model.gene_score.genes)
                 _require_same_platform(profile, scaled, "the reference")
         if like is not None or peers is not None:
-            if like is not None and not signature.covariates:
-                model = replace(model, cut=None)  # the training median keeps any differences between cohorts
+            if like is not None and model.correction.scales_cohorts_as_one and not signature.covariates:
+                model = replace(model, cut=None)  # the training median would call most of a shifted cohort high risk
             model = model.cut_for(patients.names[0])
             if new.cohort.imputed is not None:
                 scaled = _gaps_at_training_means(model, patients, scaled, new.cohort.imputed, notes)
