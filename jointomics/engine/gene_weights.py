@@ -131,7 +131,7 @@ class Weigher:
         return GeneWeights(screen.coef, screen.lr, screen.coef)
 
     def _is_large(self, wanted: Wanted) -> bool:
-        return self.train.outcome.events >= MANY_EVENTS and self.merged.train.genes >= max(MANY_GENES, 10 * wanted.top)
+        return self.merged.train.genes >= max(MANY_GENES, 10 * wanted.top) and self.train.outcome.events >= MANY_EVENTS
 
     def on_everyone(self, wanted: Wanted) -> GeneWeights:
         """The top genes and weights of ``every_gene``. In a large study, no others are fitted than might be those."""

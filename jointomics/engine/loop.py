@@ -2,13 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Protocol
 
 import numpy as np
 import pandas as pd
 
 from jointomics.arrays import Table
+from jointomics.engine.memo import Memo
 from jointomics.engine.protocol import Best, CohortNotScored, Fits, Fitted, Labels, Method, Prediction, best_of
 from jointomics.engine.splits import Split
 from jointomics.engine.tables import stack
@@ -18,6 +20,8 @@ from jointomics.parallel.seeds import Seed
 from jointomics.study.gene_rows import MOST, NoSharedGenes
 from jointomics.study.study import Selection, Study
 from jointomics.study.view import View
+
+REMEMBERED_SPLITS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +57,12 @@ class _Job:
     judge: Judge
     seed: Seed
     shared_genes: str
+    _views: Memo = field(default_factory=lambda: Memo(REMEMBERED_SPLITS))
+
+    def trial(self, number: int, split: Split) -> Trial:
+        """The methods of a split share its views, and so whatever those have worked out."""
+        train, test = self._views.get(number, partial(_sides, self.study, split, self.shared_genes))
+        return Trial(split, train, test, split.seed(self.seed))
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,7 +123,7 @@ def _rows(split: Split, methods: Sequence[Method], by_method: list[list[_Judged]
 
 def _run_task(job: _Job, task: _Task) -> list[list[_Judged]]:
     method = job.methods[task.method]
-    trials = [Trial(split, *_sides(job.study, split, job.shared_genes), split.seed(job.seed)) for split in task.splits]
+    trials = [job.trial(number, split) for number, split in enumerate(task.splits, task.first_split)]
     fitted = _fit(method, trials)
     answer = []
     for trial in trials:

@@ -1,9 +1,7 @@
 """What all models of one correction share in a split: the merge, and the screens of everyone and of each fold."""
 
-import threading
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -14,32 +12,12 @@ from jointomics.corrections.merged import Merged
 from jointomics.corrections.scaled import Scaled
 from jointomics.engine.gene_weights import GeneWeights, Wanted, weigher_of
 from jointomics.engine.inner_folds import training_seed
+from jointomics.engine.memo import Memo
 from jointomics.errors import NotEstimable
 from jointomics.parallel.seeds import Seed
 from jointomics.study.view import View, fingerprint
 
-T = TypeVar("T")
-
 REMEMBERED_SIDES = 2
-
-
-class _Memo:
-    """Computes each value once, however many threads ask. It keeps the latest few, and travels to a process empty."""
-
-    def __init__(self, size: int) -> None:
-        self._size, self._lock = size, threading.Lock()
-        self._values: dict[Hashable, Any] = {}
-
-    def get(self, key: Hashable, compute: Callable[[], T]) -> T:
-        with self._lock:
-            if key not in self._values:
-                if len(self._values) == self._size:
-                    del self._values[next(iter(self._values))]
-                self._values[key] = compute()
-            return cast(T, self._values[key])
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _Memo, (self._size,)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +41,7 @@ class Screening:
     candidates: Sequence[str] | None = None
     stratify: bool = False
     shared: bool = False
-    _sides: _Memo = field(default_factory=lambda: _Memo(REMEMBERED_SIDES), repr=False)
+    _sides: Memo = field(default_factory=lambda: Memo(REMEMBERED_SIDES), repr=False)
 
     def of(self, train: View, seed: Seed) -> "Screened":
         if not self.shared:
@@ -102,7 +80,7 @@ class Screened:
             f"{name} is too small to scale, so not trained on" for name in train.names if name not in self.train.names
         ]
         self.notes += [*self._weigher.notes, *self.everyone.weights.notes]
-        self._folds, self._tests = _Memo(2), _Memo(1_000)
+        self._folds, self._tests = Memo(2), Memo(1_000)
 
     def _positions(self, names: Sequence[str] | None) -> Ints:
         if names is None:

@@ -63,6 +63,14 @@ class Part:
         """The same part, as if it had measured only the marked genes."""
         return replace(self, gene_rows=np.where(genes, self.gene_rows, LACKING))
 
+    def without_outcome(self) -> "Part":
+        return self if self.outcome is None else self._without_outcome
+
+    @cached_property
+    def _without_outcome(self) -> "Part":
+        """Kept, so that all the models of a split take its fingerprint once."""
+        return replace(self, outcome=None)
+
     def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Memoise a statistic by cohort, patients and genes."""
         return self.matrix.remember((key, self.fingerprint), compute)
@@ -122,7 +130,7 @@ class View:
         return pd.DataFrame({c: np.concatenate([t[c].to_numpy() for t in tables]) for c in tables[0].columns})
 
     def without_outcomes(self) -> "View":
-        return View(tuple(replace(part, outcome=None) for part in self.parts), self.genes)
+        return View(tuple(part.without_outcome() for part in self.parts), self.genes)
 
     def sorted_by_name(self) -> "View":
         """For random or iterative fits, which the order of the cohorts in the study must not change."""
