@@ -17,7 +17,7 @@ from jointomics.corrections.scaled import BLOCK_VALUES, Scaled
 from jointomics.corrections.whole_study import batches_for, corrected_with_notes
 from jointomics.errors import InputError, NotEstimable
 from jointomics.parallel.threads import in_blocks
-from jointomics.study.study import Study
+from jointomics.study.study import StudyData
 from jointomics.study.view import View
 from jointomics.survival.false_discovery import fdr
 
@@ -136,7 +136,7 @@ def mixing(points: Floats, codes: Ints) -> float:
 class Evidence:
     """Judges corrections of one study. ``view`` has all its samples, and ``protect`` names clinical columns."""
 
-    def __init__(self, study: Study, view: View, protect: Sequence[str] = ()) -> None:
+    def __init__(self, study: StudyData, view: View, protect: Sequence[str] = ()) -> None:
         self._study, self._view, self._protect = study, view, protect
         self.columns = clinical_groupings(study, protect)
         batch = batch_grouping(study)

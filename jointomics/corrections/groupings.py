@@ -8,7 +8,7 @@ import pandas as pd
 
 from jointomics.arrays import Bools, Floats, category_name, holds_text
 from jointomics.corrections.whole_study import clinical_table
-from jointomics.study.study import Study
+from jointomics.study.study import StudyData
 
 BATCH = "cohort"
 MOST_CATEGORIES = 20
@@ -69,12 +69,12 @@ def _orthonormal(columns: Floats) -> Floats:
     return np.asarray(vectors[:, lengths > 1e-8])
 
 
-def batch_grouping(study: Study) -> Grouping:
+def batch_grouping(study: StudyData) -> Grouping:
     codes = np.repeat(np.arange(len(study)), [len(cohort) for cohort in study])
     return Grouping.of(BATCH, pd.Categorical.from_codes(codes, pd.Index(study.names)))
 
 
-def clinical_groupings(study: Study, protected: Sequence[str] = ()) -> list[Grouping]:
+def clinical_groupings(study: StudyData, protected: Sequence[str] = ()) -> list[Grouping]:
     """Of every column but outcomes, constants, ids, those coded unalike, and the one that names the batch."""
     table = clinical_table(study)
     outcomes = {name for cohort in study for name in cohort.outcome_columns}
@@ -89,7 +89,7 @@ def clinical_groupings(study: Study, protected: Sequence[str] = ()) -> list[Grou
     return groupings
 
 
-def coded_unalike(study: Study) -> dict[str, str]:
+def coded_unalike(study: StudyData) -> dict[str, str]:
     """A note for each column with numbers in one cohort and only words in another, as grades 3 and G3 are.
 
     Its codes would follow the batch, whatever its patients are like.

@@ -13,12 +13,12 @@ from jointomics.corrections.combat_seq import counts_of
 from jointomics.errors import DataWarning, InputError, count, some
 from jointomics.preprocess.labels import value_key
 from jointomics.study.gene_rows import MOST
-from jointomics.study.study import Study
+from jointomics.study.study import StudyData
 from jointomics.study.view import View
 
 
 def batches_for(
-    correction: Correction, study: Study, view: View, protect: Sequence[str] = (), *, impute: bool = False
+    correction: Correction, study: StudyData, view: View, protect: Sequence[str] = (), *, impute: bool = False
 ) -> Batches:
     """What the correction takes of a view of all the study's samples. May raise ``NotEstimable``."""
     batches = counts_of(view) if correction.needs_counts else Batches.of_view(view)
@@ -47,7 +47,7 @@ def corrected_with_notes(
     return merged, list(dict.fromkeys(notes))
 
 
-def protected_columns(study: Study, names: Sequence[str]) -> pd.DataFrame:
+def protected_columns(study: StudyData, names: Sequence[str]) -> pd.DataFrame:
     table = study.with_covariates(names).view(shared_genes=MOST).covariates.infer_objects()
     samples = np.array([f"{cohort.name} {sample}" for cohort in study for sample in cohort.samples])
     for name in names:
@@ -60,7 +60,7 @@ def protected_columns(study: Study, names: Sequence[str]) -> pd.DataFrame:
     return table
 
 
-def clinical_table(study: Study) -> pd.DataFrame:
+def clinical_table(study: StudyData) -> pd.DataFrame:
     """Every clinical column of any cohort, indexed like the merged matrix."""
     tables = {cohort.name: cohort.clinical.dropna(axis=1, how="all") for cohort in study}
     table = pd.concat(tables, names=["cohort", "sample"]).rename(columns=str)
@@ -71,7 +71,7 @@ def clinical_table(study: Study) -> pd.DataFrame:
     return table.rename(columns={name: f"clinical_{name}" for name in table.index.names})
 
 
-def telling_view(study: Study) -> View:
+def telling_view(study: StudyData) -> View:
     """Everyone, on the genes of all cohorts; or on those of most, if that keeps over twice as many."""
     most = study.view(shared_genes=MOST)
     in_all = np.all([part.has for part in most.parts], axis=0)

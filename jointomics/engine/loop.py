@@ -18,7 +18,7 @@ from jointomics.errors import NotEstimable
 from jointomics.parallel.executor import Executor
 from jointomics.parallel.seeds import Seed
 from jointomics.study.gene_rows import MOST, NoSharedGenes
-from jointomics.study.study import Selection, Study
+from jointomics.study.study import Selection, StudyData
 from jointomics.study.view import View
 
 REMEMBERED_SPLITS = 8
@@ -52,7 +52,7 @@ class _Task:
 
 @dataclass(frozen=True, eq=False)
 class _Job:
-    study: Study
+    study: StudyData
     methods: Sequence[Method]
     judge: Judge
     seed: Seed
@@ -75,7 +75,7 @@ class _Judged:
 
 
 def run(
-    study: Study,
+    study: StudyData,
     splits: Sequence[Split],
     methods: Sequence[Method],
     judge: Judge,
@@ -177,20 +177,20 @@ def _judged(model: Fitted, trial: Trial, judge: Judge, left_out: list[str]) -> M
     return judge(prediction, trial)
 
 
-def _sides(study: Study, split: Split, shared_genes: str) -> tuple[View, View]:
+def _sides(study: StudyData, split: Split, shared_genes: str) -> tuple[View, View]:
     try:
         return study.sides(split.train, split.test, shared_genes)
     except NoSharedGenes:
         return _without_genes(study, split.train), _without_genes(study, split.test)
 
 
-def _without_genes(study: Study, patients: Selection) -> View:
+def _without_genes(study: StudyData, patients: Selection) -> View:
     parts = [part for name, rows in patients.items() for part in study.view({name: rows}).parts]
     nothing = pd.Index([], dtype=object)
     return View(tuple(parts), nothing).on_genes(nothing)
 
 
-def _require_some_genes(study: Study, splits: Sequence[Split], shared_genes: str) -> None:
+def _require_some_genes(study: StudyData, splits: Sequence[Split], shared_genes: str) -> None:
     """If no split has any, the cohorts' ids are probably of different kinds."""
     for split in splits:
         try:
@@ -202,7 +202,7 @@ def _require_some_genes(study: Study, splits: Sequence[Split], shared_genes: str
             return
 
 
-def splits_table(study: Study, splits: Sequence[Split], shared_genes: str) -> pd.DataFrame:
+def splits_table(study: StudyData, splits: Sequence[Split], shared_genes: str) -> pd.DataFrame:
     """``genes`` are those of the fit, and ``test_genes`` those of them that every test cohort has."""
     rows = []
     for split in splits:

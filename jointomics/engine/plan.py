@@ -22,9 +22,9 @@ from jointomics.parallel.threads import thread_budget, workers
 from jointomics.preprocess.duplicates import each_person_once
 from jointomics.preprocess.lone_patients import without_lone_patients
 from jointomics.study.gene_rows import GENE_RULES, MOST
-from jointomics.study.study import Study
+from jointomics.study.study import StudyData
 
-StudySource = Study | PathLike
+StudySource = StudyData | PathLike
 
 
 class Options(TypedDict, total=False):
@@ -82,8 +82,8 @@ def known_names(kind: str, values: Any, names: Iterable[str]) -> list[str]:
     return as_list([choose(kind, value, choices) for value in as_list(values)])
 
 
-def as_study(source: StudySource, endpoint: str | None = None, *, outcomes: bool | None = True) -> Study:
-    if not isinstance(source, Study):
+def as_study(source: StudySource, endpoint: str | None = None, *, outcomes: bool | None = True) -> StudyData:
+    if not isinstance(source, StudyData):
         from jointomics.io.study_file import read_study
 
         return read_study(source, endpoint=endpoint, outcomes=outcomes)
@@ -138,7 +138,7 @@ class Plan:
         """A context that holds work outside the engine to ``jobs`` threads."""
         return thread_budget(workers(self.executor.jobs))
 
-    def narrow(self, study: Study) -> None:
+    def narrow(self, study: StudyData) -> None:
         """Go on with other patients or covariates. Call this before ``splits``."""
         self.study = study
         self.duplicates = self.duplicates.within(study)

@@ -19,7 +19,7 @@ from jointomics.errors import choose
 from jointomics.io.atomic import PathLike, replacing_file
 from jointomics.io.result_folder import ResultFolder, Writer
 from jointomics.io.result_tables import column_types, write_table
-from jointomics.study.study import Study
+from jointomics.study.study import StudyData
 
 LIBRARIES = ("numpy", "pandas", "scipy", "numba", "pyarrow", "sklearn", "sksurv", "formulaic", "matplotlib")
 REPORT = "report.html"
@@ -57,7 +57,7 @@ class Result:
     """Tables as DataFrames (``result.metrics``, or ``result.tables``), with ``settings`` and ``notes``."""
 
     account: Account
-    study: Study
+    study: StudyData
     tables: dict[str, pd.DataFrame]
     settings: dict[str, Any]
     notes: list[str]
@@ -171,13 +171,13 @@ def check_destination(
     return target
 
 
-def _gene_tables(study: Study) -> dict[str, pd.DataFrame]:
+def _gene_tables(study: StudyData) -> dict[str, pd.DataFrame]:
     """How many ids of each cohort matched and how, and every id that changed. A study whose ids agree has neither."""
     tables = {"gene_matching": study.gene_matching.counts, "gene_ids": study.gene_matching.changes}
     return {name: table for name, table in tables.items() if len(table)}
 
 
-def _outcomes(study: Study) -> dict[str, pd.DataFrame]:
+def _outcomes(study: StudyData) -> dict[str, pd.DataFrame]:
     """Follow-up as the analysis saw it, so that a reopened result can draw survival curves."""
     tables = []
     for cohort in study:

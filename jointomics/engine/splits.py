@@ -9,7 +9,7 @@ import numpy as np
 from jointomics.arrays import Ints
 from jointomics.errors import InputError, count, some
 from jointomics.parallel.seeds import Seed
-from jointomics.study.study import Selection, Study
+from jointomics.study.study import Selection, StudyData
 
 CV = "cv"
 EXTERNAL = "external"
@@ -41,11 +41,11 @@ class Split:
         return root.child(sorted(self.train), sorted(self.test), sorted(self.labels.items()))
 
 
-def plain_fit(study: Study) -> Split:
+def plain_fit(study: StudyData) -> Split:
     return Split("all", study.everyone())
 
 
-def hold_out(study: Study, design: str, test: Sequence[str]) -> Split:
+def hold_out(study: StudyData, design: str, test: Sequence[str]) -> Split:
     train = [name for name in study.names if name not in test]
     if not train:
         raise InputError(
@@ -55,7 +55,7 @@ def hold_out(study: Study, design: str, test: Sequence[str]) -> Split:
     return Split(design, study.everyone(train), study.everyone(name for name in study.names if name in test))
 
 
-def external(study: Study, train: Sequence[str], test: Sequence[str]) -> Split:
+def external(study: StudyData, train: Sequence[str], test: Sequence[str]) -> Split:
     """Without ``test``, every other cohort is tested."""
     both = [name for name in train if name in test]
     if both:
@@ -66,21 +66,21 @@ def external(study: Study, train: Sequence[str], test: Sequence[str]) -> Split:
     return Split(EXTERNAL, study.everyone(name for name in study.names if name in train), study.everyone(tested))
 
 
-def _leave_out(design: str, size: int) -> Callable[[Study], list[Split]]:
-    def splits(study: Study) -> list[Split]:
+def _leave_out(design: str, size: int) -> Callable[[StudyData], list[Split]]:
+    def splits(study: StudyData) -> list[Split]:
         return [hold_out(study, design, test) for test in combinations(study.names, min(size, len(study)))]
 
     return splits
 
 
-def _pairwise(study: Study) -> list[Split]:
+def _pairwise(study: StudyData) -> list[Split]:
     if len(study) < 2:
         raise InputError("The design pairwise needs two cohorts or more. Split patients with the design cv.")
     pairs = permutations(study.names, 2)
     return [Split("pairwise", study.everyone([train]), study.everyone([test])) for test, train in pairs]
 
 
-COHORT_DESIGNS: dict[str, Callable[[Study], list[Split]]] = {
+COHORT_DESIGNS: dict[str, Callable[[StudyData], list[Split]]] = {
     "leave-one-out": _leave_out("leave-one-out", 1),
     "leave-two-out": _leave_out("leave-two-out", 2),
     "pairwise": _pairwise,
@@ -88,7 +88,7 @@ COHORT_DESIGNS: dict[str, Callable[[Study], list[Split]]] = {
 
 
 def cross_validation(
-    study: Study, folds: int, repeats: int, seed: Seed, classes: Mapping[str, Ints] | None = None
+    study: StudyData, folds: int, repeats: int, seed: Seed, classes: Mapping[str, Ints] | None = None
 ) -> list[Split]:
     """Folds stratified by cohort and by ``classes``, which default to the events."""
     if folds > sum(map(len, study)):
@@ -115,7 +115,7 @@ def deal_folds(classes: Mapping[str, Ints], folds: int, seed: Seed, repeat: int 
     return fold_of
 
 
-def leave_patient_out(study: Study) -> list[Split]:
+def leave_patient_out(study: StudyData) -> list[Split]:
     held_out = [(cohort.name, row) for cohort in study for row in range(len(cohort))]
     splits = []
     for fold, (name, row) in enumerate(held_out, start=1):

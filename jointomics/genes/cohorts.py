@@ -12,16 +12,16 @@ from numpy.typing import NDArray
 
 from jointomics.arrays import Ints, Scalar, read_only
 from jointomics.genes.renaming import new_names
-from jointomics.study.cohort import Cohort
+from jointomics.study.cohort import CohortData
 from jointomics.study.gene_matching import GeneMatching
 from jointomics.study.matrix import Matrix
 
 
 def match_cohorts(
-    cohorts: Sequence[Cohort],
+    cohorts: Sequence[CohortData],
     gene_ids: Mapping[str, str | None] | None = None,
     gene_table: pd.DataFrame | None = None,
-) -> tuple[list[Cohort], GeneMatching]:
+) -> tuple[list[CohortData], GeneMatching]:
     """The cohorts with their genes renamed, and the record of it. ``gene_ids`` is by cohort name."""
     names, matching = new_names({cohort.name: cohort.genes for cohort in cohorts}, gene_ids or {}, gene_table)
     return [_renamed(cohort, names[cohort.name]) if cohort.name in names else cohort for cohort in cohorts], matching
@@ -41,7 +41,7 @@ def rows_by_gene(
     return combined, pd.Index(ordered.take(starts).to_pandas())
 
 
-def _renamed(cohort: Cohort, names: pa.Array) -> Cohort:
+def _renamed(cohort: CohortData, names: pa.Array) -> CohortData:
     """Rows of one gene are averaged, as its probes are. Their reads are added, and so stay whole numbers."""
     other = copy.copy(cohort)
     other.notes = list(cohort.notes)

@@ -26,7 +26,7 @@ from jointomics.genes.ids import (
 )
 from jointomics.genes.matcher import Identified, identify
 from jointomics.genes.table import By, GeneTable, table_in_use
-from jointomics.study.study import Study
+from jointomics.study.study import StudyData
 
 
 class GeneFinder:
@@ -53,7 +53,7 @@ class GeneFinder:
         self._text = as_text(genes)
 
     @staticmethod
-    def of_study(study: Study) -> "GeneFinder":
+    def of_study(study: StudyData) -> "GeneFinder":
         """Among the genes that any cohort has."""
         genes = pd.Index(np.concatenate([cohort.genes for cohort in study])).unique().sort_values()
         matching = study.gene_matching

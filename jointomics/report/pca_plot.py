@@ -14,14 +14,14 @@ from jointomics.engine.gene_weights import JOINT_METHODS
 from jointomics.errors import NotEstimable
 from jointomics.report import style
 from jointomics.report.plot_guard import plot_of
-from jointomics.study.study import Study
+from jointomics.study.study import StudyData
 
 COHORT_COLOURS = ("#332288", "#44AA99", "#CC6677", "#999933", "#88CCEE", "#882255", "#117733", "#DDCC77", "#AA4499")
 """Paul Tol's muted scheme: colour-blind safe, and unlike the colours of the methods."""
 
 
-@plot_of("read_study", takes=Study)
-def pca(study: Study, *, method: NamedOrOwn | Correction | None = None, ax: Axes | None = None) -> Axes:
+@plot_of("read_study", takes=StudyData)
+def pca(study: StudyData, *, method: NamedOrOwn | Correction | None = None, ax: Axes | None = None) -> Axes:
     """The samples in the plane of their first two principal components, marked by cohort.
 
     A large study is thinned evenly to about 600 patients and 2,000 genes, after the merge is learned on all.

@@ -12,7 +12,7 @@ from jointomics.errors import InputError, count, whole_number
 from jointomics.parallel.seeds import Seed
 from jointomics.simulation.checks import number_in, one_or_more
 from jointomics.study.matrix import Matrix
-from jointomics.study.study import Study
+from jointomics.study.study import StudyData
 
 MOST_COHORTS = 1_000
 MOST_VALUES = 1_000_000_000
@@ -77,7 +77,7 @@ class NormalExpression:
 class RealExpression:
     """A study's cohorts as they were measured."""
 
-    def __init__(self, study: Study) -> None:
+    def __init__(self, study: StudyData) -> None:
         self._cohorts = list(study)
         self.names, self.genes, self.inputs = study.names, study.shared_genes(), study.inputs
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from jointomics.errors import InputError, some
 from jointomics.simulation.simulator import simulate
-from jointomics.study.study import Study
+from jointomics.study.study import StudyData
 from jointomics.study.view import fingerprint
 
 Grid = Mapping[str, Any] | Sequence[Mapping[str, Any]]
@@ -50,7 +50,7 @@ def _plain(value: Any) -> Any:
 
 def label(value: Any) -> Any:
     """An option's value as one cell of a table."""
-    if isinstance(value, Study):
+    if isinstance(value, StudyData):
         return "+".join(value.names)
     return ", ".join(map(str, value)) if isinstance(value, tuple) else value
 

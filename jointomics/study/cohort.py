@@ -141,6 +141,3 @@ class CohortData:
             for layer, matrix in self.layers.items()
         }
         return other
-
-
-Cohort = CohortData

@@ -197,7 +197,6 @@ class StudyData:
         return View(tuple(parts), self._gene_rows.names(genes))
 
 
-Study = StudyData
 AnyStudy = TypeVar("AnyStudy", bound=StudyData)
 
 

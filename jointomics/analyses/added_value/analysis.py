@@ -25,7 +25,7 @@ from jointomics.engine.user_metrics import Metrics, metrics_of
 from jointomics.errors import InputError, whole_number
 from jointomics.learners.catalogue import Learners
 from jointomics.study.outcome import Outcome
-from jointomics.study.study import Study
+from jointomics.study.study import StudyData
 from jointomics.survival.baseline_hazard import round_times
 from jointomics.survival.metrics import check_horizon
 
@@ -242,7 +242,7 @@ def _open_levels(plan: Plan, levels: Mapping[str, str] | None) -> dict[str, Form
     return formulas
 
 
-def _usual_levels(study: Study) -> dict[str, Formula]:
+def _usual_levels(study: StudyData) -> dict[str, Formula]:
     """No covariate and all of them. Where a cohort lacks some, those that every cohort records come between."""
     lacking = {column for columns in lacking_by_cohort(study, study.covariates).values() for column in columns}
     shared = [column for column in study.covariates if column not in lacking]

@@ -7,13 +7,13 @@ import numpy as np
 from jointomics.arrays import Bools, Ints
 from jointomics.engine.splits import Split
 from jointomics.parallel.seeds import Seed
-from jointomics.study.study import Study
+from jointomics.study.study import StudyData
 
 SUBSAMPLE = "subsample"
 SHARE = 0.8
 
 
-def subsampled(split: Split, study: Study, draws: int, seed: Seed) -> list[Split]:
+def subsampled(split: Split, study: StudyData, draws: int, seed: Seed) -> list[Split]:
     """Each keeps the same share of every cohort's events and of its censored patients, without replacement."""
     events = {name: study[name].require_outcome().event[rows] for name, rows in split.train.items()}
     splits = []

@@ -16,7 +16,7 @@ from jointomics.engine.split_means import BySplit, widening
 from jointomics.engine.splits import CV
 from jointomics.engine.tables import stack
 from jointomics.errors import NotEstimable
-from jointomics.study.study import Study
+from jointomics.study.study import StudyData
 from jointomics.survival.risk_curves import THRESHOLDS, calibration_table, net_benefit
 
 MODEL = ["design", "method", "level", "learner"]
@@ -24,7 +24,7 @@ SPLIT = ["train", "test", "repeat", "fold"]
 
 
 def finished_tables(
-    found: Mapping[str, pd.DataFrame], measures: Sequence[PairedMeasure], study: Study
+    found: Mapping[str, pd.DataFrame], measures: Sequence[PairedMeasure], study: StudyData
 ) -> dict[str, pd.DataFrame]:
     """Tables about single fits keep those on the whole training set. ``study`` gives the outcomes for the curves."""
     main, refits = _whole_and_subsamples(found[MAIN_TABLE])
@@ -96,7 +96,7 @@ def _gain_interval(rows: pd.DataFrame, name: str, factor: float) -> tuple[float,
     return np.nan, np.nan
 
 
-def _risk_curves(scores: pd.DataFrame, study: Study) -> dict[str, pd.DataFrame]:
+def _risk_curves(scores: pd.DataFrame, study: StudyData) -> dict[str, pd.DataFrame]:
     """The calibration and decision curves of each test cohort. A patient's folds are averaged first."""
     keys = [*MODEL, "train", "test", "cohort"]
     scores = scores.dropna(subset=["risk_clinical", "risk_combined"]).copy()

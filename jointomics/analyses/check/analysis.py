@@ -20,9 +20,9 @@ from jointomics.errors import InputError, NotEstimable
 from jointomics.parallel.threads import thread_budget, workers
 from jointomics.preprocess.clinical_columns import with_columns
 from jointomics.preprocess.duplicates import Pair, identify_patients
-from jointomics.study.cohort import Cohort
+from jointomics.study.cohort import CohortData
 from jointomics.study.outcome import Outcome
-from jointomics.study.study import Study
+from jointomics.study.study import StudyData
 from jointomics.study.view import View
 from jointomics.survival.curves import kaplan_meier
 
@@ -107,7 +107,7 @@ def check(
     return Check(ACCOUNT, study, tables, settings, notes, inputs=study.inputs, corrections=corrections)
 
 
-def _description(cohort: Cohort) -> dict[str, object]:
+def _description(cohort: CohortData) -> dict[str, object]:
     median, note = np.nan, "no outcome"
     if cohort.outcome is not None:
         median = _median_follow_up(cohort.outcome)
@@ -128,7 +128,7 @@ def _median_follow_up(outcome: Outcome) -> float:
     return float((at_or_below_half[0] + below_half[0]) / 2)
 
 
-def _cohort_variance(study: Study, view: View) -> pd.DataFrame:
+def _cohort_variance(study: StudyData, view: View) -> pd.DataFrame:
     """Under each quick method. No corrected matrix is stored for this, so it costs little on any study."""
     batch, rows = batch_grouping(study), []
     for method in dict.fromkeys([NONE, *QUICK]):

@@ -5,10 +5,10 @@ import pandas as pd
 
 from jointomics.errors import InputError
 from jointomics.study.gene_rows import MOST
-from jointomics.study.study import Study
+from jointomics.study.study import StudyData
 
 
-def gene_tables(study: Study) -> dict[str, pd.DataFrame]:
+def gene_tables(study: StudyData) -> dict[str, pd.DataFrame]:
     """``gene_overlap`` and ``split_genes``. Stops only if no two cohorts have any gene in common."""
     codes, genes = pd.factorize(np.concatenate([cohort.genes.to_numpy(object) for cohort in study]))
     has = np.zeros((len(study), len(genes)), np.float32)  # floats, which are quick to multiply
@@ -25,7 +25,7 @@ def gene_tables(study: Study) -> dict[str, pd.DataFrame]:
     return {"gene_overlap": overlap, "split_genes": pd.DataFrame(splits, columns=["test", "most", "all"])}
 
 
-def _genes_when_tested(study: Study, name: str) -> int:
+def _genes_when_tested(study: StudyData, name: str) -> int:
     train = study.everyone(other for other in study.names if other != name)
     try:
         return len(study.sides(train, study.everyone([name]), MOST)[0].genes)

@@ -33,7 +33,7 @@ from jointomics.errors import InputError, count, some, whole_number
 from jointomics.genes.finder import GeneFinder
 from jointomics.io.gene_sets import GeneSets, as_gene_sets
 from jointomics.study.gene_rows import MOST
-from jointomics.study.study import Study
+from jointomics.study.study import StudyData
 from jointomics.study.view import View
 from jointomics.survival.metrics import check_horizon
 
@@ -224,7 +224,7 @@ def classify(
     return ClassifyResult(**vars(result), method=method, final_fits=final_fits)
 
 
-def _label_notes(study: Study, roster: Roster, horizon: float) -> list[str]:
+def _label_notes(study: StudyData, roster: Roster, horizon: float) -> list[str]:
     counts = class_counts(roster.classes)
     if min(counts["poor"], counts["good"]) <= FEWEST_IN_CLASS:
         raise InputError(

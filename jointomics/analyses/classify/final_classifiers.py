@@ -18,7 +18,7 @@ from jointomics.engine.splits import Split
 from jointomics.engine.tables import stack
 from jointomics.errors import InputError, NotEstimable, some
 from jointomics.parallel.seeds import Seed
-from jointomics.study.cohort import Cohort
+from jointomics.study.cohort import CohortData
 from jointomics.study.view import View
 
 COLUMNS = ("classifier", "integration", "group", "sample", "score", "call", "sensitive_call", "note")
@@ -31,7 +31,7 @@ class ClassifyResult(Result):
     method: Classification
     final_fits: Sequence[Split]
 
-    def predict(self, cohort: Cohort) -> pd.DataFrame:
+    def predict(self, cohort: CohortData) -> pd.DataFrame:
         """Apply the final classifiers, other than fixed indices, to a new cohort. It needs no outcome.
 
         Its genes are standardised among its own patients, so they should be like those of the study. If it

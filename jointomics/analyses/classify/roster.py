@@ -7,14 +7,14 @@ import numpy as np
 from jointomics.analyses.classify.classifiers.labels import POOR, UNKNOWN, Labelled, censoring_weights, classes_at
 from jointomics.arrays import Floats, Ints
 from jointomics.study.outcome import Outcome
-from jointomics.study.study import Study
+from jointomics.study.study import StudyData
 from jointomics.study.view import View
 
 
 class Roster:
     """Censoring weights come from a patient's whole cohort, the unlabelled included."""
 
-    def __init__(self, study: Study, horizon: float, pooled: bool) -> None:
+    def __init__(self, study: StudyData, horizon: float, pooled: bool) -> None:
         outcomes = [cohort.require_outcome() for cohort in study]
         sizes = [len(cohort) for cohort in study]
         self._starts = dict(zip(study.names, np.cumsum([0, *sizes]), strict=False))

@@ -12,13 +12,13 @@ from jointomics.clinical.formula import columns_of, evaluate_expression
 from jointomics.engine.splits import Split
 from jointomics.errors import InputError, some
 from jointomics.study.gene_rows import MOST
-from jointomics.study.study import Selection, Study
+from jointomics.study.study import Selection, StudyData
 
 EVERYONE = "all"
 MOST_GROUPS = 20
 
 
-def of_everyone(formula: str, study: Study) -> Any:
+def of_everyone(formula: str, study: StudyData) -> Any:
     """A formula's value for every patient. It may not read the outcome."""
     everyone = study.with_covariates(columns_of(formula)).view(shared_genes=MOST)
     return evaluate_expression(formula, everyone.covariates).to_numpy()

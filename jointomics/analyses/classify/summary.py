@@ -23,7 +23,7 @@ from jointomics.engine.splits import CV, LEAVE_PATIENT_OUT
 from jointomics.engine.tables import stack
 from jointomics.errors import NotEstimable, count
 from jointomics.study.gene_rows import MOST
-from jointomics.study.study import Study
+from jointomics.study.study import StudyData
 from jointomics.survival.evaluation import Evaluation, HazardRatio
 
 MODEL = ["classifier", "integration"]
@@ -161,7 +161,7 @@ _METRICS: list[Metric[_Record]] = [
 
 def summarise(
     found: Mapping[str, pd.DataFrame],
-    study: Study,
+    study: StudyData,
     roster: Roster,
     fixed_indices: Collection[str],
     *,

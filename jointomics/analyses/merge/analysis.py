@@ -26,7 +26,7 @@ from jointomics.preprocess.clinical_columns import with_columns
 from jointomics.preprocess.duplicates import identify_patients
 from jointomics.preprocess.labels import find_label
 from jointomics.study.gene_rows import ALL, GENE_RULES
-from jointomics.study.study import Study
+from jointomics.study.study import StudyData
 from jointomics.study.view import View
 
 
@@ -95,7 +95,7 @@ def merge(
         correction = _with_option(correction, "mean_only", mean_only)
     if not parametric:
         correction = _with_option(correction, "parametric", False)
-    _check_destinations(out, report, [] if isinstance(study, Study) else [study])
+    _check_destinations(out, report, [] if isinstance(study, StudyData) else [study])
     with thread_budget(workers(jobs)):
         study = with_columns(as_study(study, outcomes=False), as_list(protect))
         _check_destinations(out, report, list(study.inputs))
@@ -178,7 +178,7 @@ def _check_destinations(out: PathLike | None, report: PathLike | None, inputs: S
         check_page(report, inputs)
 
 
-def _on_counts(study: Study, correction: Correction) -> list[str]:
+def _on_counts(study: StudyData, correction: Correction) -> list[str]:
     if correction.needs_counts:
         return [f"{correction.name} corrected the counts themselves, rounded to whole numbers, and not their logs."]
     if all(cohort.counts is not None for cohort in study):
@@ -186,14 +186,19 @@ def _on_counts(study: Study, correction: Correction) -> list[str]:
     return []
 
 
-def _genes_left_out(study: Study, view: View) -> list[str]:
+def _genes_left_out(study: StudyData, view: View) -> list[str]:
     wider = [cohort for cohort, part in zip(study, view.parts, strict=True) if len(cohort.genes) > part.has.sum()]
     others = sorted({gene for cohort in wider for gene in cohort.genes[view.genes.get_indexer(cohort.genes) < 0]})
     return [f"{count(len(others), 'gene')} that some cohort lacks left out: {some(others)}."] if others else []
 
 
 def _evidence(
-    study: Study, view: View, correction: Correction, corrected: LogValues, settings: dict[str, Any], notes: list[str]
+    study: StudyData,
+    view: View,
+    correction: Correction,
+    corrected: LogValues,
+    settings: dict[str, Any],
+    notes: list[str],
 ) -> Result:
     """The chosen method, beside the quick ones."""
     corrections = [correction, *(other for other in QUICK if other.name != correction.name)]

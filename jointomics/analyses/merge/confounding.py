@@ -7,14 +7,14 @@ from jointomics.corrections.groupings import Grouping, batch_grouping, clinical_
 from jointomics.corrections.scaled import Scaled
 from jointomics.errors import NotEstimable
 from jointomics.report import batch_words
-from jointomics.study.study import Study
+from jointomics.study.study import StudyData
 from jointomics.study.view import View
 
 
 class ConfoundedColumns:
     """Measures the confounded columns before the correction, so that the study need not be held until after it."""
 
-    def __init__(self, study: Study, view: View, protect: Sequence[str]) -> None:
+    def __init__(self, study: StudyData, view: View, protect: Sequence[str]) -> None:
         self._protect = protect
         batch, columns = batch_grouping(study), {column.name: column for column in clinical_groupings(study, protect)}
         self._tables = confounding_tables(batch, list(columns.values()))

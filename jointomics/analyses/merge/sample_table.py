@@ -8,14 +8,14 @@ from jointomics.corrections.whole_study import clinical_table
 from jointomics.preprocess.chart import Chart
 from jointomics.preprocess.problems import Problems
 from jointomics.preprocess.time_units import agree_on_unit
-from jointomics.study.cohort import Cohort
+from jointomics.study.cohort import CohortData
 from jointomics.study.outcome import Outcome
-from jointomics.study.study import Study
+from jointomics.study.study import StudyData
 
 FOLLOW_UP = ("time", "event", "competing")
 
 
-def sample_table(study: Study) -> tuple[pd.DataFrame, list[str]]:
+def sample_table(study: StudyData) -> tuple[pd.DataFrame, list[str]]:
     """The follow-up as analyses see it, and then the other clinical columns; and notes.
 
     The files' own cells would not do for the follow-up: one cohort has days and "dead", the next months and 1.
@@ -46,7 +46,7 @@ def sample_table(study: Study) -> tuple[pd.DataFrame, list[str]]:
     return pd.concat([follow_up, table], axis=1), notes
 
 
-def _is_source(column: str, cohort: Cohort) -> bool:
+def _is_source(column: str, cohort: CohortData) -> bool:
     """Whether the cohort's follow-up was read from its column of this name."""
     if cohort.outcome is None or column not in cohort.outcome_columns:
         return False
@@ -55,7 +55,7 @@ def _is_source(column: str, cohort: Cohort) -> bool:
     return True
 
 
-def _with_follow_up(cohort: Cohort) -> Chart | None:
+def _with_follow_up(cohort: CohortData) -> Chart | None:
     """The chart of those samples that have a time and an event."""
     if cohort.outcome is not None:
         return Chart.of(cohort)

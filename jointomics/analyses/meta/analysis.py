@@ -26,7 +26,7 @@ from jointomics.meta_analysis.gene_table import gene_table
 from jointomics.parallel.threads import thread_budget, workers
 from jointomics.preprocess.clinical_columns import with_columns
 from jointomics.preprocess.duplicates import each_person_once
-from jointomics.study.study import Study
+from jointomics.study.study import StudyData
 from jointomics.study.view import Part, View
 
 
@@ -110,7 +110,7 @@ def meta(
     return table
 
 
-def _all_genes(study: Study) -> pd.Index:
+def _all_genes(study: StudyData) -> pd.Index:
     """Those of any cohort. A cohort that shares no gene with any other has another kind of id, and is refused."""
     genes = reduce(lambda known, more: known.union(more), (cohort.genes for cohort in study))
     places = [genes.get_indexer(cohort.genes) for cohort in study]
@@ -121,7 +121,9 @@ def _all_genes(study: Study) -> pd.Index:
     return genes
 
 
-def _usable_cohorts(study: Study, sets: StudySets | None, notes: list[str]) -> tuple[list[Part], list[Floats | None]]:
+def _usable_cohorts(
+    study: StudyData, sets: StudySets | None, notes: list[str]
+) -> tuple[list[Part], list[Floats | None]]:
     """Each cohort that can be fitted, and its encoded covariates. Everyone else goes into ``notes``."""
     parts, designs = [], []
     for name in study.names:

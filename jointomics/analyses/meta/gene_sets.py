@@ -11,14 +11,14 @@ from jointomics.genes.finder import GeneFinder
 from jointomics.genes.ids import declared_kind
 from jointomics.genes.set_scores import FEWEST_GENES, set_scores
 from jointomics.io.gene_sets import GeneSets, as_gene_sets
-from jointomics.study.cohort import Cohort
+from jointomics.study.cohort import CohortData
 from jointomics.study.matrix import Matrix
-from jointomics.study.study import Study
+from jointomics.study.study import StudyData
 from jointomics.study.view import Part
 
 
 def score_gene_sets(
-    expression: pd.DataFrame | Cohort,
+    expression: pd.DataFrame | CohortData,
     gene_sets: GeneSets,
     *,
     min_genes: int = FEWEST_GENES,
@@ -55,7 +55,7 @@ def score_gene_sets(
     >>> jo.score_gene_sets(jo.example()["GSE3143"], sets).shape
     (158, 1)
     """
-    if isinstance(expression, Cohort):
+    if isinstance(expression, CohortData):
         matrix, declared = expression.matrix, expression.gene_ids
     else:
         matrix = Matrix.from_frame(expression)
@@ -71,7 +71,7 @@ def score_gene_sets(
 class StudySets:
     """Gene sets, sorted by name, and found among a study's genes."""
 
-    def __init__(self, source: GeneSets, study: Study) -> None:
+    def __init__(self, source: GeneSets, study: StudyData) -> None:
         sets = dict(sorted(as_gene_sets(source).items()))
         self._finder = GeneFinder.of_study(study)
         self._places = self._finder.find_each(list(sets.values()))

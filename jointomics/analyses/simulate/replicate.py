@@ -25,7 +25,7 @@ from jointomics.learners.catalogue import LEARNERS, WEIGHTED_SUM
 from jointomics.parallel.executor import Executor
 from jointomics.parallel.seeds import Seed
 from jointomics.simulation.simulator import simulate
-from jointomics.study.study import Study
+from jointomics.study.study import StudyData
 
 LEVEL = 0.05
 MEASURES = ("auc", "auc_ipcw", "c_index", "log_hr", "true_genes_found", "hr_rejects", "null_rejects", "incomplete")
@@ -66,7 +66,7 @@ class Procedure:
             "metrics": [_identity(metric, {}) for metric in self.metrics],
         }
 
-    def draw(self, setting: Mapping[str, Any], replicate: int) -> tuple[Study, list[Split]]:
+    def draw(self, setting: Mapping[str, Any], replicate: int) -> tuple[StudyData, list[Split]]:
         study = simulate(**setting, seed=self.seed, replicate=replicate)
         return study, [split for design in self.designs for split in COHORT_DESIGNS[design](study)]
 
@@ -86,7 +86,7 @@ class Procedure:
         with np.errstate(invalid="ignore"):
             return np.ravel([np.nansum(values, axis=0) / (~np.isnan(values)).sum(axis=0) for values in by_design])
 
-    def _measures(self, tables: Mapping[str, pd.DataFrame], study: Study) -> Floats:
+    def _measures(self, tables: Mapping[str, pd.DataFrame], study: StudyData) -> Floats:
         """One row for each row of the metrics."""
         names = ["auc", "auc_ipcw", "c_index", "hr", "hr_p", "null_p", *(metric.name for metric in self.metrics)]
         auc, auc_ipcw, c_index, hr, hr_p, null_p, *users = (tables["metrics"][n].to_numpy(np.float64) for n in names)
@@ -104,7 +104,7 @@ def _identity(part: Described, catalogue: Mapping[str, Described]) -> str:
     return re.sub(r" at 0x\w+", "", f"{part.name}: {part.sentence} {settings}")
 
 
-def _true_genes_found(tables: Mapping[str, pd.DataFrame], study: Study) -> Floats:
+def _true_genes_found(tables: Mapping[str, pd.DataFrame], study: StudyData) -> Floats:
     assert study.truth is not None
     found: dict[tuple[str, ...], int] = {}
     if "signatures" in tables:

@@ -20,7 +20,7 @@ from jointomics.engine.scored import Scored
 from jointomics.engine.splits import CV, Split, cross_validation
 from jointomics.parallel.executor import Executor
 from jointomics.parallel.seeds import Seed
-from jointomics.study.study import Study
+from jointomics.study.study import StudyData
 
 CHANCE = 0.5
 
@@ -29,7 +29,7 @@ CHANCE = 0.5
 class _Pipeline:
     """``cv_shape`` is the folds and repeats of the design cv. ``persons`` is None where duplicates are kept."""
 
-    study: Study
+    study: StudyData
     splits: Sequence[Split]
     methods: Sequence[Method]
     seed: Seed
@@ -111,7 +111,7 @@ def _scores_only(scored: Scored) -> Table:
     return kept_table((), scored, against_random=False)
 
 
-def _c_index(model: TestedModel, study: Study) -> float | None:
+def _c_index(model: TestedModel, study: StudyData) -> float | None:
     """The mean over these cohorts, as in the summary."""
     outcomes = {cohort.name: cohort.require_outcome() for cohort in study}
     (estimates,) = estimates_by_cohort(model, [Quantity(C_INDEX)], outcomes, Resamples(0, Seed(0))).values()

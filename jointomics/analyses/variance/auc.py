@@ -18,7 +18,7 @@ from jointomics.errors import NotEstimable
 from jointomics.learners.multikernel.omics import group_labels
 from jointomics.parallel.threads import in_threads
 from jointomics.study.outcome import Outcome
-from jointomics.study.study import DAYS_PER_UNIT, Study
+from jointomics.study.study import DAYS_PER_UNIT, StudyData
 from jointomics.survival.evaluation import FEWEST_AT_HORIZON, Evaluation
 
 EVERYONE = "all"
@@ -33,7 +33,7 @@ def default_horizons(time_unit: str | None, outcome: Outcome) -> list[float]:
     return [float(f"{time:.3g}") for time in YEARS / YEARS[-1] * np.quantile(outcome.time, 0.75)]
 
 
-def treatment_groups(study: Study, treatments: Sequence[str]) -> dict[str, Bools]:
+def treatment_groups(study: StudyData, treatments: Sequence[str]) -> dict[str, Bools]:
     """The patients by ``treatment=value``. If no treatment is named, any covariate with two values counts as one."""
     groups: dict[str, Bools] = {}
     for name in treatments or study.covariates:

@@ -8,17 +8,17 @@ from jointomics.arrays import Bools
 from jointomics.clinical.recorded import has_columns, lacking_by_cohort
 from jointomics.errors import InputError, count, some
 from jointomics.learners.multikernel.terms import EXPRESSION, VarianceModel
-from jointomics.study.cohort import Cohort
+from jointomics.study.cohort import CohortData
 from jointomics.study.outcome import Outcome
-from jointomics.study.study import Study
+from jointomics.study.study import StudyData
 
 
-def covariates_left_out(study: Study, treatments: Sequence[str]) -> dict[str, list[str]]:
+def covariates_left_out(study: StudyData, treatments: Sequence[str]) -> dict[str, list[str]]:
     """By cohort, the covariates that it does not record. No model uses these, since none could adjust for them."""
     return lacking_by_cohort(study, [name for name in study.covariates if name not in treatments])
 
 
-def common_patients(study: Study, models: Sequence[VarianceModel]) -> tuple[Study, list[str]]:
+def common_patients(study: StudyData, models: Sequence[VarianceModel]) -> tuple[StudyData, list[str]]:
     """Those who have everything that any model needs, and notes on the others.
 
     That includes the covariates: a layer that mirrors one would take the share that its imputed values miss.
@@ -46,7 +46,7 @@ def common_patients(study: Study, models: Sequence[VarianceModel]) -> tuple[Stud
     return study, notes
 
 
-def _meeting(requirements: Mapping[str, Mapping[str, Bools]], study: Study) -> tuple[dict[str, Bools], list[str]]:
+def _meeting(requirements: Mapping[str, Mapping[str, Bools]], study: StudyData) -> tuple[dict[str, Bools], list[str]]:
     """Who meets all requirements, each of which is named for those who do not. A note counts each one's losses."""
     kept = {cohort.name: np.ones(len(cohort), np.bool_) for cohort in study}
     notes = []
@@ -64,12 +64,12 @@ def _meeting(requirements: Mapping[str, Mapping[str, Bools]], study: Study) -> t
     return kept, notes
 
 
-def _informative(cohort: Cohort) -> Bools:
+def _informative(cohort: CohortData) -> Bools:
     outcome = cohort.require_outcome()
     return outcome.event | (outcome.time > 0)
 
 
-def _measured_in(layer: str, cohort: Cohort) -> Bools:
+def _measured_in(layer: str, cohort: CohortData) -> Bools:
     if layer not in cohort.layers:
         return np.zeros(len(cohort), np.bool_)
     return np.asarray(cohort.samples.isin(cohort.layers[layer].samples))
