@@ -32,7 +32,7 @@ def run():
                     costs[tree].append(measure(f"{command} --out results{number}", folder, environment))
             return [min(runs) for runs in costs.values()]
 
-        ours, theirs = both("validate example", 2, first_run=True)
+        ours, theirs = both("validate example", 3, first_run=True)
         yield Row("The first `validate example`, which compiles", PEER, ours[0], theirs[0], 2)
         ours, theirs = both("validate example", 5)
         yield Row("A later `validate example`, with its report", PEER, ours[0], theirs[0], within=1)

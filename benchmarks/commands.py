@@ -22,6 +22,7 @@ COMMANDS = [
     "meta STUDY --out meta.tsv --report meta.html",
     "compare STUDY --test cohort1",
     "validate STUDY",
+    "validate STUDY --design cv --repeats 2",
     "fit STUDY --out signature.json",
     "score signature.json NEW --typical --horizon 0.6 --out scored.tsv",
     "added-value STUDY --test cohort1",

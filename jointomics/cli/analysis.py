@@ -48,12 +48,14 @@ def analysis_command(analyse: Callable[..., Any]) -> Callable[..., None]:
 
     def command(*, out: Path, no_report: bool, figures: list[str] | None, quiet: bool, **arguments: Any) -> None:
         from jointomics.accounts import ACCOUNTS
+        from jointomics.cli.compile_ahead import compiling_ahead
         from jointomics.engine.result import REPORT, check_destination
 
         terminal.silence(quiet)
         account = ACCOUNTS[analyse.__name__.replace("_", "-")]
         folder = check_destination(out, account, _files_among(arguments), report=not no_report, figures=figures)
-        result = analyse(**arguments, progress=not quiet)
+        with compiling_ahead(arguments["jobs"]):
+            result = analyse(**arguments, progress=not quiet)
         terminal.say_notes(result.notes)
         result.save(out, report=not no_report, figures=figures or (), jobs=arguments["jobs"])
         terminal.show(repr(result))

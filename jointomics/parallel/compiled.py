@@ -59,5 +59,10 @@ class _CompileNotice(event.Listener):
         """Nothing to say afterwards."""
 
 
+def kernels_are_kept() -> bool:
+    """False if numba found no folder for its cache."""
+    return _NOTICE.cached
+
+
 _NOTICE = _CompileNotice()
 event.register("numba:compile", _NOTICE)

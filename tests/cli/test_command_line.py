@@ -118,3 +118,10 @@ def test_an_interrupted_run_says_so_and_leaves_earlier_results(tmp_path):
     assert "Interrupted" in done.stderr
     assert "Traceback" not in done.stderr
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == earlier
+
+
+def test_the_helper_of_a_first_run_compiles_the_measures(tmp_path):
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    subprocess.run([sys.executable, "-m", "jointomics.cli.compile_ahead"], env=environment, check=True)
+    kept = " ".join(path.name for path in tmp_path.rglob("*.nbi"))
+    assert all(kernel in kept for kernel in ("nne_areas", "concordant_pairs", "_draw"))
