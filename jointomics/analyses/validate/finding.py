@@ -67,6 +67,8 @@ def _named(models: pd.DataFrame, among: pd.DataFrame) -> str:
     names = [_name(model) for model in models.model]
     if len(names) == 1 or (len(names) <= MOST_NAMED and not any("," in name for name in names)):
         return listing(names)
+    if len(names) == len(among) == 2:
+        return "both models"
     if len(names) == len(among):
         return f"all {len(names)} models"
     return f"{len(names)} of {len(among)} models"
