@@ -17,7 +17,7 @@ from jointomics.errors import InputError, choose, count, some, whole_number
 from jointomics.io.atomic import PathLike
 from jointomics.io.files import checksum, user_path
 from jointomics.parallel.executor import Executor
-from jointomics.parallel.seeds import Seed
+from jointomics.parallel.seeds import LARGEST_SEED, Seed
 from jointomics.parallel.threads import thread_budget, workers
 from jointomics.preprocess.duplicates import each_person_once
 from jointomics.preprocess.lone_patients import without_lone_patients
@@ -103,7 +103,7 @@ class Plan:
         self.options = options
         self.pooled = bool(options.get("pooled"))
         self.shared_genes = choose("shared_genes", options.get("shared_genes", MOST), GENE_RULES)
-        self.seed = Seed(whole_number("seed", options.get("seed", 0), 0, 2**63 - 1))
+        self.seed = Seed(whole_number("seed", options.get("seed", 0), 0, LARGEST_SEED))
         self.executor = Executor(
             options.get("jobs"), options.get("scheduler"), options.get("client"), options.get("progress", True)
         )

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_array, check_is_fitted
 from jointomics.arrays import Floats, Ints
 from jointomics.errors import InputError, some, whole_number
 from jointomics.learners.tuning import PairsWithinCohorts
+from jointomics.parallel.seeds import LARGEST_SEED
 from jointomics.study.align import as_frame, group_codes, numbers, require_finite, shared_ids
 from jointomics.study.outcome import Outcome
 
@@ -69,7 +70,7 @@ def seed_of(random_state: Any) -> int:
         return 0
     if isinstance(random_state, np.random.RandomState | np.random.Generator):
         return int.from_bytes(random_state.bytes(4))
-    return whole_number("random_state", random_state, 0, 2**63 - 1)
+    return whole_number("random_state", random_state, 0, LARGEST_SEED)
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+LARGEST_SEED = 2**63 - 1
+
 
 @dataclass(frozen=True)
 class Seed:

@@ -8,7 +8,7 @@ import pandas as pd
 from jointomics.errors import InputError, whole_number
 from jointomics.io.atomic import PathLike
 from jointomics.io.in_memory import Cohort, Study
-from jointomics.parallel.seeds import Seed
+from jointomics.parallel.seeds import LARGEST_SEED, Seed
 from jointomics.simulation.effects import ClinicalEffects, GeneEffects
 from jointomics.simulation.expression import Expression, NormalExpression, RealExpression
 from jointomics.simulation.follow_up import SCALES, SHAPES, WeibullFollowUp
@@ -98,8 +98,8 @@ def simulate(
     >>> [(len(cohort), cohort.reading.scale) for cohort in study], len(study.truth)
     ([(50, 'counts'), (80, 'log')], 2)
     """
-    root = Seed(whole_number("seed", seed, 0, 2**63 - 1))
-    root = root.child("simulate", whole_number("replicate", replicate, 0, 2**63 - 1))
+    root = Seed(whole_number("seed", seed, 0, LARGEST_SEED))
+    root = root.child("simulate", whole_number("replicate", replicate, 0, LARGEST_SEED))
     source: Expression
     if expression is None:
         source = NormalExpression(cohorts, samples, genes, correlation, block_size)

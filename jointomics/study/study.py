@@ -143,6 +143,10 @@ class StudyData:
     def _gene_rows(self) -> GeneRows:
         return GeneRows({cohort.name: cohort.genes for cohort in self})
 
+    def all_genes(self) -> pd.Index:
+        """The genes that any cohort has, sorted."""
+        return self._gene_rows.genes
+
     def shared_genes(self, names: Iterable[str] | None = None) -> pd.Index:
         """The genes that all these cohorts have, sorted."""
         return self._gene_rows.names(self._gene_rows.in_all(self.names if names is None else names))

@@ -3,7 +3,6 @@
 import os
 import warnings
 from collections.abc import Sequence
-from functools import reduce
 
 import numpy as np
 import pandas as pd
@@ -112,7 +111,7 @@ def meta(
 
 def _all_genes(study: StudyData) -> pd.Index:
     """Those of any cohort. A cohort that shares no gene with any other has another kind of id, and is refused."""
-    genes = reduce(lambda known, more: known.union(more), (cohort.genes for cohort in study))
+    genes = study.all_genes()
     places = [genes.get_indexer(cohort.genes) for cohort in study]
     cohorts_with_gene = np.bincount(np.concatenate(places))
     one_shares_nothing = any(cohorts_with_gene[of_cohort].max() == 1 for of_cohort in places)

@@ -20,6 +20,7 @@ from jointomics.errors import InputError, choose, whole_number
 from jointomics.io.atomic import PathLike
 from jointomics.learners.catalogue import WEIGHTED_SUM, Learners, learners_of
 from jointomics.parallel.executor import Executor
+from jointomics.parallel.seeds import LARGEST_SEED
 from jointomics.simulation.checkpoint import Key, open_checkpoint
 from jointomics.simulation.grid import DEFAULTS, Grid, expand, identity, label
 from jointomics.study.gene_rows import GENE_RULES, MOST
@@ -108,7 +109,7 @@ def simulation_study(
         metrics_of(metrics, taken=[*MEASURES, *TAKEN_COLUMNS]),
         whole_number("signature_size", signature_size, 1),
         whole_number("nulls", nulls, 0, 100_000),
-        whole_number("seed", seed, 0, 2**63 - 1),
+        whole_number("seed", seed, 0, LARGEST_SEED),
         choose("shared_genes", shared_genes or MOST, GENE_RULES),
     )
     if not (procedure.designs and procedure.methods and procedure.learners):

@@ -1,7 +1,6 @@
 """Does a model built on some cohorts hold up in another?"""
 
 from collections.abc import Sequence
-from functools import reduce
 from typing import TYPE_CHECKING, Any
 
 from jointomics.analyses.validate import ACCOUNT
@@ -142,7 +141,7 @@ def run_validation(
 
     plan = Plan(study, **options)
     grid, saved = wanted.on(plan)
-    study_genes = reduce(lambda known, more: known.union(more), [cohort.genes for cohort in plan.study])
+    study_genes = plan.study.all_genes()
     models = grid.methods(nulls=nulls, study_genes=study_genes)
     models += [SavedSignature(one, plan, nulls=nulls, study_genes=study_genes) for one in saved]
     needs_training = grid.with_covariates or wanted.clinical or any(model.needs_training for model in models)
