@@ -125,16 +125,6 @@ def test_intermediate_integration_mixes_distances_posteriors_and_kernels():
         np.testing.assert_allclose(mixed["bayes"][row] + 0.5, np.dot([alpha, 1 - alpha], posteriors), atol=1e-6)
 
 
-def test_no_training_patient_is_their_own_neighbour():
-    genes, chart = (
-        RankedFold(own.train, own.poor, own.train, own.discrete, own.seed) for own in (random_fold(0), random_fold(1))
-    )
-    distances = 2 - mixed_cosines(0.37, genes, chart, "train")
-    others = KNeighborsClassifier(3, metric="precomputed").fit(distances, genes.poor).predict_proba(None)
-    found = CLASSIFIERS["3nn"].mixed(genes, chart, np.array([0.37]))[0]
-    np.testing.assert_allclose(found, weighted_votes(others, genes.poor), atol=1e-11)
-
-
 def plain_tree(x, y, weights, new, depth):
     """Gini's index, with ties going to the first feature and the lowest threshold."""
 

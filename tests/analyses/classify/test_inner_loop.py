@@ -1,17 +1,20 @@
 """Tuning and integration against the same steps taken with scikit-learn."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import small_study
 from sklearn.feature_selection import SelectKBest, f_classif
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 from sklearn.metrics.pairwise import cosine_similarity
 
+import jointomics as jo
 from jointomics.analyses.classify.classifiers.catalogue import CLASSIFIERS
 from jointomics.analyses.classify.classifiers.method import Classification
 from jointomics.analyses.classify.classifiers.ranking import rank
 from jointomics.analyses.classify.classifiers.training import TrainingPatients, Tuning
 from jointomics.parallel.seeds import Seed
+from simulations.claims import chart_studies
 
 NMC = CLASSIFIERS["nmc"]
 
@@ -67,6 +70,18 @@ def test_integrations_are_built_from_the_single_classifiers(views):
     np.testing.assert_array_equal(either.high_risk, genes.high_risk | chart.high_risk)
     alpha = fits[2].tables()["fits"]["alpha"]
     np.testing.assert_allclose(mixed.risk, alpha * genes.risk + (1 - alpha) * chart.risk, atol=1e-12)
+
+
+@pytest.mark.parametrize("name", ["nmc", "bayes", "3nn"])
+def test_genes_of_pure_noise_do_not_drown_the_chart(name):
+    noisy = []
+    for cohort in chart_studies.study(0, {"A": 150, "B": 400}, chart=1.0):
+        noise = np.random.default_rng(len(cohort)).normal(8, 1, (len(cohort), 1000))
+        noisy.append(jo.Cohort(cohort.name, pd.DataFrame(noise, cohort.samples).add_prefix("g"), cohort.clinical))
+    study = jo.Study(noisy, covariates=chart_studies.COVARIATES)
+    result = jo.classify(study, horizon=1, train="A", classifiers=name, integrations=["clinical", "intermediate"])
+    chart, mixed = result.classifiers.error
+    assert mixed < chart + 0.05
 
 
 @pytest.mark.parametrize(("name", "types"), [("hybrid-c", "clinical expression"), ("hybrid-e", "expression clinical")])

@@ -121,24 +121,28 @@ class Mixable(Filtered):
         return np.asarray(self.scores(fold, np.array([len(fold.train)]))[0])
 
     def mix(self, training: TrainingPatients, genes: FilteredFit, chart: FilteredFit) -> TrainedClassifier:
-        """Each data type keeps the features that it chose alone. Among equally good alphas, the middle one wins."""
-        expression = training.fold(EXPRESSION, genes.rows[-1], training.everyone)
-        clinical = training.fold(CLINICAL, chart.rows[-1], training.everyone)
-        tied = training.best(self.mixed(expression, clinical, ALPHAS))
-        alpha = np.array([ALPHAS[tied[len(tied) // 2]]])
+        """Each data type keeps the features that it chose alone. Among equally good alphas, the middle one wins.
 
-        def score(patients: PatientFeatures) -> Floats:
-            new_expression = replace(expression, held=patients[EXPRESSION].values[genes.rows[-1]])
-            new_clinical = replace(clinical, held=patients[CLINICAL].values[chart.rows[-1]])
-            return np.asarray(self.mixed(new_expression, new_clinical, alpha)[0])
-
+        Alpha is judged in the inner folds: on the patients who chose them, even genes of pure noise beat the chart.
+        """
         by_fold = []
         for number, members in enumerate(training.inner_members):
             inner_expression = training.fold(EXPRESSION, genes.rows[number], members)
             inner_clinical = training.fold(CLINICAL, chart.rows[number], members)
-            by_fold.append(self.mixed(inner_expression, inner_clinical, alpha))
+            by_fold.append(self.mixed(inner_expression, inner_clinical, ALPHAS))
+        held_out = training.held_out(by_fold)
+        tied = training.best(held_out)
+        best = tied[len(tied) // 2]
+        expression = training.fold(EXPRESSION, genes.rows[-1], training.everyone)
+        clinical = training.fold(CLINICAL, chart.rows[-1], training.everyone)
+
+        def score(patients: PatientFeatures) -> Floats:
+            new_expression = replace(expression, held=patients[EXPRESSION].values[genes.rows[-1]])
+            new_clinical = replace(clinical, held=patients[CLINICAL].values[chart.rows[-1]])
+            return np.asarray(self.mixed(new_expression, new_clinical, ALPHAS[[best]])[0])
+
         used = {EXPRESSION: genes.rows[-1], CLINICAL: chart.rows[-1]}
-        return TrainedClassifier(score, training.held_out(by_fold)[0], used, {"alpha": alpha[0]})
+        return TrainedClassifier(score, held_out[best].copy(), used, {"alpha": ALPHAS[best]})
 
 
 def few_sizes(features: int) -> Ints:

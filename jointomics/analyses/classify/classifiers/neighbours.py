@@ -25,9 +25,6 @@ class Neighbours(Mixable):
     def mixed(self, expression: RankedFold, clinical: RankedFold, alphas: Floats) -> Floats:
         genes = unit_columns(expression.held).T @ unit_columns(expression.train)
         chart = unit_columns(clinical.held).T @ unit_columns(clinical.train)
-        if expression.held is expression.train:  # nobody is their own neighbour
-            np.fill_diagonal(genes, -2.0)
-            np.fill_diagonal(chart, -2.0)
         return _score(_votes_by_alpha(genes, chart, expression.poor, alphas), expression.poor)
 
 

@@ -47,10 +47,8 @@ class RankedFold:
     """Where ``train`` holds measured values, if a cohort lacks any feature."""
 
     def first(self, size: int) -> "RankedFold":
-        train = self.train[:size]
-        held = train if self.held is self.train else self.held[:size]
         measured = None if self.measured is None else self.measured[:size]
-        return RankedFold(train, self.poor, held, self.discrete[:size], self.seed, measured)
+        return RankedFold(self.train[:size], self.poor, self.held[:size], self.discrete[:size], self.seed, measured)
 
 
 def settled(scores: Floats) -> Floats:
