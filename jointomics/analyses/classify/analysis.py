@@ -24,7 +24,8 @@ from jointomics.analyses.classify.judge import ClassJudge, class_counts
 from jointomics.analyses.classify.roster import Roster
 from jointomics.analyses.classify.subgroups import EVERYONE, name_groups, of_everyone, within_group
 from jointomics.analyses.classify.summary import summarise
-from jointomics.arrays import Bools, holds_text
+from jointomics.arrays import Bools, Ints, category_name, holds_text
+from jointomics.clinical.covariates import learn_covariates
 from jointomics.described import as_list
 from jointomics.engine.plan import Plan, StudySource, known_names
 from jointomics.engine.protocol import Method
@@ -198,7 +199,8 @@ def classify(
     tuning = Tuning(horizon, tune, inner_folds, features_up_to, plan.pooled)
     method = Classification(variants, tuning, many_splits=len(splits) >= SPLITS_WORTH_PROCESSES)
     methods: list[Method] = [method, *fixed] if variants else [*fixed]
-    found = plan.run(splits, methods, ClassJudge(roster, recorded, reads_genes=method.needs_shared_genes))
+    judge = ClassJudge(roster, recorded, _categories(everyone, variants), reads_genes=method.needs_shared_genes)
+    found = plan.run(splits, methods, judge)
     with plan.threads():
         tables = summarise(
             found, plan.study, roster, formulas, cut_on_evaluated=threshold == "evaluated", paper_test=paper_test
@@ -263,6 +265,15 @@ def _recorded(everyone: View, variants: Sequence[Variant], indices: Sequence[Fix
             "and is scored by one only when held out alone."
         )
     return recorded, notes
+
+
+def _categories(everyone: View, variants: Sequence[Variant]) -> list[Ints]:
+    """For each nominal covariate that a classifier reads, the number of each patient's category, or -1."""
+    if all(integration == EXPRESSION for _, integration in variants):
+        return []
+    table = everyone.covariates
+    nominal = [column.name for column in learn_covariates(everyone).columns if column.nominal]
+    return [pd.factorize(table[name].map(category_name, na_action="ignore"))[0] for name in nominal]
 
 
 def _require_room(variants: Sequence[Variant], roster: Roster) -> None:

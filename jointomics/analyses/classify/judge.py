@@ -100,13 +100,16 @@ def _deviations(values: Floats, labels: Labelled) -> Floats:
 class ClassJudge:
     """One row of ``splits`` for each prediction, and one of ``fair`` for the comparisons among models.
 
-    Models are compared on the patients who have all that any of them reads: those marked as ``recorded`` and, if
-    one ``reads_genes``, enough of the genes. An imputed covariate would weaken the chart, and so flatter the genes.
+    Models are compared on the patients who have all that any of them reads: those marked as ``recorded``, in
+    ``categories`` that training saw and, if one ``reads_genes``, with enough of the genes. An imputed covariate would
+    weaken the chart, and so flatter the genes.
     The cells ``calls`` and ``influence`` are for the summary.
     """
 
     roster: Roster
     recorded: Bools
+    categories: Sequence[Ints]
+    """For each nominal covariate, the number of each patient's category, or -1 where it is missing."""
     reads_genes: bool
 
     def __call__(self, prediction: Prediction, trial: Trial) -> Mapping[str, Table]:
@@ -116,7 +119,7 @@ class ClassJudge:
             patients, prediction.risk, prediction.high_risk, prediction.sensitive, prediction.parts, prediction.either
         )
         scored = np.ones(len(patients), np.bool_) if prediction.scored is None else prediction.scored
-        fair = self.recorded[patients]
+        fair = self.recorded[patients] & self._in_known_categories(patients, trial)
         if self.reads_genes:
             fair = fair & has_enough_genes(trial.test)
         row = self._measured(calls[scored], trial)
@@ -127,6 +130,14 @@ class ClassJudge:
             return {"fits": {"note": reason}}
         row = self._empty_row(self.roster.positions(trial.test), reason)
         return {"splits": row, "fair": row}
+
+    def _in_known_categories(self, patients: Ints, trial: Trial) -> Bools:
+        known = np.ones(len(patients), np.bool_)
+        for category in self.categories:
+            seen = category[self.roster.positions(trial.train)]
+            if (seen >= 0).any():  # or else no classifier reads this covariate
+                known &= np.isin(category[patients], seen)
+        return known
 
     def _measured(self, calls: Calls, trial: Trial) -> dict[str, Any]:
         row = self._empty_row(calls.patients, "")

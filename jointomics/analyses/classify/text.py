@@ -72,7 +72,9 @@ def _gain_from_integration(judged: pd.DataFrame, comparisons: pd.DataFrame) -> I
         pair = errors[errors.model.isin(both) & versus.isin(both)].iloc[0]
         lower = (pair.difference < 0) == (pair.model == best.model)
         how = "not shown to differ from"
-        if pair.holm_p < 0.05:
+        if pd.isna(pair.difference):
+            how = "not comparable with"
+        elif pair.holm_p < 0.05:
             how = "better than" if lower else "worse than"
         adjusted = "" if pd.isna(pair.holm_p) else f", adjusted p {p_value(pair.holm_p)}"
         rivals.setdefault(how, []).append(f"{rival.classifier} ({rival.integration}{adjusted})")

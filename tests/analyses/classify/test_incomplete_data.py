@@ -58,6 +58,29 @@ def test_models_are_compared_on_patients_whose_covariates_were_recorded():
     assert "was not shown to differ from nmc (clinical" in " ".join(result.finding)
 
 
+def test_models_are_not_compared_on_patients_of_a_category_that_training_never_saw():
+    cohorts = []
+    for cohort in chart_studies.study(0, {"A": 300, "B": 600}, chart=1.0):
+        stage = cohort.clinical.stage.map({1: "I", 2: "II", 3: "III", 4: "IV"})
+        kept = (stage != "IV") | (cohort.name == "B")
+        cohorts.append(jo.Cohort(cohort.name, cohort.expression[kept], cohort.clinical.assign(stage=stage)[kept]))
+    study = jo.Study(cohorts, covariates=chart_studies.COVARIATES)
+    result = jo.classify(study, horizon=1, train="A", integrations=["clinical", "intermediate"], inner_folds=3)
+    assert result.classifiers.auc[1] > result.classifiers.auc[0] + 0.05  # the genes stand in for stage IV
+    pair = result.classifier_comparisons.query("metric == 'auc'").iloc[0]
+    calls = result.classifier_calls.query("integration == 'clinical'").set_index("sample")
+    assert pair.n == (calls.label.notna() & (study["B"].clinical.stage != "IV")).sum()
+    assert pair.high > 0
+
+
+def test_the_finding_says_so_where_no_test_patient_has_the_whole_chart():
+    known, new = chart_studies.study(0, {"A": 100, "B": 100}, chart=1.0)
+    lacking = chart_studies.made_cohort("B", new.expression, new.clinical.assign(stage=np.nan))
+    study = jo.Study.of_checked([known, lacking], covariates=chart_studies.COVARIATES)
+    result = jo.classify(study, horizon=1, train="A", integrations=["clinical", "early"], inner_folds=3)
+    assert "was not comparable with nmc (clinical)" in result.finding[0]
+
+
 def test_beating_a_clinical_classifier_is_worded_as_a_comparison_of_classifiers():
     study = chart_studies.study(0, {"A": 300, "B": 600}, chart=0.3, gene=1.0)
     result = jo.classify(study, horizon=1, train="A", integrations=["clinical", "intermediate"], inner_folds=3)
