@@ -12,13 +12,16 @@ from jointomics.analyses.classify.classifiers.labels import class_names
 from jointomics.analyses.classify.classifiers.method import Classification, Classified
 from jointomics.analyses.classify.subgroups import EVERYONE, name_groups, of_everyone
 from jointomics.arrays import Table
+from jointomics.clinical.covariates import learn_covariates
 from jointomics.corrections.base import FEWEST_TO_SCALE
+from jointomics.engine.metric import joined
 from jointomics.engine.result import Result
 from jointomics.engine.splits import Split
 from jointomics.engine.tables import stack
 from jointomics.errors import InputError, NotEstimable, some
 from jointomics.parallel.seeds import Seed
 from jointomics.study.cohort import CohortData
+from jointomics.study.gene_rows import MOST
 from jointomics.study.view import View
 
 COLUMNS = ("classifier", "integration", "group", "sample", "score", "call", "sensitive_call", "note")
@@ -50,10 +53,14 @@ class ClassifyResult(Result):
         """
         if not self.method.variants:
             raise InputError("Only fixed indices were judged, so nothing was fitted. Compute the index itself.")
+        reads_chart = any(integration != EXPRESSION for _, integration in self.method.variants)
         absent = [name for name in self.study.covariates if name not in cohort.clinical.columns]
-        if absent and any(integration != EXPRESSION for _, integration in self.method.variants):
+        if absent and reads_chart:
             raise InputError(f"Cohort {cohort.name!r} lacks the covariate {some(absent)}. Add it, even if empty.")
         study, by = self.study.with_cohorts([*self.study, cohort]), self.settings["by"]
+        if reads_chart:  # the study's checks compare whole cohorts, and so pass over a few patients
+            coding = learn_covariates(self.study.view(shared_genes=MOST))
+            coding.require_same_coding(study[cohort.name].clinical, [name.lower() for name in cohort.reading.confirm])
         groups, names = np.zeros(len(cohort), np.int64), [EVERYONE]
         if by is not None:
             groups, names = name_groups(of_everyone(by, study)[-len(cohort) :], by)
@@ -70,7 +77,6 @@ class ClassifyResult(Result):
         [fits] = self.method.fit_many([train], [split.seed(Seed(self.settings["seed"]))])
         usual_genes = self.study.view(split.train, shared_genes=self.settings["shared_genes"]).genes
         missing = len(usual_genes) - len(train.genes)
-        note = f"fitted without {missing:,} missing genes" if missing else ""
         for labels, fit in zip(self.method.labels, fits, strict=True):
             row = {**labels, **split.labels, "sample": test.samples}
             try:
@@ -83,4 +89,9 @@ class ClassifyResult(Result):
                 yield {**row, "note": str(reason)}
                 continue
             calls = {"call": class_names(prediction.high_risk), "sensitive_call": class_names(prediction.sensitive)}
-            yield {**row, **calls, "score": prediction.risk, "note": note}
+            notes = []
+            if missing and labels["integration"] != CLINICAL:
+                notes.append(f"fitted without {missing:,} missing genes")
+            if labels["integration"] != EXPRESSION:
+                notes += learn_covariates(train).notes(test.covariates)
+            yield {**row, **calls, "score": prediction.risk, "note": joined(notes)}

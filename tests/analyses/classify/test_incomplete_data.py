@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 from helpers import small_cohort, small_study
 from matplotlib.figure import Figure
 from scipy import stats
@@ -88,6 +89,19 @@ def test_beating_a_clinical_classifier_is_worded_as_a_comparison_of_classifiers(
     assert "better than nmc (clinical" in finding
     assert "This compares classifiers" in finding
     assert "data alone" not in finding
+
+
+def test_predict_checks_the_chart_of_a_few_patients_and_says_what_it_imputed():
+    study = small_study("A", covariates=["age", "er"])
+    result = jo.classify(study, horizon=30, repeats=1, integrations="clinical", inner_folds=3)
+    new = small_cohort("B")
+    expression, chart = new.expression[:3], new.clinical[["age", "er"]][:3]
+    in_days = chart.assign(age=chart.age * 365)
+    with pytest.raises(jo.InputError, match=r"'age' is .* in training"):
+        result.predict(jo.Cohort("B", expression, in_days))
+    assert result.predict(jo.Cohort("B", expression, in_days, confirm="age")).call.notna().all()
+    notes = result.predict(jo.Cohort("B", expression, chart.assign(age=np.nan))).note
+    assert notes.str.contains("imputed age for 3 patients").all()
 
 
 def test_correlations_of_the_final_features():
