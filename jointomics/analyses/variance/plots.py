@@ -35,7 +35,7 @@ def _chosen(table: pd.DataFrame, **wanted: str | None) -> pd.DataFrame:
     return table
 
 
-def _percent(share: float, place: object) -> str:
+def _tick_label(share: float, place: object) -> str:
     return f"{100 * share:g}%"
 
 
@@ -70,7 +70,7 @@ def variance_shares(result: Result, *, ax: Axes | None = None) -> Axes:
             left += share
     ax.set_yticks(range(len(models)), list(map(_name, models)))
     ax.set(xlim=(0, 1), ylim=(len(models) - 0.5, -0.5), xlabel="Share of the variance of log time")
-    ax.xaxis.set_major_formatter(_percent)
+    ax.xaxis.set_major_formatter(_tick_label)
     shown = [term for term in colours if term in bars]
     handles, labels = [bars[term] for term in shown], list(map(style.literal, shown))
     ax.legend(handles, labels, frameon=False, ncols=4, loc="lower right", bbox_to_anchor=(1, 1))
@@ -102,7 +102,7 @@ def permuted_shares(result: Result, *, ax: Axes | None = None) -> Axes:
     ax.set_yticks(places, names)
     ax.set(xlim=(0, None), ylim=(max(len(rows), 1) - 0.5, -0.5), xlabel="Share of the variance of log time")
     ax.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-    ax.xaxis.set_major_formatter(_percent)
+    ax.xaxis.set_major_formatter(_tick_label)
     ax.legend(frameon=False, ncols=2, loc="lower right", bbox_to_anchor=(1, 1))
     return ax
 

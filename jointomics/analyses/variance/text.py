@@ -54,23 +54,18 @@ def _on_covariates(result: Result) -> list[str]:
     return sentences
 
 
-def _percent(row: Any) -> str:
-    return f"{row.share:.0%} ({row.low:.0%} to {row.high:.0%})"
-
-
 def _model_sentence(model: str, rows: pd.DataFrame) -> str:
     if rows["share"].isna().all():
         return f"The model {model} could not be fitted: {rows['note'].iloc[0]}."
     parts = []
     for row in rows[rows["share"].notna() & (rows["term"] != RESIDUAL)].itertuples():
+        share = f"{row.share:.0%} ({row.low:.0%} to {row.high:.0%})"
         if row.term == CLINICAL:
-            parts.append(f"the covariates explain {_percent(row)} of the variance of log time")
+            parts.append(f"the covariates explain {share} of the variance of log time")
         elif row.low > max(row.permuted_share, NEGLIGIBLE_SHARE):
-            parts.append(f"{row.term} explains {_percent(row)}, against {row.permuted_share:.0%} when permuted")
+            parts.append(f"{row.term} explains {share}, against {row.permuted_share:.0%} when permuted")
         else:
-            parts.append(
-                f"{row.term} may add nothing, at {_percent(row)} against {row.permuted_share:.0%} when permuted"
-            )
+            parts.append(f"{row.term} may add nothing, at {share} against {row.permuted_share:.0%} when permuted")
     doubt = ""
     if not rows["converged"].all():
         doubt = " These chains did not converge, so do not rely on them: raise --max-iterations."
