@@ -62,7 +62,7 @@ def main() -> None:
 
 def program() -> None:
     """The process's entry. Searching the imported libraries for garbage would take a fifth of a short run."""
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
     cast(TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")
     try:
         main()

@@ -58,12 +58,10 @@ class Baselines:
     def learn(outcome: Outcome, event: Floats, competing: Floats) -> "Baselines":
         """``event`` and ``competing`` are the patients' log hazards."""
         times = round_times(outcome)
-        other_cause = Outcome(outcome.time, outcome.other_cause)
-        return Baselines(
-            times,
-            BaselineHazard(outcome, event).cumulative(times),
-            BaselineHazard(other_cause, competing).cumulative(times),
-        )
+        of_other_cause = np.zeros(len(times))
+        if outcome.other_cause.any():
+            of_other_cause = BaselineHazard(Outcome(outcome.time, outcome.other_cause), competing).cumulative(times)
+        return Baselines(times, BaselineHazard(outcome, event).cumulative(times), of_other_cause)
 
     def incidence(self, event: Floats, competing: Floats, times: Floats) -> Floats:
         """Patients x times."""

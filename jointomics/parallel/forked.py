@@ -1,5 +1,6 @@
 """Brief work that holds the GIL, spread over copies of this process. A fresh one would take too long to start."""
 
+import gc
 import multiprocessing
 import signal
 import sys
@@ -42,6 +43,7 @@ def in_forks(tasks: Sequence[Callable[[], Answer]], processes: int) -> list[Answ
 
 def _inherit(tasks: Sequence[Callable[[], Any]]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers an interrupt
+    gc.freeze()  # searching the inherited objects for garbage would copy every page that holds one
     _inherited[:] = tasks
 
 

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -70,11 +71,15 @@ def time_label(unit: str | None) -> str:
 
 def text_width(texts: Iterable[str], size: float = SMALL) -> float:
     """The width in inches of the widest text, in matplotlib's own font."""
+    return max((_points_wide(text, size) for text in texts), default=0.0) / 72
+
+
+@lru_cache(maxsize=4096)
+def _points_wide(text: str, size: float) -> float:
     font = FontProperties(family=["DejaVu Sans"], size=size)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", MISSING_GLYPH)
-        widths = [text_to_path.get_text_width_height_descent(text, font, ismath=False)[0] for text in set(texts)]
-    return max(widths, default=0.0) / 72
+        return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]
 
 
 def shifted(ax: Axes, transform: Transform, right: float = 0.0, up: float = 0.0) -> Transform:

@@ -14,7 +14,7 @@ from jointomics.study.align import as_frame, numbers, require_finite
 T = TypeVar("T")
 
 REMEMBERED_STATISTICS = 48
-COPY_BLOCK_VALUES = 1 << 18
+COPY_BLOCK_VALUES = 1 << 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,12 +87,14 @@ def _sorted_names(index: pd.Index, complaint: str) -> tuple[pd.Index, Ints]:
 
 
 def reordered(values: Floats, rows: Ints, columns: Ints) -> Floats:
-    """One C-ordered copy, made in blocks so that no second one is ever held. It reads along the rows in memory."""
+    """One C-ordered copy, made in blocks so that no second one is ever held.
+
+    Rows are read in the order in which they lie, so that a block stays in the cache however ``values`` is laid out.
+    """
     ordered = np.empty((len(rows), len(columns)))
-    target = ordered
-    if abs(values.strides[0]) < abs(values.strides[1]):
-        values, target, rows, columns = values.T, ordered.T, columns, rows
+    ascending = np.argsort(rows)
     step = max(1, COPY_BLOCK_VALUES // max(values.shape[1], 1))
     for start in range(0, len(rows), step):
-        target[start : start + step] = values[rows[start : start + step]].take(columns, axis=1)
+        places = ascending[start : start + step]
+        ordered[places] = values[rows[places]].take(columns, axis=1)
     return ordered

@@ -63,15 +63,17 @@ def rows_of(
     if table not in result.tables:
         raise InputError(missing_table(result.analysis, table))
     rows = result.tables[table]
-    kept = np.ones(len(rows), np.bool_)
-    for column, value in {"design": design, **equal}.items():
-        matches = rows[column].isna() if value is None else rows[column] == value
-        kept &= matches.to_numpy(np.bool_, na_value=False)
+    kept = np.arange(len(rows))
+    for column, value in {**equal, "design": design}.items():
+        cells = rows[column].take(kept)  # comparing text is slow, so only the rows that are left
+        matches = cells.isna() if value is None else cells == value
+        kept = kept[matches.to_numpy(np.bool_, na_value=False)]
     if first_horizon and "horizon" in rows:
-        further = np.array(horizons_of(result)[1:])
-        kept &= ~np.isclose(rows["horizon"].to_numpy(np.float64)[:, None], further, rtol=1e-9, atol=0).any(axis=1)
-    rows = rows[kept]
-    return rows.assign(model=pd.Series(_model_names(rows), rows.index, dtype=object))
+        times, further = rows["horizon"].to_numpy(np.float64)[kept], np.array(horizons_of(result)[1:])
+        kept = kept[~np.isclose(times[:, None], further, rtol=1e-9, atol=0).any(axis=1)]
+    rows = rows.take(kept)
+    rows["model"] = pd.Series(_model_names(rows), rows.index, dtype=object)
+    return rows
 
 
 def _model_names(rows: pd.DataFrame) -> list[str]:
