@@ -10,7 +10,7 @@ from jointomics.learners.multikernel.priors import PRIORS, Prior
 from jointomics.parallel.executor import Executor
 
 CHAINS, MOST_SWEEPS = 4, 20_000
-WARM_UP, SHORTEST_ROUND = 150, 500
+WARM_UP, SHORTEST_ROUND = 150, 200
 DISCARDED_SHARE = 1 / 16
 
 
