@@ -69,8 +69,10 @@ def _cox_coefficient(test: Evaluation, covariate: Floats, horizon: float) -> Flo
     moves = influence(covariate, fit.coef, test.outcome, test.strata)
     if not moves.any():
         raise NotEstimable("too few events to judge its spread")
-    # The influences carry the correlation between models. Their own size is too small in small cohorts.
-    return np.asarray(fit.coef + test.counts @ (moves * fit.se / np.linalg.norm(moves)))
+    # The influences carry the correlation between models. Their own size is too small in small cohorts, so
+    # they are given the model's standard error.
+    deviations = test.counts @ moves
+    return np.asarray(fit.coef + deviations * fit.se / deviations.std(ddof=1))
 
 
 def _log_hazard_ratio_per_sd(test: Evaluation, score: Floats, horizon: float) -> Floats:

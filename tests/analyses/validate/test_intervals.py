@@ -85,3 +85,9 @@ def test_aucs_are_pooled_at_one_horizon_with_numbers_at_risk():
     assert (row.horizon, row.at_risk) == (pytest.approx(times.mean()), (times >= times.mean()).sum())
     assert np.isnan(row.prediction_low)
     assert "conditional on the fitted signatures" in row.note
+
+
+def test_a_cohorts_hazard_ratio_has_one_interval_in_all_tables():
+    result = jo.validate(small_study(), methods="zscore1", genes=5, nulls=0)
+    by_cohort = result.cohort_metrics.query("metric == 'hr_sd'")
+    np.testing.assert_allclose(by_cohort[["low", "high"]], result.metrics[["hr_sd_low", "hr_sd_high"]])
