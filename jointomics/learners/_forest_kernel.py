@@ -28,8 +28,10 @@ def _log_rank(
     everyone = deaths = 0
     for place in range(len(members)):
         patient = members[place]
-        for k in range(tried):
-            bins[k] = codes[patient, genes[k]]
+        for slot in range(tried // CUTS_PER_GENE):
+            code = codes[patient, genes[slot * CUTS_PER_GENE]]
+            for k in range(CUTS_PER_GENE):
+                bins[slot * CUTS_PER_GENE + k] = code
         died = np.float32(event[patient])
         for k in range(tried):
             goes_left = np.float32(bins[k] <= cuts[k])

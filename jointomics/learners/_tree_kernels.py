@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from jointomics.arrays import Bools, Floats, Ints
-from jointomics.parallel.compiled import inline_kernel, kernel
+from jointomics.parallel.compiled import kernel
 
 LEAF = -1
 
@@ -31,27 +31,29 @@ def cut_genes(values: Floats, ascending: Ints, rounding: float, cuts: Floats, co
             codes[patient, gene], below = made, values[gene, patient]
 
 
-@inline_kernel
-def _leaf(x: Floats, patient: int, node: int, gene: Ints, threshold: Floats, left: Ints) -> int:
-    while gene[node] != LEAF:
-        node = left[node] + (x[patient, gene[node]] > threshold[node])
+@kernel
+def leaves(x: Floats, patients: Ints, root: int, gene: Ints, threshold: Floats, left: Ints) -> Ints:
+    """The leaf of each of these patients. All go down one level at a time, so that none waits for another's memory."""
+    node, walking = np.full(len(patients), root), np.arange(len(patients))
+    still = 0 if gene[root] == LEAF else len(patients)
+    while still:
+        before, still = still, 0
+        for number in range(before):
+            place = np.uint64(walking[number])
+            here = np.uint64(node[place])
+            child = left[here] + (x[np.uint64(patients[place]), np.uint64(gene[here])] > threshold[here])
+            node[place], walking[still] = child, place
+            still += gene[np.uint64(child)] != LEAF
     return node
 
 
 @kernel
-def leaves(x: Floats, root: int, gene: Ints, threshold: Floats, left: Ints) -> Ints:
-    found = np.empty(len(x), np.int64)
-    for patient in range(len(x)):
-        found[patient] = _leaf(x, patient, root, gene, threshold, left)
-    return found
-
-
-@kernel
 def sum_leaves(x: Floats, roots: Ints, gene: Ints, threshold: Floats, left: Ints, value: Floats) -> Floats:
-    total = np.zeros(len(x))
+    total, everyone = np.zeros(len(x)), np.arange(len(x))
     for root in roots:
+        found = leaves(x, everyone, root, gene, threshold, left)
         for patient in range(len(x)):
-            total[patient] += value[_leaf(x, patient, root, gene, threshold, left)]
+            total[patient] += value[found[patient]]
     return total
 
 
@@ -66,20 +68,19 @@ def shuffled_changes(
     changes = np.zeros((x.shape[1], len(x)))
     last_walk, walk = np.zeros(x.shape[1], np.int64), 0
     for tree in range(len(roots)):
-        for patient in range(len(x)):
-            if in_bag[tree, patient]:
-                continue
+        unseen = np.flatnonzero(~in_bag[tree])
+        usual = leaves(x, unseen, roots[tree], gene, threshold, left)
+        for place, patient in enumerate(unseen):
             walk += 1
-            node = roots[tree]
-            usual = value[_leaf(x, patient, node, gene, threshold, left)]
+            node, donor = roots[tree], donors[tree, patient]
             # Only genes on the patient's own path can change their leaf.
             while gene[node] != LEAF:
                 shuffled = gene[node]
                 if last_walk[shuffled] != walk:
                     last_walk[shuffled], other = walk, node
                     while gene[other] != LEAF:
-                        source = donors[tree, patient] if gene[other] == shuffled else patient
+                        source = donor if gene[other] == shuffled else patient
                         other = left[other] + (x[source, gene[other]] > threshold[other])
-                    changes[shuffled, patient] += value[other] - usual
+                    changes[shuffled, patient] += value[other] - value[usual[place]]
                 node = left[node] + (x[patient, shuffled] > threshold[node])
     return changes

@@ -90,7 +90,8 @@ class GrownForest:
         """Each training patient's mean over the trees that did not see them, or everyone's mean if all did."""
         total = np.zeros(len(self.grower.x))
         for tree, in_bag in enumerate(self.in_bag):
-            total += self.score.value[self.score.leaves(self.grower.x, tree)] * ~in_bag
+            unseen = np.flatnonzero(~in_bag)
+            total[unseen] += self.score.value[self.score.leaves(self.grower.x, tree, unseen)]
         risk = total / self._trees_without()
         always_seen = self.in_bag.all(axis=0)
         if not always_seen.all():

@@ -76,9 +76,10 @@ class TreeScore:
             raise ValueError(f"The trees were grown on {self.genes} genes, not {x.shape[1]}.")
         return np.require(x, np.float64, ["C", "W"])
 
-    def leaves(self, x: Floats, tree: int) -> Ints:
-        """The node at which each patient ends in one tree."""
-        return _tree_kernels.leaves(self._checked(x), self.roots[tree], self.gene, self.threshold, self.left)
+    def leaves(self, x: Floats, tree: int, patients: Ints | None = None) -> Ints:
+        """The node at which each of these patients ends in one tree; by default, everyone."""
+        rows = np.arange(len(x)) if patients is None else patients
+        return _tree_kernels.leaves(self._checked(x), rows, self.roots[tree], self.gene, self.threshold, self.left)
 
     def risk(self, x: Floats) -> Floats:
         return _tree_kernels.sum_leaves(self._checked(x), self.roots, self.gene, self.threshold, self.left, self.value)

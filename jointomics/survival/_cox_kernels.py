@@ -10,13 +10,17 @@ as Efron and coxph do.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
 from jointomics.arrays import Floats, Ints
 from jointomics.parallel.compiled import kernel, reduction_kernel
+from jointomics.survival._exponential import exp
 
 LOWEST_PREDICTOR = -300.0
+NOBODY = 1e-300
+"""The weight of an empty risk set: far below that of any patient, and yet with a logarithm."""
 MOST_NEWTON_STEPS = 60
 MOST_SWEEPS = 5000
 REMEMBERED_SWEEPS = 5
@@ -33,62 +37,82 @@ RESIDUAL, WEIGHT, EXPECTED = range(3)
 # The rows of ``by_step``: the hazard, that over the weight at risk, and the part of it that tied events are spared.
 HAZARD, HAZARD_PER_WEIGHT, SPARED = range(3)
 
+_at: Any = np.uint64
+"""A position as an unsigned number, so that indexing needs no test for negative ones."""
+
+
+@kernel
+def _log_weights(predictor: Floats, counts: Floats, order: Ints, steps: Ints, log_weight: Floats) -> None:
+    """Each predictor less the largest of its stratum, so that no weight overflows."""
+    for patient in range(len(predictor)):
+        log_weight[patient] = LOWEST_PREDICTOR
+    first = 0
+    while first < len(steps):
+        last = first
+        while last + 1 < len(steps) and not steps[last + 1, 3]:
+            last += 1
+        members, top = order[steps[first, 0] : steps[last, 2]], -np.inf
+        for member in members:
+            counted = predictor[_at(member)] - (0.0 if counts[_at(member)] else np.inf)
+            top = counted if counted > top else top
+        for member in members:
+            relative = max(predictor[_at(member)] - top, LOWEST_PREDICTOR)
+            log_weight[_at(member)] = 0.0 if relative > 0.0 else relative  # only a patient outside the fit is above
+        first = last + 1
+
 
 @kernel
 def _likelihood(
     predictor: Floats, counts: Floats, order: Ints, steps: Ints, efron: np.bool_, by_patient: Floats, by_step: Floats
 ) -> float:
-    """The log likelihood. It also fills ``by_patient`` and ``by_step``, from which all derivatives follow."""
-    residual, weight, expected = by_patient[RESIDUAL], by_patient[WEIGHT], by_patient[EXPECTED]
-    for patient in range(len(predictor)):
-        residual[patient] = weight[patient] = expected[patient] = 0.0
+    """The log likelihood. It also fills ``by_patient`` and ``by_step``, from which all derivatives follow.
 
-    # Forwards, the risk set grows. Weights are measured from the stratum's largest, so that none overflows.
-    loglik = at_risk = top = 0.0
-    product = 1.0
+    No branch depends on ``counts``: the processor could not predict it, and that would double the time.
+    """
+    residual, weight, expected = by_patient[RESIDUAL], by_patient[WEIGHT], by_patient[EXPECTED]
+    log_weight = expected  # until the way back
+    _log_weights(predictor, counts, order, steps, log_weight)
+    for patient in range(len(predictor)):
+        residual[patient], weight[patient] = 0.0, counts[patient] * exp(log_weight[patient])
+
+    # Forwards, the risk set grows.
+    loglik = at_risk = 0.0
     for step in range(len(steps)):
-        start, first_event, stop = steps[step, 0], steps[step, 1], steps[step, 2]
+        start, first_event, stop = _at(steps[step, 0]), _at(steps[step, 1]), _at(steps[step, 2])
         if steps[step, 3]:
-            last = step
-            while last + 1 < len(steps) and not steps[last + 1, 3]:
-                last += 1
-            at_risk, top = 0.0, -np.inf
-            for place in range(start, steps[last, 2]):
-                top = max(top, predictor[order[place]] if counts[order[place]] else -np.inf)
-        deaths = dying = 0.0
+            at_risk = NOBODY
         for place in range(start, stop):
-            patient = order[place]
-            if counts[patient]:
-                relative = max(predictor[patient] - top, LOWEST_PREDICTOR)
-                weight[patient] = counts[patient] * np.exp(relative)
-                at_risk += weight[patient]
-                if place >= first_event:
-                    residual[patient] = counts[patient]
-                    deaths += counts[patient]
-                    dying += weight[patient]
-                    loglik += counts[patient] * relative
+            at_risk += weight[_at(order[place])]
+        deaths = dying = 0.0
+        for place in range(first_event, stop):
+            patient = _at(order[place])
+            residual[patient] = counts[patient]
+            deaths += counts[patient]
+            dying += weight[patient]
+            loglik += counts[patient] * log_weight[patient]
         hazard = spared = 0.0
-        for dead in range(int(deaths)):
-            share = dead / deaths if efron else 0.0
-            inverse = 1.0 / (at_risk - share * dying)
-            hazard += inverse
-            spared += share * inverse
-            # One logarithm serves many events.
-            product *= inverse
-            if not 1e-100 < product < 1e100:
-                loglik, product = loglik + np.log(product), 1.0
+        if efron and deaths > 1:
+            for dead in range(int(deaths)):
+                left = at_risk - dead / deaths * dying
+                hazard += 1.0 / left
+                spared += dead / deaths / left
+                loglik -= math.log(left)
+        else:
+            hazard = deaths / at_risk
+            loglik -= deaths * math.log(at_risk)
         by_step[HAZARD, step], by_step[SPARED, step] = hazard, spared
-        by_step[HAZARD_PER_WEIGHT, step] = hazard / at_risk if deaths else 0.0
-    loglik += float(np.log(product))
+        by_step[HAZARD_PER_WEIGHT, step] = hazard / at_risk
 
     # Backwards, the hazard accumulates.
+    for patient in range(len(predictor)):
+        expected[patient] = 0.0
     cumulative = 0.0
     for step in range(len(steps) - 1, -1, -1):
         cumulative += by_step[HAZARD, step]
-        for place in range(steps[step, 0], steps[step, 2]):
-            patient = order[place]
-            spared = by_step[SPARED, step] if place >= steps[step, 1] else 0.0
-            expected[patient] = weight[patient] * (cumulative - spared)
+        first_event, spared = _at(steps[step, 1]), by_step[SPARED, step]
+        for place in range(_at(steps[step, 0]), _at(steps[step, 2])):
+            patient = _at(order[place])
+            expected[patient] = weight[patient] * (cumulative - (spared if place >= first_event else 0.0))
             residual[patient] -= expected[patient]
         if steps[step, 3]:
             cumulative = 0.0
@@ -130,14 +154,15 @@ def _information_times(
     for step in range(len(steps)):
         if steps[step, 3]:
             running = 0.0
-        for place in range(steps[step, 0], steps[step, 2]):
-            running += by_patient[WEIGHT, order[place]] * x[order[place]]
+        for place in range(_at(steps[step, 0]), _at(steps[step, 2])):
+            patient = _at(order[place])
+            running += by_patient[WEIGHT, patient] * x[patient]
         sums[step] = running * by_step[HAZARD_PER_WEIGHT, step]
     running = 0.0
     for step in range(len(steps) - 1, -1, -1):
         running += sums[step]
-        for place in range(steps[step, 0], steps[step, 2]):
-            patient = order[place]
+        for place in range(_at(steps[step, 0]), _at(steps[step, 2])):
+            patient = _at(order[place])
             product[patient] = by_patient[EXPECTED, patient] * x[patient] - by_patient[WEIGHT, patient] * running
         if steps[step, 3]:
             running = 0.0

@@ -7,11 +7,10 @@ import math
 from typing import Any
 
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 
 from jointomics.arrays import Bools, Floats, Ints
-from jointomics.parallel.compiled import inline_kernel, inner_kernel, kernel
+from jointomics.parallel.compiled import inner_kernel, kernel
+from jointomics.survival._exponential import bits, exp, from_bits
 
 OK, CONSTANT, MONOTONE, NOT_CONVERGED, NOT_FINITE = range(5)
 
@@ -23,8 +22,6 @@ SMALL_STEP = 4e-6
 # While |linear predictor| stays below SAFE_EXPONENT, a product of RENORMALISE_EVERY risk-set sums cannot overflow.
 SAFE_EXPONENT = 30.0
 RENORMALISE_EVERY = 12
-# Adding this rounds to a whole number, and leaves it in the low bits with the bias of a float's exponent.
-ROUNDER = 1.5 * 2.0**52 + 1023.0
 
 # Offsets into one flat work array, which lets the compiler see that its rows do not overlap. First come
 # moments 0 to 3 of the risk set (S) and of its tied events (D), then the results of a pass over the patients.
@@ -33,31 +30,6 @@ SHIFT, LOG_SUM, DOUBLINGS, MEAN, INFO, SKEW, PRODUCT, WEIGHT, DEATHS = range(8 *
 # What is seen while loading a block, and the state of the search.
 HIGH, LOW, CENTRE, BELOW_TOP, ABOVE_BOTTOM, EVENT_SUM, SPREAD, CHECK = range(17 * LANES, 25 * LANES, LANES)
 SCALE, BETA, BELOW, ABOVE, NULL_LOG_SUM, NULL_DOUBLINGS, SIZE = range(25 * LANES, 32 * LANES, LANES)
-
-
-def _reinterpret(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    return builder.bitcast(arguments[0], context.get_value_type(signature.return_type))
-
-
-_bits: Any = intrinsic(lambda typing, value: (types.int64(types.float64), _reinterpret))
-_from_bits: Any = intrinsic(lambda typing, value: (types.float64(types.int64), _reinterpret))
-
-
-@inline_kernel
-def _exp(x: float) -> float:
-    """exp to about one unit in the last place for x below 700, in operations that vectorise."""
-    x = x if x > -700.0 else -700.0
-    rounded = x * 1.4426950408889634 + ROUNDER
-    k = rounded - ROUNDER
-    r = (x - k * 0.6931471803691238) - k * 1.9082149292705877e-10
-    r2 = r * r
-    r4 = r2 * r2
-    low = (1 / 2 + r * (1 / 6)) + r2 * (1 / 24 + r * (1 / 120))
-    middle = (1 / 720 + r * (1 / 5040)) + r2 * (1 / 40320 + r * (1 / 362880))
-    high = (1 / 3628800 + r * (1 / 39916800)) + r2 * (1 / 479001600)
-    series = 1.0 + (r + r2 * (low + r4 * (middle + r4 * high)))
-    power_of_two: float = _from_bits(_bits(rounded) << 52)
-    return series * power_of_two
 
 
 @inner_kernel
@@ -111,7 +83,7 @@ def _evaluate(
                     work[WEIGHT + lane] = weight * has[group, lane]
             else:  # a loop of its own, short enough for the processor to overlap its rounds
                 for lane in range(LANES):
-                    weight = _exp(work[BETA + lane] * x[patient, lane] + (fixed - work[SHIFT + lane]))
+                    weight = exp(work[BETA + lane] * x[patient, lane] + (fixed - work[SHIFT + lane]))
                     work[WEIGHT + lane] = weight if has[group, lane] > 0.0 else 0.0
             into = D0 if tied and patient >= first_event else S0
             for lane in range(LANES):
@@ -139,8 +111,8 @@ def _evaluate(
                 factors = 0
                 for lane in range(LANES):
                     # The exponent is counted and the mantissa stays, so only one logarithm is ever taken.
-                    exponent = (_bits(work[PRODUCT + lane]) >> 52) - 1023
-                    work[PRODUCT + lane] = _from_bits(_bits(work[PRODUCT + lane]) - (exponent << 52))
+                    exponent = (bits(work[PRODUCT + lane]) >> 52) - 1023
+                    work[PRODUCT + lane] = from_bits(bits(work[PRODUCT + lane]) - (exponent << 52))
                     work[DOUBLINGS + lane] += exponent
         if tied:
             for cell in range(D0):

@@ -8,7 +8,7 @@ from scipy.special import logsumexp, softmax
 
 import jointomics as jo
 from jointomics.study.outcome import Outcome
-from jointomics.survival._screen_kernel import _exp
+from jointomics.survival._exponential import exp
 from jointomics.survival.cox_model import fit_cox
 
 
@@ -104,7 +104,7 @@ def test_units_do_not_matter(scale, shift):
 
 def test_the_inlined_exp_is_as_good_as_the_librarys():
     x = np.random.default_rng(0).uniform(-699, 699, 5000)
-    np.testing.assert_allclose([_exp(value) for value in x], np.exp(x), rtol=5e-16)
+    np.testing.assert_allclose([exp(value) for value in x], np.exp(x), rtol=5e-16)
 
 
 def test_worked_example_with_ties():
