@@ -31,11 +31,11 @@ def adjusted_p(z: Floats, deviations: Floats, events: float = np.inf) -> Floats:
 
 
 def holm(p: Floats) -> Floats:
-    """Holm's adjustment, which holds however the tests depend on one another."""
-    order = np.argsort(p, kind="stable")
-    adjusted = np.empty(len(p))
-    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
-    return np.minimum(adjusted, 1.0)
+    """Holm's adjustment, which holds however the tests depend on one another. A NaN stays, and is no test."""
+    order = np.argsort(p, kind="stable")[: np.count_nonzero(~np.isnan(p))]
+    adjusted = np.full(len(p), np.nan)
+    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1))
+    return np.asarray(np.minimum(adjusted, 1.0))
 
 
 def p_of_being_top(values: Floats, deviations: Floats) -> Floats:

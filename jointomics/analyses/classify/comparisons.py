@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from jointomics.arrays import Floats
-from jointomics.engine import multiplicity
 from jointomics.engine.metric import Metric, joined, measure
+from jointomics.engine.multiplicity import holm
 from jointomics.engine.split_means import BySplit, Estimate
 from jointomics.errors import NotEstimable
 
@@ -63,10 +62,3 @@ def compare(models: Mapping[tuple[str, str], Mapping[str, Performance]], paper_t
             row, notes = measured[number]
             names = {**dict(zip(PAIR, [*first, *second], strict=True)), "metric": name, "n": differences[number].n}
             yield {**names, **row, "holm_p": adjusted[number], "note": joined(notes)}
-
-
-def holm(p: Floats) -> Floats:
-    """Over the p-values that could be estimated."""
-    adjusted = np.full(len(p), np.nan)
-    adjusted[~np.isnan(p)] = multiplicity.holm(p[~np.isnan(p)])
-    return adjusted

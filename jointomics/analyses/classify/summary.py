@@ -11,12 +11,13 @@ import pandas as pd
 from jointomics.analyses.classify import judge
 from jointomics.analyses.classify.classifiers.labels import class_names, sensitive_cut
 from jointomics.analyses.classify.classifiers.training import settled
-from jointomics.analyses.classify.comparisons import COLUMNS, COMPARED, Performance, compare, holm
+from jointomics.analyses.classify.comparisons import COLUMNS, COMPARED, Performance, compare
 from jointomics.analyses.classify.judge import MEASURES, Calls, Influence, class_counts
 from jointomics.analyses.classify.odds_ratio import odds_ratio
 from jointomics.analyses.classify.roster import Roster
 from jointomics.arrays import Bools, Floats, Table
 from jointomics.engine.metric import Metric, joined, measure
+from jointomics.engine.multiplicity import holm
 from jointomics.engine.scored import POOLED_NOTE
 from jointomics.engine.split_means import BySplit, widening
 from jointomics.engine.splits import CV, LEAVE_PATIENT_OUT

@@ -14,10 +14,10 @@ from jointomics.analyses.classify.classifiers.labels import (
     classes_at,
     sensitive_cut,
 )
-from jointomics.analyses.classify.comparisons import holm
 from jointomics.analyses.classify.judge import Calls, measure
 from jointomics.analyses.classify.odds_ratio import odds_ratio
 from jointomics.analyses.classify.roster import Roster
+from jointomics.engine.multiplicity import holm
 from jointomics.study.outcome import Outcome
 
 
