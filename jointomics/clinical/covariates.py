@@ -1,7 +1,7 @@
 """Covariates as models use them: completed and encoded as learned on training patients, without outcomes."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from itertools import compress, pairwise
 from typing import Any
 
@@ -107,6 +107,22 @@ class CovariateCoding:
     spread: Floats
     imputer: ChainedEquations
 
+    @staticmethod
+    def learn(train: pd.DataFrame) -> "CovariateCoding":
+        """From the training patients' table, as ``View.covariates`` gives it."""
+        absent = [name for name in train.columns if train[name].isna().all()]
+        columns = [_Column.learn(name, train[name]) for name in train.columns if name not in absent]
+        known = _numeric(columns, train)
+        mean, spread = np.nanmean(known, axis=0), np.nanstd(known, axis=0)
+        spread = np.where(spread > 0, spread, 1.0)
+        standardised = (known - mean) / spread
+        low, high = np.nanmin(standardised, axis=0), np.nanmax(standardised, axis=0)
+        # The ends of a measurement's range are two patients' values, so they move inwards to a tenth of an SD.
+        continuous = np.array([column.levels is None for column in columns for _ in column.terms], np.bool_)
+        low[continuous], high[continuous] = np.ceil(10 * low[continuous]) / 10, np.floor(10 * high[continuous]) / 10
+        imputer = ChainedEquations.learn(standardised, _blocks(columns), low, high)
+        return CovariateCoding(columns, absent, mean, spread, imputer)
+
     @property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
@@ -128,10 +144,6 @@ class CovariateCoding:
         for column in self.columns:
             marks += [place > 0 or not column.nominal for place in range(len(column.terms))]
         return np.array(marks, np.bool_)
-
-    def plain(self) -> "CovariateCoding":
-        """As the class that can be stored."""
-        return CovariateCoding(*(getattr(self, field.name) for field in fields(self)))
 
     def complete(self, table: pd.DataFrame) -> pd.DataFrame:
         """The table without missing values, in its own units. No patient's values depend on another's."""
@@ -217,28 +229,11 @@ class CovariateCoding:
         return notes
 
 
-class Covariates(CovariateCoding):
-    """The coding that is learned from the training patients' table, as ``View.covariates`` gives it."""
-
-    def __init__(self, train: pd.DataFrame) -> None:
-        absent = [name for name in train.columns if train[name].isna().all()]
-        columns = [_Column.learn(name, train[name]) for name in train.columns if name not in absent]
-        known = _numeric(columns, train)
-        mean, spread = np.nanmean(known, axis=0), np.nanstd(known, axis=0)
-        spread = np.where(spread > 0, spread, 1.0)
-        standardised = (known - mean) / spread
-        low, high = np.nanmin(standardised, axis=0), np.nanmax(standardised, axis=0)
-        # The ends of a measurement's range are two patients' values, so they move inwards to a tenth of an SD.
-        continuous = np.array([column.levels is None for column in columns for _ in column.terms], np.bool_)
-        low[continuous], high[continuous] = np.ceil(10 * low[continuous]) / 10, np.floor(10 * high[continuous]) / 10
-        imputer = ChainedEquations.learn(standardised, _blocks(columns), low, high)
-        super().__init__(columns, absent, mean, spread, imputer)
-
-
-def learn_covariates(train: View) -> Covariates:
+def learn_covariates(train: View) -> CovariateCoding:
     """Memoised, since every model of a split needs the same imputation."""
     table = train.covariates
     if not len(table.columns):
-        return Covariates(table)
+        return CovariateCoding.learn(table)
     contents = fingerprint(pd.util.hash_pandas_object(table, index=False).to_numpy())
-    return train.parts[0].remember(("covariates", tuple(table.columns), contents), lambda: Covariates(table))
+    key = ("covariates", tuple(table.columns), contents)
+    return train.parts[0].remember(key, lambda: CovariateCoding.learn(table))

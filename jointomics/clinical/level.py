@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from jointomics.arrays import Bools, Floats, Table, holds_text
-from jointomics.clinical.covariates import Covariates
+from jointomics.clinical.covariates import CovariateCoding
 from jointomics.clinical.design import FormulaDesign
 from jointomics.clinical.formula import Formula
 from jointomics.clinical.fractional_polynomial import PAIRS
@@ -34,7 +34,7 @@ class ClinicalLevel:
         self._outcome, self._strata = self.patients.outcome, self.patients.strata
         if not self._outcome.events:
             raise NotEstimable("the training patients have no event")
-        self._covariates = Covariates(self.patients.covariates[formula.columns])
+        self._covariates = CovariateCoding.learn(self.patients.covariates[formula.columns])
 
         table = self._typed(self.patients)
         self.design = FormulaDesign.learn(formula, table)

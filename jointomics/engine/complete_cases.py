@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from jointomics.arrays import Bools, Floats, Ints
-from jointomics.clinical.covariates import Covariates, is_known
+from jointomics.clinical.covariates import CovariateCoding, is_known
 from jointomics.errors import NotEstimable, count
 from jointomics.study.outcome import Outcome
 from jointomics.survival.cox_model import CoxFit, fit_cox
@@ -67,7 +67,7 @@ def _terms(table: pd.DataFrame) -> tuple[Floats, list[str], list[str]]:
     terms: list[Floats] = []
     names: list[str] = []
     sources: list[str] = []
-    for name, column in Covariates(table).complete(table).items():
+    for name, column in CovariateCoding.learn(table).complete(table).items():
         values = column.to_numpy()
         if values.dtype.kind == "f":
             found = {name: values}

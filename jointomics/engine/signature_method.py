@@ -137,7 +137,7 @@ class SignatureMethod(Method):
                 raise
             return model, [*notes, f"no absolute risks: {reason}"]
         hazards = Hazards.learn(train, terms, slopes.coef)
-        covariates = learn_covariates(train).plain() if self.with_covariates else None
+        covariates = learn_covariates(train) if self.with_covariates else None
         if self.with_covariates:
             cut = float(np.median(hazards.log_hazard(terms)))
         # A fit spreads its own patients more widely than later patients of their cohort.

@@ -11,7 +11,7 @@ from jointomics.analyses.meta import ACCOUNT
 from jointomics.analyses.meta.agreement import cohort_table
 from jointomics.analyses.meta.gene_sets import StudySets
 from jointomics.arrays import Bools, Floats
-from jointomics.clinical.covariates import Covariates
+from jointomics.clinical.covariates import CovariateCoding
 from jointomics.described import as_list
 from jointomics.engine.plan import StudySource, as_study, known_names
 from jointomics.engine.result import Result
@@ -159,7 +159,7 @@ def _with_covariates(view: View, notes: list[str]) -> View:
 
 def _design(view: View) -> Floats | None:
     table = view.covariates
-    return Covariates(table).encode(table).to_numpy() if len(table.columns) else None
+    return CovariateCoding.learn(table).encode(table).to_numpy() if len(table.columns) else None
 
 
 def _combined(

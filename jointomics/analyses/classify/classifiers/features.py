@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from jointomics.arrays import Bools, Floats, Ints
-from jointomics.clinical.covariates import MOST_DISCRETE_VALUES, Covariates, learn_covariates
+from jointomics.clinical.covariates import MOST_DISCRETE_VALUES, CovariateCoding, learn_covariates
 from jointomics.corrections.merged import Merged
 from jointomics.corrections.scale_and_shift import ScaleAndShift
 from jointomics.corrections.scaled import Scaled, Scaling
@@ -91,7 +91,7 @@ class Preparation:
         return Merged(StandardisedGenes(), self._train)
 
     @cached_property
-    def covariates(self) -> Covariates:
+    def covariates(self) -> CovariateCoding:
         return learn_covariates(self._train)
 
     def of(self, view: View) -> "PatientFeatures":
