@@ -11,7 +11,7 @@ import numpy as np
 
 from jointomics.arrays import Bools, Floats, Ints, Table
 from jointomics.study.outcome import Outcome
-from jointomics.survival.curves import cumulative_incidence, risk_interval
+from jointomics.survival.curves import risk_interval
 from jointomics.survival.follow_up import FollowUp, ratio
 
 MOST_GROUPS = 5
@@ -105,5 +105,6 @@ def net_benefit(outcome: Outcome, risk: Floats, horizon: float, thresholds: Floa
 
 
 def treat_all(outcome: Outcome, horizon: float, thresholds: Floats = THRESHOLDS) -> Floats:
-    """The net benefit of treating everyone, whom follow-up must take to the horizon. Treating nobody has 0."""
-    return (cumulative_incidence(outcome).at(horizon) - thresholds) / (1 - thresholds)
+    """The net benefit of treating everyone. It is NaN if follow-up ends before the horizon. Treating nobody has 0."""
+    [risk] = observed_risks(outcome, np.ones((1, len(outcome)), np.bool_), horizon).values
+    return np.asarray((risk - thresholds) / (1 - thresholds))

@@ -68,6 +68,7 @@ def test_net_benefit_equals_dcurves(case):
     thresholds = expected.threshold.to_numpy()
     np.testing.assert_allclose(net_benefit(outcome, risk, HORIZON, thresholds).values, expected.risk, atol=1e-12)
     np.testing.assert_allclose(treat_all(outcome, HORIZON, thresholds), expected["all"], atol=1e-12)
+    assert np.isnan(treat_all(outcome.censored_at(HORIZON / 2), HORIZON)).all()
 
 
 def test_without_censoring_a_competing_event_is_as_good_as_no_event_ever():

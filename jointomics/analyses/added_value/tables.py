@@ -17,7 +17,7 @@ from jointomics.engine.splits import CV
 from jointomics.engine.tables import stack
 from jointomics.errors import NotEstimable
 from jointomics.study.study import StudyData
-from jointomics.survival.risk_curves import THRESHOLDS, calibration_table, net_benefit
+from jointomics.survival.risk_curves import THRESHOLDS, calibration_table, net_benefit, treat_all
 
 MODEL = ["design", "method", "level", "learner"]
 SPLIT = ["train", "test", "repeat", "fold"]
@@ -108,7 +108,7 @@ def _risk_curves(scores: pd.DataFrame, study: StudyData) -> dict[str, pd.DataFra
         labels = {**dict(zip(keys, key, strict=True)), "horizon": horizon}
         patients = rows.groupby("sample")[["risk_clinical", "risk_combined"]].mean()
         outcome = cohort.require_outcome()[cohort.samples.get_indexer(patients.index)]
-        benefits = {"treat_all": net_benefit(outcome, np.ones(len(outcome)), horizon).values}
+        benefits = {"treat_all": treat_all(outcome, horizon)}
         for model in ("clinical", "combined"):
             risk = patients[f"risk_{model}"].to_numpy()
             calibration.append({**labels, "model": model, **calibration_table(outcome, risk, horizon)})
