@@ -11,8 +11,8 @@ from jointomics.survival.follow_up import FollowUp
 
 BLOCK_VALUES = 1 << 20
 
-SurvivalCurves = Callable[[Floats], Floats]
-"""From times to the chance of being spared the event by each, patients x times: one minus its incidence."""
+SurvivalCurves = Callable[[Ints, Floats], Floats]
+"""From ascending rows of patients, and times, to their chance of being spared the event by each: patients x times."""
 
 
 def integrated_brier(test: Evaluation, survival: SurvivalCurves, horizon: float) -> Floats:
@@ -37,7 +37,7 @@ def _summed_loss(cohort: FollowUp, rows: Ints, survival: SurvivalCurves, horizon
     loss, step = np.zeros(len(counts)), 1 + BLOCK_VALUES // len(time)
     for start in range(0, len(grid), step):
         times, block_widths = grid[start : start + step], widths[start : start + step]
-        predicted, followed = survival(times)[rows[cohort.order]], time[:, None] > times
+        predicted, followed = survival(rows, times)[cohort.order], time[:, None] > times
         weights = inverse[:, np.searchsorted(time, times, "right")]
         loss += ended_weights @ (((predicted - cohort.other_cause[:, None]) ** 2 * ~followed) @ block_widths)
         loss += ((counts @ ((1 - predicted) ** 2 * followed)) * weights) @ block_widths

@@ -81,8 +81,8 @@ def test_without_censoring_a_competing_event_is_as_good_as_no_event_ever():
     assert competing.c_index(risk) == pytest.approx(plain.c_index(risk))
     np.testing.assert_allclose(*(net_benefit(each, risk, HORIZON).values[:25] for each in (outcome, never)))
 
-    def spared(times):
-        return 1 - np.outer(risk, times / HORIZON)
+    def spared(members, times):
+        return 1 - np.outer(risk[members], times / HORIZON)
 
     assert integrated_brier(competing, spared, HORIZON) == pytest.approx(integrated_brier(plain, spared, HORIZON))
 

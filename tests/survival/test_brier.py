@@ -1,5 +1,3 @@
-from functools import partial
-
 import numpy as np
 import pytest
 
@@ -14,7 +12,8 @@ from jointomics.survival.follow_up import bootstrap_counts
 
 def curves(offset_cohort, rows, coef=0.75):
     risk = coef * offset_cohort.offset.to_numpy()
-    return partial(BaselineHazard(offset_cohort.outcome[:50], risk[:50]).survival, risk[rows])
+    baseline = BaselineHazard(offset_cohort.outcome[:50], risk[:50])
+    return lambda members, times: baseline.survival(risk[rows][members], times)
 
 
 @pytest.mark.parametrize("block", [1, brier.BLOCK_VALUES])
@@ -29,7 +28,8 @@ def test_equals_pec(offset_cohort, from_r, monkeypatch, block):
 
 def test_a_resample_equals_its_patients_written_out(offset_cohort):
     def falling(rows):
-        return lambda times: np.where(times < 0, 1, 1 / (1 + np.exp(offset_cohort.offset.to_numpy()[rows, None])))
+        spared = 1 / (1 + np.exp(offset_cohort.offset.to_numpy()[rows, None]))
+        return lambda members, times: np.where(times < 0, 1, spared[members])
 
     counts = bootstrap_counts(90, 4, np.random.default_rng(0))
     together = integrated_brier(Evaluation(offset_cohort.outcome, counts=counts), falling(slice(None)), 15)
@@ -52,7 +52,7 @@ def test_each_cohort_has_its_own_weights(offset_cohort):
 def test_a_coin_scores_a_quarter_until_follow_up_ends():
     test = Evaluation(Outcome(np.array([0.0, 2, 2, 1, 4]), np.array([True, True, False, False, False])))
 
-    def coin(times):
+    def coin(members, times):
         return np.full((5, len(times)), 0.5)
 
     assert integrated_brier(test, coin, 4)[0] == pytest.approx(0.25)

@@ -12,7 +12,6 @@ from jointomics.errors import NotEstimable
 from jointomics.survival import absolute_risk
 from jointomics.survival.brier import integrated_brier
 from jointomics.survival.evaluation import Evaluation
-from jointomics.survival.follow_up import ratio
 
 
 @dataclass(frozen=True)
@@ -65,15 +64,7 @@ def _uno(outcomes: Evaluation, forecast: Forecast, horizon: float) -> Floats:
 
 
 def _integrated_brier(outcomes: Evaluation, forecast: Forecast, horizon: float) -> Floats:
-    """One stratum at a time, so that a patient's risks are computed only at the times of their own stratum."""
-    losses, patients = [], []
-    for follow_up, rows in zip(outcomes.follow_ups, outcomes.members, strict=True):
-        counts = follow_up.counts[:, follow_up.order.argsort()]
-        of_stratum = forecast.subset(np.isin(np.arange(len(outcomes.outcome)), rows))
-        score = integrated_brier(Evaluation(outcomes.outcome[rows], counts=counts), of_stratum.spared, horizon)
-        patients.append(counts.sum(axis=1))
-        losses.append(score * patients[-1])
-    return ratio(np.sum(losses, axis=0), np.sum(patients, axis=0))
+    return integrated_brier(outcomes, forecast.spared, horizon)
 
 
 def _brier_of_followed_cohorts(outcomes: Evaluation, forecast: Forecast, horizon: float) -> Floats:

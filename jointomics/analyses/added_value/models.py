@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from jointomics.analyses.added_value.additions import AddedGenes, Addition, CorrectedPatients
-from jointomics.arrays import Bools, Floats, Table
+from jointomics.arrays import Bools, Floats, Ints, Table
 from jointomics.clinical.formula import Formula
 from jointomics.clinical.level import ClinicalLevel
 from jointomics.corrections.base import Correction
@@ -38,8 +38,9 @@ class Forecast:
         """The chance of the event by each time, patients x times."""
         return self.hazards.incidence(self.terms, self.patients, times)
 
-    def spared(self, times: Floats) -> Floats:
-        return 1 - self.risks(times)
+    def spared(self, rows: Ints, times: Floats) -> Floats:
+        """The chance of no event by each time, for the patients in these ascending rows."""
+        return 1 - self.subset(np.isin(np.arange(len(self.patients)), rows)).risks(times)
 
     def risk_by(self, horizon: float) -> Floats:
         return self.risks(np.array([horizon]))[:, 0]
