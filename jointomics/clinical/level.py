@@ -15,7 +15,7 @@ from jointomics.clinical.formula import Formula
 from jointomics.clinical.fractional_polynomial import PAIRS
 from jointomics.errors import NotEstimable, count, some
 from jointomics.study.view import View
-from jointomics.survival.cox_model import CoxFit, fit_cox
+from jointomics.survival.cox_model import SEPARATED_RATIO, CoxFit, fit_finite_cox
 
 MOST_CYCLES = 5
 LARGEST_VALUE = 1e150
@@ -58,7 +58,7 @@ class ClinicalLevel:
         ranges = np.ptp(x, axis=0)
         if ((ranges > 0) & (ranges < 1 / LARGEST_VALUE)).any():
             raise NotEstimable("a term of the formula is too small to compute with")
-        return fit_cox(x, self._outcome, strata=self._strata)
+        return fit_finite_cox(x, self._outcome, self._strata)
 
     def _choose_powers(self, values: dict[str, Any]) -> None:
         """Each polynomial in turn takes the best of all pairs beside the other terms, until none changes."""
@@ -96,9 +96,12 @@ class ClinicalLevel:
         notes = self.design.notes(values)
         if self._left_out:
             notes.append(f"fitted without {count(self._left_out, 'training patient')} with missing covariates")
-        for flags, text in ((self._fit.infinite, "may be infinite"), (self._fit.aliased, "cannot be estimated")):
-            if flags.any():
-                notes.append(f"the coefficient of {some(np.array(self._names)[flags])} {text}")
+        names = np.array(self._names)
+        held = some(names[self._fit.infinite & np.isnan(self._fit.se)])
+        if held:
+            notes.append(f"{held} separates the events, and is held at a hazard ratio of {SEPARATED_RATIO:g}")
+        if self._fit.aliased.any():
+            notes.append(f"the coefficient of {some(names[self._fit.aliased])} cannot be estimated")
         return self.design.matrix(values, len(test))[1] - self._centre, notes
 
     def table(self) -> Table:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from jointomics.arrays import Floats
-from jointomics.engine.hazards import SEPARATED_RATIO, fit_finite_cox
 from jointomics.errors import NotEstimable
 from jointomics.records import storable
 from jointomics.study.view import View
+from jointomics.survival.cox_model import SEPARATED_RATIO, fit_finite_cox
 
 NO_SLOPE = "the score did not predict in the inner folds, so it has no weight in the risks"
 

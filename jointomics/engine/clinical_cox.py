@@ -9,14 +9,14 @@ import numpy as np
 from jointomics.arrays import Floats, Table
 from jointomics.clinical.covariates import learn_covariates
 from jointomics.engine.calibration import fit_slopes
-from jointomics.engine.hazards import Hazards, fit_finite_cox
+from jointomics.engine.hazards import Hazards
 from jointomics.engine.inner_folds import calibration_folds, training_seed
 from jointomics.engine.protocol import Fits, Method, Prediction
 from jointomics.errors import NotEstimable, some
 from jointomics.learners.base import LinearScore
 from jointomics.parallel.seeds import Seed
 from jointomics.study.view import View
-from jointomics.survival.cox_model import fit_cox
+from jointomics.survival.cox_model import fit_cox, fit_finite_cox
 
 CLINICAL = "clinical"
 

@@ -8,34 +8,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from jointomics.arrays import Floats, Ints
+from jointomics.arrays import Floats
 from jointomics.errors import NotEstimable
 from jointomics.records import storable
 from jointomics.study.outcome import Outcome
 from jointomics.study.view import View
 from jointomics.survival.baseline_hazard import BaselineHazard, round_times
-from jointomics.survival.cox_model import CoxFit, fit_cox
+from jointomics.survival.cox_model import fit_finite_cox
 
 FEWEST_EVENTS = 5
 """For a cohort to have baselines of its own, and for each term in the model of the competing cause."""
 LARGEST_LOG_HAZARD = 300.0
-SEPARATED_RATIO = 10.0
-
-
-def fit_finite_cox(terms: Floats, outcome: Outcome, strata: Ints) -> CoxFit:
-    """A term that separates the events is held at a hazard ratio of 10 over its range, without a standard error.
-
-    Otherwise a rare category that had no event in training would give its patients a risk of 0.
-    """
-    fit = fit_cox(terms, outcome, strata=strata)
-    held = fit.infinite
-    if not held.any():
-        return fit
-    coef, se = np.zeros(len(held)), np.full(len(held), np.nan)
-    coef[held] = np.sign(fit.coef[held]) * np.log(SEPARATED_RATIO) / np.ptp(terms[:, held], axis=0)
-    rest = fit_cox(terms[:, ~held], outcome, strata=strata, offset=terms @ coef)
-    coef[~held], se[~held] = rest.coef, rest.se
-    return replace(fit, coef=coef, se=se)
 
 
 @storable("baselines")

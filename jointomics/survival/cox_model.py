@@ -4,7 +4,7 @@ This likelihood is in numpy, beside the compiled one of ``_cox_kernels``, becaus
 run would wait seconds for that one to compile.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import chdtrc
@@ -17,6 +17,7 @@ from jointomics.survival.risk_sets import risk_sets
 
 MAX_ITERATIONS = 50
 ALIASED_BELOW = 1e-9
+SEPARATED_RATIO = 10.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,6 +108,28 @@ def fit_cox(x: Floats, outcome: Outcome, *, strata: Ints | None = None, offset: 
     infinite[kept] = np.abs(step) > 1e-2  # still moving, though the likelihood has stopped rising
     se[kept] = np.sqrt(np.abs(np.diag(np.linalg.pinv(information, hermitian=True))))
     return CoxFit(full / spread, se / spread, loglik, ~kept, infinite)
+
+
+def fit_finite_cox(terms: Floats, outcome: Outcome, strata: Ints) -> CoxFit:
+    """A term that separates the events is held at a hazard ratio of 10 over its range, without a standard error.
+
+    Otherwise a rare category that had no event in training would give its patients a risk of 0. If that category is
+    the reference, all the others run off together. So terms are held one at a time, the weakest first, and the rest
+    keep their differences.
+    """
+    fit = fit_cox(terms, outcome, strata=strata)
+    if not fit.infinite.any():
+        return fit
+    ranges, free = np.ptp(terms, axis=0), np.flatnonzero(~fit.aliased)
+    coef, se = np.zeros(len(ranges)), np.full(len(ranges), np.nan)
+    rest = fit_cox(terms[:, free], outcome, strata=strata)
+    while rest.infinite.any():
+        weakest = np.argmin(np.where(rest.infinite, np.abs(rest.coef) * ranges[free], np.inf))
+        coef[free[weakest]] = np.sign(rest.coef[weakest]) * np.log(SEPARATED_RATIO) / ranges[free[weakest]]
+        free = np.delete(free, weakest)
+        rest = fit_cox(terms[:, free], outcome, strata=strata, offset=terms @ coef)
+    coef[free], se[free] = rest.coef, rest.se
+    return replace(fit, coef=coef, se=se)
 
 
 def _independent_columns(information: Floats, events: int) -> Bools:

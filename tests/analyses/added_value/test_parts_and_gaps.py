@@ -40,6 +40,19 @@ def test_a_level_is_not_judged_in_a_cohort_that_lacks_its_column():
     assert result.added_value_summary.widening.tolist() == [1, 1, 1]
 
 
+@pytest.mark.parametrize("code", [0, 5], ids=["reference", "other"])
+def test_a_category_without_training_events_gets_a_small_risk_and_the_others_keep_their_order(code):
+    cohorts = []
+    for cohort in chart_studies.study(0, {"A": 400, "B": 200}, chart=1.0):
+        chart = cohort.clinical.copy()
+        chart.loc[chart.query("event == 0").index[:4], "stage"] = code
+        cohorts.append(jo.Cohort(cohort.name, cohort.expression, chart))
+    result = jo.added_value(jo.Study(cohorts), levels={"m": "C(stage)"}, train="A", bootstrap=0)
+    risks = result.added_value_scores.set_index("sample").risk_clinical.groupby(cohorts[1].clinical.stage).mean()
+    assert 0.01 < risks[code] < risks[1] < risks[2] < risks[3] < risks[4]
+    assert "held at a hazard ratio of 10" in result.added_value.note[0]
+
+
 def test_a_mean_over_cohorts_is_widened():
     result = jo.added_value(small_study(), levels={"m": "age"}, bootstrap=200)
     rows, mean = result.added_value, result.added_value_summary.iloc[0]
