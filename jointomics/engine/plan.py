@@ -114,7 +114,7 @@ class Plan:
             self.study, self.duplicates = each_person_once(
                 study,
                 keep_duplicates=bool(options.get("keep_duplicates")),
-                tested=as_list(options.get("test")),
+                tested=_tested(study, options),
                 all_training=all_training,
             )
         self.study = without_lone_patients(self.study)
@@ -240,6 +240,14 @@ class Plan:
             inputs=self.inputs,
             corrections=corrections,
         )
+
+
+def _tested(study: StudyData, options: Options) -> list[str]:
+    """The cohorts that are only ever tested. A patient who is also in another cohort stays in these."""
+    train, test = as_list(options.get("train")), as_list(options.get("test"))
+    if train and not test:
+        return [name for name in study.names if name not in train]
+    return test
 
 
 def _testing(found: list[Split], test: Sequence[str], design: str) -> list[Split]:

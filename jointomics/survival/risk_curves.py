@@ -10,8 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from jointomics.arrays import Bools, Floats, Ints, Table
+from jointomics.errors import NotEstimable
 from jointomics.study.outcome import Outcome
 from jointomics.survival.curves import risk_interval
+from jointomics.survival.evaluation import FEWEST_AT_HORIZON
 from jointomics.survival.follow_up import FollowUp, ratio
 
 MOST_GROUPS = 5
@@ -55,6 +57,15 @@ def observed_risks(outcome: Outcome, members: Bools, horizon: float) -> Points:
     return Points(np.where(known, np.minimum(incidence[:, -1], 1.0), np.nan), influence)
 
 
+def can_be_judged(outcome: Outcome, horizon: float) -> bool:
+    """Whether these patients have enough events by the horizon, and enough follow-up beyond it, for a curve."""
+    try:
+        FollowUp(outcome, fewest=FEWEST_AT_HORIZON).cases(horizon)
+    except NotEstimable:
+        return False
+    return True
+
+
 def group_count(patients: float) -> int:
     """How many groups a calibration curve of this many patients can bear."""
     return int(np.clip(patients // LEAST_GROUP_SIZE, 1, MOST_GROUPS))
@@ -68,13 +79,14 @@ def risk_groups(risk: Floats, groups: int) -> Bools:
     return np.asarray(group == np.arange(groups)[:, None])
 
 
-def calibration_rows(patients: Ints, predicted: Floats, observed: Floats, se: Floats) -> Table:
+def calibration_rows(patients: Floats, predicted: Floats, observed: Floats, se: Floats) -> Table:
     """The columns of a calibration table, for the groups that have patients."""
     low, high = risk_interval(observed, se)
     notes = np.full(len(patients), "", dtype=object)
     notes[np.isnan(low)] = "no interval, since nobody or everybody had an event"
     notes[np.isnan(observed)] = NOT_FOLLOWED
-    columns = {"n": patients, "predicted": predicted, "observed": observed, "observed_low": low, "observed_high": high}
+    n = np.ceil(patients).astype(np.int64)  # a mean over repeats need not be whole
+    columns = {"n": n, "predicted": predicted, "observed": observed, "observed_low": low, "observed_high": high}
     kept = patients > 0
     return {
         "group": np.arange(1, np.count_nonzero(kept) + 1),
@@ -83,11 +95,17 @@ def calibration_rows(patients: Ints, predicted: Floats, observed: Floats, se: Fl
     }
 
 
+def calibration_points(groups: int, outcome: Outcome, risk: Floats, horizon: float) -> tuple[Floats, Points, Floats]:
+    """For groups of rising risk: their patients, their observed risk by the horizon, and their mean predicted one."""
+    members = risk_groups(risk, groups)
+    patients = members.sum(axis=1)
+    return patients, observed_risks(outcome, members, horizon), ratio(members @ risk, patients)
+
+
 def calibration_table(outcome: Outcome, risk: Floats, horizon: float) -> Table:
-    """Mean predicted and observed risk by the horizon, in up to five groups of rising risk."""
-    members = risk_groups(risk, group_count(len(risk)))
-    observed, patients = observed_risks(outcome, members, horizon), members.sum(axis=1)
-    return calibration_rows(patients, ratio(members @ risk, patients), observed.values, observed.se)
+    """One cohort's curve, in up to five groups."""
+    patients, observed, predicted = calibration_points(group_count(len(risk)), outcome, risk, horizon)
+    return calibration_rows(patients, predicted, observed.values, observed.se)
 
 
 def net_benefit(outcome: Outcome, risk: Floats, horizon: float, thresholds: Floats = THRESHOLDS) -> Points:

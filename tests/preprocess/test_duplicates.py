@@ -138,6 +138,14 @@ def test_a_person_counts_once():
         sizes(*(named(name, [*"xyz"], patient=[1, 2, 3]) for name in "AB"))
 
 
+def test_a_patient_of_both_sides_stays_in_the_tested_cohort():
+    data = {name: small_cohort(name) for name in "AB"}
+    keys = {"A": range(80), "B": range(75, 155)}
+    study = jo.Study(jo.Cohort(name, c.expression, c.clinical, patient=list(keys[name])) for name, c in data.items())
+    [split] = jo.validate(study, methods="zscore1", genes=3, train="A", nulls=0).splits.itertuples()
+    assert (split.train_n, split.test_n) == (75, 80)
+
+
 def test_a_probable_copy_costs_only_a_training_patient():
     first, second = (small_cohort(name, genes=100).expression for name in "AB")
     study = jo.Study([jo.Cohort("A", first), jo.Cohort("B", pd.concat([second, first[:3].add_prefix("c", axis=0)]))])

@@ -184,7 +184,6 @@ def added_value(
         learner_sentences=[addition.sentence for addition in additions],
         methods=[correction.name for correction in corrections],
         method_sentences=[correction.sentence for correction in corrections],
-        test_expression=[correction.name for correction in corrections if correction.uses_test_expression],
         metrics=[metric.name for metric in user_metrics],
         competing=any(cohort.require_outcome().other_cause.any() for cohort in plan.study),
         genes=genes,

@@ -19,7 +19,7 @@ from jointomics.engine.scored import POOLED_NOTE
 from jointomics.engine.splits import Split
 from jointomics.errors import NotEstimable, count
 from jointomics.study.view import View
-from jointomics.survival.evaluation import Z_95, Evaluation
+from jointomics.survival.evaluation import FEWEST_AT_HORIZON, Z_95, Evaluation
 
 MAIN_TABLE, SCORES_TABLE, TRAINING_TABLE = "added_value", "added_value_scores", "added_value_training"
 DRAWS = "draws"
@@ -107,7 +107,7 @@ class AddedValueJudge:
         return {**_counts(patients, horizon), "genes": prediction.genes, **row, "note": joined([OPTIMISTIC, *reasons])}
 
     def _outcomes(self, patients: View, counts: Ints | None = None) -> Evaluation:
-        return Evaluation(patients.outcome, None if self.pooled else patients.strata, counts)
+        return Evaluation(patients.outcome, None if self.pooled else patients.strata, counts, FEWEST_AT_HORIZON)
 
     def _horizon(self, trial: Trial) -> float:
         return self.horizons[horizon_key(trial.split)]

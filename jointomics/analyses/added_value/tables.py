@@ -17,7 +17,7 @@ from jointomics.engine.splits import CV
 from jointomics.engine.tables import stack
 from jointomics.errors import NotEstimable
 from jointomics.study.study import StudyData
-from jointomics.survival.risk_curves import THRESHOLDS, calibration_table, net_benefit, treat_all
+from jointomics.survival.risk_curves import THRESHOLDS, calibration_table, can_be_judged, net_benefit, treat_all
 
 MODEL = ["design", "method", "level", "learner"]
 SPLIT = ["train", "test", "repeat", "fold"]
@@ -89,7 +89,7 @@ def _gain_interval(rows: pd.DataFrame, name: str, factor: float) -> tuple[float,
     draws = [by_measure.get(name) for by_measure in rows[DRAWS]]
     if not draws or any(resampled is None for resampled in draws):
         return np.nan, np.nan
-    if not np.nan_to_num(draws).any():  # no gene was chosen, so the gain is 0 for certain
+    if np.isfinite(draws).any() and not np.nan_to_num(draws).any():  # no gene was chosen, so the gain is 0 for certain
         return 0.0, 0.0
     with suppress(NotEstimable):  # the splits' own notes give the reason
         return BySplit.resampled(list(rows[f"{name}_gain"]), draws).mean(factor).interval()
@@ -108,6 +108,8 @@ def _risk_curves(scores: pd.DataFrame, study: StudyData) -> dict[str, pd.DataFra
         labels = {**dict(zip(keys, key, strict=True)), "horizon": horizon}
         patients = rows.groupby("sample")[["risk_clinical", "risk_combined"]].mean()
         outcome = cohort.require_outcome()[cohort.samples.get_indexer(patients.index)]
+        if not can_be_judged(outcome, horizon):  # the main table's note gives the reason
+            continue
         benefits = {"treat_all": treat_all(outcome, horizon)}
         for model in ("clinical", "combined"):
             risk = patients[f"risk_{model}"].to_numpy()

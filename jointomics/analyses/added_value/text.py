@@ -9,7 +9,7 @@ import jointomics
 from jointomics.analyses.added_value.subsamples import SHARE
 from jointomics.engine.result import Result
 from jointomics.engine.split_means import widening_sentence
-from jointomics.engine.splits import CV
+from jointomics.report.design_words import designs_in_words, fairness_caveats
 from jointomics.report.formatting import duration, interval, intervals, listing, number
 
 TITLE = "What do genes add to the clinical model?"
@@ -40,12 +40,7 @@ def finding(result: Result) -> list[str]:
     if set(settings["levels"].values()) == {"1"}:
         sentences.append("No clinical model was given, so this says nothing about what genes add to one.")
     sentences += _on_missing_covariates(result)
-    if settings["pooled"]:
-        sentences.append("Test cohorts were pooled, so differences between them count as prognosis.")
-    for method in settings.get("test_expression", []):
-        sentences.append(f"With {method}, the test patients' expression shaped the model.")
-    if settings.get("duplicates_unsearched"):
-        sentences.append(settings["duplicates_unsearched"])
+    sentences += fairness_caveats(result)
     return [*sentences, f"The measures run {up_to(result)}. The 95% intervals take the fitted models as given."]
 
 
@@ -62,7 +57,7 @@ def _on_missing_covariates(result: Result) -> list[str]:
         gaps = "; ".join(f"{cohort} does not record {listing(columns)}" for cohort, columns in lacking.items())
         sentences.append(f"{gaps}. A level that needs these is neither fitted nor judged there.")
     rows = result.added_value
-    if "unrecorded" in rows and rows["unrecorded"].sum():
+    if rows["unrecorded"].sum():
         by_level = rows.dropna(subset="unrecorded").groupby("level", sort=False)[["n", "unrecorded"]].sum()
         shares = by_level["unrecorded"] / by_level.sum(axis=1)
         sentences.append(
@@ -89,7 +84,7 @@ def _verdict(row: Any) -> str:
         verdict = "they do harm"
     else:
         verdict = "that is compatible with no gain"
-    splits = row.get("judged_splits", row["splits"])
+    splits = row["judged_splits"]
     mean = f" on average over {splits} splits" if splits > 1 else ""
     return (
         f"At {level} genes take Uno's C from {number(row['c_clinical'])} to {number(row['c_combined'])}{mean}, "
@@ -104,7 +99,7 @@ def overview(result: Result) -> dict[str, pd.DataFrame]:
         f"Uno's C (higher is better){mean}": measure_table(summary, "c"),
         f"Integrated Brier score (lower is better){mean}": measure_table(summary, "ibs"),
     }
-    for name in result.settings.get("metrics", []):
+    for name in result.settings["metrics"]:
         tables[f"{name}{mean}"] = measure_table(summary, name)
     return tables
 
@@ -122,28 +117,23 @@ def measure_table(rows: pd.DataFrame, measure: str) -> pd.DataFrame:
 
 def methods(result: Result) -> str:
     settings, summary = result.settings, result.added_value_summary
-    designs = [
-        f"{settings['folds']}-fold cross-validation repeated {settings['repeats']} times" if name == CV else name
-        for name in settings["design"]
-    ]
     levels = [f"{name} ({text})" for name, text in settings["levels"].items()]
     among = "in the pooled test cohorts" if settings["pooled"] else "within each test cohort"
     sentences = [
         f"The added value of gene expression was assessed with jointomics {jointomics.__version__}, following "
-        f"Volkmann et al. (2019), with the design {listing(designs)} and expression scaled by "
+        f"Volkmann et al. (2019), by {designs_in_words(result)}, with expression scaled by "
         f"{listing(settings['methods'])}.",
         f"The clinical levels were {listing(levels)}.",
         "Each level was fitted as a Cox model stratified by cohort, and was fitted and judged on the patients whose "
         "covariates were recorded.",
-        f"Genes were added by {', and by '.join(settings.get('learner_sentences', settings['learners']))}.",
+        f"Genes were added by {', and by '.join(settings['learner_sentences'])}.",
         f"Uno's C and the integrated Brier score were computed {up_to(result)}, {among}.",
     ]
-    if settings.get("competing"):
+    if settings["competing"]:
         sentences.append("Risks came from cause-specific hazards, and the measures allowed for competing events.")
     if settings["bootstrap"]:
         sentences.append(f"Intervals come from {settings['bootstrap']} paired bootstrap samples of the test patients.")
-        if "widening" in summary:
-            sentences.append(widening_sentence(zip(summary["design"], summary["widening"], strict=True)))
+        sentences.append(widening_sentence(zip(summary["design"], summary["widening"], strict=True)))
     if settings["subsamples"]:
         sentences.append(
             f"All fitting was repeated on {settings['subsamples']} subsamples of {SHARE:.0%} of the training patients."

@@ -13,6 +13,7 @@ from jointomics.engine.result import Result
 from jointomics.engine.split_means import widening_sentence
 from jointomics.engine.splits import CV, LEAVE_PATIENT_OUT
 from jointomics.errors import count
+from jointomics.report.design_words import designs_in_words, fairness_caveats
 from jointomics.report.formatting import duration, interval, intervals, listing, p_value
 
 TITLE = "Can genes and clinical data tell good from poor outcome?"
@@ -49,9 +50,8 @@ def _verdict(result: Result, design: str, group: str) -> Iterator[str]:
         yield "That is better than chance." if best.error_high < 0.5 else "It was not shown to be better than chance."
         return
     yield f"{patients}, {best.classifier} ({best.integration}) had the lowest error: {error}, where chance is 0.5."
-    if "adjusted_p" in judged:
-        better = int(((judged.error < 0.5) & (judged.adjusted_p < 0.05)).sum())
-        yield f"Allowing for their number, {better or 'none'} of the {len(judged)} models did better than chance."
+    better = int(((judged.error < 0.5) & (judged.adjusted_p < 0.05)).sum())
+    yield f"Allowing for their number, {better or 'none'} of the {len(judged)} models did better than chance."
     yield from _gain_from_integration(judged, rows_of(result, "classifier_comparisons", design, group))
 
 
@@ -97,15 +97,12 @@ def _caveats(result: Result) -> Iterator[str]:
         yield "Leaving one patient out pools the scores of different fits, so its AUC is biased low."
     if settings["threshold"] == "evaluated":
         yield "The odds ratios are optimistic, since their threshold was set on the evaluated patients."
-    if settings["pooled"] and len(result.study) > 1:
-        yield "Patients were compared across cohorts, so differences between cohorts count as prognosis."
-    if settings.get("unrecorded") and len(result.classifier_comparisons):
+    if settings["unrecorded"] and len(result.classifier_comparisons):
         yield (
             f"Models were compared with one another without the {count(settings['unrecorded'], 'patient')} with a "
             "missing covariate, whose imputed values would flatter the genes."
         )
-    if settings.get("duplicates_unsearched"):
-        yield settings["duplicates_unsearched"]
+    yield from fairness_caveats(result)
 
 
 def overview(result: Result) -> dict[str, pd.DataFrame]:
@@ -134,20 +131,14 @@ def _sentence(classifier: str) -> str:
 
 def methods(result: Result) -> str:
     settings, rows = result.settings, result.classifiers
-    designs = [
-        f"{count(settings['repeats'], 'repeat')} of stratified {settings['folds']}-fold cross-validation"
-        if design == CV
-        else f"the design {design}"
-        for design in settings["design"]
-    ]
     sentences = [
         f"An event by {horizon_of(result)} was a poor outcome, and follow-up beyond it a good one; other patients "
         "had no label.",
         f"With jointomics {jointomics.__version__} we judged "
         f"{listing(map(_sentence, settings['classifiers']))} "
-        f"({', '.join(rows.integration.unique())}) by {listing(designs)}, with seed {settings['seed']}.",
+        f"({', '.join(rows.integration.unique())}) by {designs_in_words(result)}, with seed {settings['seed']}.",
     ]
-    if settings.get("competing"):
+    if settings["competing"]:
         sentences.append("A competing event rules the event out, and so counted as a good outcome.")
     if settings["by"] is not None:
         sentences.append(f"Each subgroup by {settings['by']} was trained and tested apart.")

@@ -11,6 +11,7 @@ from jointomics.engine.grid import BEST
 from jointomics.engine.result import Result
 from jointomics.engine.splits import CV
 from jointomics.errors import count, some
+from jointomics.report.design_words import fairness_caveats
 from jointomics.report.formatting import duration, interval, listing, number, p_statement
 
 MOST_NAMED = 6
@@ -48,13 +49,7 @@ def finding(result: Result) -> list[str]:
             "Intervals are 95% and conditional on the fitted signatures: they allow for the test patients, not for "
             "how a signature would change with other training patients."
         )
-    if result.settings["pooled"] or "combat-joint" in result.settings["methods"]:
-        sentences.append(
-            "Rows marked pooled or combat-joint bend the rules of a fair test, and may look better than they are."
-        )
-    if result.settings.get("duplicates_unsearched"):
-        sentences.append(result.settings["duplicates_unsearched"])
-    return sentences
+    return sentences + fairness_caveats(result)
 
 
 def _name(model: str) -> str:

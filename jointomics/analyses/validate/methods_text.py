@@ -7,17 +7,10 @@ from jointomics.engine.clinical_cox import CLINICAL
 from jointomics.engine.inner_folds import FOLDS
 from jointomics.engine.result import Result
 from jointomics.engine.split_means import widening_sentence
-from jointomics.engine.splits import CV, EXTERNAL
 from jointomics.errors import count
+from jointomics.report.design_words import designs_in_words
 from jointomics.report.formatting import duration, listing
 from jointomics.study.gene_rows import ALL
-
-DESIGNS = {
-    "leave-one-out": "holding out one cohort at a time",
-    "leave-two-out": "holding out two cohorts at a time",
-    "hold-out": "holding out the test cohorts",
-    "pairwise": "training on one cohort and testing on another",
-}
 
 
 def methods(result: Result) -> str:
@@ -33,18 +26,7 @@ def _data(result: Result) -> Iterator[str]:
     )
     if study.max_follow_up:
         yield f"Follow-up was censored at {duration(study.max_follow_up, study.time_unit)}."
-    yield f"Models were validated by {listing(_design(result, design) for design in result.settings['design'])}."
-
-
-def _design(result: Result, design: str) -> str:
-    settings = result.settings
-    if design == CV:
-        return f"{settings['repeats']} x {settings['folds']}-fold cross-validation stratified by cohort and event"
-    if design != EXTERNAL:
-        return DESIGNS[design]
-    if settings["train"]:
-        return f"training on {listing(settings['train'])} and testing on each other cohort alone"
-    return "applying their given weights to the test patients"
+    yield f"Models were validated by {designs_in_words(result)}."
 
 
 def _gene_models(result: Result) -> Iterator[str]:

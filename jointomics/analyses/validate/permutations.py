@@ -61,7 +61,8 @@ def permutation_rows(
         if not known:
             continue
         # A model that a shuffle leaves without a fit has found nothing.
-        values = np.array([[observed[m], *(run.get((design, m.name)) or CHANCE for run in shuffled)] for m in known])
+        values = np.array([[observed[m], *(run.get((design, m.name)) for run in shuffled)] for m in known], np.float64)
+        values[np.isnan(values)] = CHANCE
         for model, cells in zip(known, _tests(values), strict=True):
             rows.append({**model.columns, **cells, "permutations": permutations})
     return rows

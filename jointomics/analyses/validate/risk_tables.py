@@ -15,11 +15,10 @@ from jointomics.analyses.validate.tested_models import Round, TestedModel
 from jointomics.arrays import Floats, Table
 from jointomics.engine.measures import IPA
 from jointomics.engine.splits import CV
-from jointomics.errors import NotEstimable
 from jointomics.study.outcome import Outcome
 from jointomics.survival import risk_curves
-from jointomics.survival.evaluation import FEWEST_AT_HORIZON, Z_95
-from jointomics.survival.follow_up import FollowUp, ratio
+from jointomics.survival.evaluation import Z_95
+from jointomics.survival.follow_up import ratio
 from jointomics.survival.risk_curves import THRESHOLDS, Points
 
 PointsOfRound = Callable[[Outcome, Floats, float], tuple[Floats, Points, Floats]]
@@ -42,19 +41,12 @@ def calibration_tables(
     model: TestedModel, horizons: Sequence[float], outcomes: Mapping[str, Outcome], groups: int
 ) -> list[Table]:
     tables: list[Table] = []
+    points_of = partial(risk_curves.calibration_points, groups)
     for horizon in horizons:
-        for cohort, curve in _curves(model, horizon, outcomes, partial(_calibration, groups)).items():
-            rows = risk_curves.calibration_rows(
-                np.ceil(curve.patients).astype(np.int64), curve.beside, curve.values, curve.se
-            )
+        for cohort, curve in _curves(model, horizon, outcomes, points_of).items():
+            rows = risk_curves.calibration_rows(curve.patients, curve.beside, curve.values, curve.se)
             tables.append({**model.columns, "cohort": cohort, "horizon": horizon, **rows})
     return tables
-
-
-def _calibration(groups: int, outcome: Outcome, risk: Floats, horizon: float) -> tuple[Floats, Points, Floats]:
-    members = risk_curves.risk_groups(risk, groups)
-    patients = members.sum(axis=1)
-    return patients, risk_curves.observed_risks(outcome, members, horizon), ratio(members @ risk, patients)
 
 
 def decision_curves(model: TestedModel, horizons: Sequence[float], outcomes: Mapping[str, Outcome]) -> DecisionCurves:
@@ -113,11 +105,7 @@ def _curves(
 
 def _can_be_judged(tested: Round, outcome: Outcome, horizon: float) -> bool:
     """If not, the note in metrics.tsv or summary.tsv gives the reason."""
-    try:
-        FollowUp(outcome[tested.rows], fewest=FEWEST_AT_HORIZON).cases(horizon)
-    except NotEstimable:
-        return False
-    return horizon in tested.predicted
+    return horizon in tested.predicted and risk_curves.can_be_judged(outcome[tested.rows], horizon)
 
 
 def _over_rounds(rounds: Sequence[Round], outcome: Outcome, horizon: float, points_of: PointsOfRound) -> MeanCurve:

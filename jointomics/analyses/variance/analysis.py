@@ -173,6 +173,7 @@ def variance(
     return plan.result(
         ACCOUNT,
         tables,
+        [correction] if splits else [],
         models=list(map(str, chosen)),
         features={name: len(features) for name, features in omics.features.items()},
         prior=sampling.prior.name,

@@ -12,6 +12,7 @@ from jointomics.engine.metric import joined
 from jointomics.engine.protocol import Prediction
 from jointomics.engine.split_means import widening
 from jointomics.errors import count
+from jointomics.learners.multikernel.posterior import NOT_CONVERGED
 from jointomics.learners.multikernel.terms import CLINICAL
 from jointomics.study.view import View
 
@@ -69,7 +70,7 @@ def held_out(tables: Mapping[str, pd.DataFrame], everyone: View) -> list[HeldOut
             fits = tables["variance_fits"]
             converged = fits["converged"][(fits["design"] == design) & (fits["model"] == model)]
             if not converged.all():
-                notes.append(f"not converged in {int((~converged).sum())} of {count(len(converged), 'split')}")
+                notes.append(f"{NOT_CONVERGED} in {int((~converged).sum())} of {count(len(converged), 'split')}")
         found.append(HeldOut(design, model, patients, scores, notes, widening(design, rows["test"].nunique())))
     return found
 

@@ -8,9 +8,11 @@ from jointomics.analyses.variance.auc import EVERYONE
 from jointomics.engine.result import Result
 from jointomics.engine.split_means import widening_sentence
 from jointomics.errors import count
+from jointomics.learners.multikernel.posterior import NOT_CONVERGED
 from jointomics.learners.multikernel.priors import PRIORS
 from jointomics.learners.multikernel.sampling import Sampling
 from jointomics.learners.multikernel.terms import CLINICAL, EXPRESSION, RESIDUAL
+from jointomics.report.design_words import designs_in_words, fairness_caveats
 from jointomics.report.formatting import interval, intervals, listing, number
 
 TITLE = "What explains the variance of survival?"
@@ -36,17 +38,15 @@ def finding(result: Result) -> list[str]:
             sentences[-1] += " The 65% that González-Reymúndez et al. (2017) explained came from 49,473 probes."
     if "variance_gain" in result.tables:
         sentences += [_gain_sentence(row) for row in result.variance_gain.itertuples() if pd.notna(row.gain)]
-    if result.settings.get("duplicates_unsearched"):
-        sentences.append(result.settings["duplicates_unsearched"])
-    return sentences
+    return sentences + fairness_caveats(result)
 
 
 def _on_covariates(result: Result) -> list[str]:
     sentences = []
-    if result.settings.get("left_out"):
+    if result.settings["left_out"]:
         left_out = count(result.settings["left_out"], "patient")
         sentences.append(f"That leaves out {left_out}; the notes say why.")
-    lacking = result.settings.get("unrecorded")
+    lacking = result.settings["unrecorded"]
     if lacking:
         gaps = "; ".join(f"{cohort} does not record {listing(columns)}" for cohort, columns in lacking.items())
         used = listing(result.study.covariates) or "no covariate"
@@ -90,12 +90,12 @@ def _gain_sentence(row: Any) -> str:
 
 
 def _unconverged(notes: pd.Series) -> pd.Series:
-    return notes.str.contains("not converged", regex=False)
+    return notes.str.contains(NOT_CONVERGED, regex=False)
 
 
 def marked(rows: pd.DataFrame) -> str:
     """What to add to the name of these rows' model."""
-    return " (not converged)" if _unconverged(rows["note"]).any() else ""
+    return f" ({NOT_CONVERGED})" if _unconverged(rows["note"]).any() else ""
 
 
 def with_notes(table: pd.DataFrame, notes: Any) -> pd.DataFrame:
@@ -160,7 +160,7 @@ def methods(result: Result) -> str:
         sentences.append("An interaction added that kernel within the treated and within the untreated patients.")
     if settings["method"]:
         sentences.append(f"Cohorts were merged by {settings['method']}, and each had its own intercept.")
-    if settings.get("competing"):
+    if settings["competing"]:
         sentences.append(
             "A competing event censored the time, so the shares concern the cause of interest; the AUCs and curves "
             "allowed for competing events."
@@ -175,16 +175,12 @@ def methods(result: Result) -> str:
         "permuted within cohorts.",
     ]
     if "variance_auc" in result.tables:
-        designs = [
-            f"{settings['repeats']} x {settings['folds']}-fold cross-validation" if design == "cv" else design
-            for design in settings["design"]
-        ]
         among = "across cohorts" if settings["pooled"] else "within cohorts"
         sentences.append(
-            f"Held-out predictions ({listing(designs)}) were judged by Heagerty's nearest-neighbour AUC {among}, "
-            "with intervals from resamples of the patients."
+            f"Predictions, made by {designs_in_words(result)}, were judged by Heagerty's nearest-neighbour AUC "
+            f"{among}, with intervals from resamples of the patients."
         )
         gains = result.variance_gain
-        if "widening" in gains:
+        if len(gains):
             sentences.append(widening_sentence(zip(gains["design"], gains["widening"], strict=True)))
     return " ".join(filter(None, sentences))

@@ -10,6 +10,9 @@ from jointomics.arrays import Floats, Table
 from jointomics.learners.multikernel.chains import Batch, Run
 from jointomics.learners.multikernel.diagnostics import diagnose
 
+NOT_CONVERGED = "not converged"
+"""Every note on such a fit has these words, by which the finding and the plots know it."""
+
 
 @dataclass(frozen=True)
 class Goal:
@@ -58,7 +61,7 @@ class Posterior:
     @property
     def warning(self) -> str:
         """Empty if the chains converged."""
-        return "" if self.converged else f"not converged in {self.sweeps:,} iterations"
+        return "" if self.converged else f"{NOT_CONVERGED} in {self.sweeps:,} iterations"
 
     def summary(self) -> Table:
         """One row a term: posterior means, and the share's central 95% interval."""

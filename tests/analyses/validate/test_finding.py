@@ -57,3 +57,8 @@ def test_a_tiny_cohort_takes_no_gene_from_a_meta_analysis():
     )
     pd.testing.assert_frame_equal(with_tiny.table, without.table)
     assert "Tiny has too few events to be screened on its own" in with_tiny.training["notes"]
+
+
+def test_the_finding_says_that_test_expression_was_used_whatever_the_method_is_called():
+    result = jo.validate(small_study(), methods={"mine": "combat-joint"}, genes=3, nulls=0)
+    assert any(sentence.startswith("With mine, the test patients' expression") for sentence in result.finding)
