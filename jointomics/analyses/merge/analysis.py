@@ -42,6 +42,7 @@ def merge(
     impute: bool = False,
     out: PathLike | None = None,
     report: PathLike | None = None,
+    endpoint: str | None = None,
     jobs: int | None = None,
     progress: bool = True,
 ) -> pd.DataFrame:
@@ -69,6 +70,9 @@ def merge(
         Also write the matrix to this file, with the clinical columns, as ``write_matrix`` does.
     report
         Also write a page of evidence to this file. ``check`` gives the same evidence as tables.
+    endpoint
+        One of the study file's ``endpoints``, which is then written as ``time`` and ``event``. As in ``validate``,
+        the cohorts and patients that lack it are left out.
     jobs
         Threads; all cores by default.
     progress
@@ -97,7 +101,7 @@ def merge(
         correction = _with_option(correction, "parametric", False)
     _check_destinations(out, report, [] if isinstance(study, StudyData) else [study])
     with thread_budget(workers(jobs)):
-        study = with_columns(as_study(study, outcomes=False), as_list(protect))
+        study = with_columns(as_study(study, endpoint, outcomes=endpoint is not None), as_list(protect))
         _check_destinations(out, report, list(study.inputs))
         if reference is not None:
             reference = find_label(str(reference), study.names) or str(reference)

@@ -6,7 +6,7 @@ from typer import Option
 
 import jointomics as jo
 from jointomics.cli import terminal
-from jointomics.cli.options import Jobs, Quiet, StudyArgument
+from jointomics.cli.options import Endpoint, Jobs, Quiet, StudyArgument
 from jointomics.errors import count
 
 
@@ -36,6 +36,7 @@ def merge(
     report: Annotated[
         Path | None, Option(metavar="FILE", help="Also write a page on what the correction did to batch and biology.")
     ] = None,
+    endpoint: Endpoint = None,
     jobs: Jobs = None,
     quiet: Quiet = False,
 ) -> None:
@@ -55,6 +56,7 @@ def merge(
             impute=impute,
             out=out,
             report=report,
+            endpoint=endpoint,
             jobs=jobs,
             progress=not quiet,
         )

@@ -48,6 +48,16 @@ def test_a_sample_without_follow_up_stays(tmp_path):
     assert table.loc["A:005", ["time", "event", "competing"]].tolist() == [28, 0, 1]
 
 
+def test_an_endpoint_chooses_the_patients_and_their_follow_up(tmp_path):
+    columns = {"os": MONTHS, "dead": DEAD, "rfs": [np.nan, *MONTHS[1:] / 2], "relapsed": 1 - DEAD}
+    os, rfs = 'endpoints.os = { time = "os", event = "dead" }', 'endpoints.rfs = { time = "rfs", event = "relapsed" }'
+    study_folder(tmp_path, A=(columns, f"{os}\n{rfs}"), B=(columns, f"{os}\n{rfs}"), C=(columns, os))
+    table, notes = merged_samples(tmp_path, tmp_path, endpoint="rfs")
+    np.testing.assert_allclose(table["time"], np.tile(MONTHS[1:] / 2, 2))
+    np.testing.assert_array_equal(table["event"], np.tile(1 - DEAD[1:], 2))
+    assert "lack of the endpoint 'rfs': 'C'" in notes
+
+
 def test_times_of_doubtful_units_are_not_put_in_one_column(tmp_path):
     study_folder(tmp_path, A=({"time": MONTHS, "event": DEAD}, ""), B=({"time": MONTHS * 30, "event": DEAD}, ""))
     table, notes = merged_samples(tmp_path, tmp_path)
