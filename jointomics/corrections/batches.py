@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from jointomics.arrays import Bools, Floats, Ints, read_only
-from jointomics.corrections.scaled import BLOCK_VALUES, Moments, Samples, Scaled, measured_moments
+from jointomics.corrections.scaled import AS_MEASURED, BLOCK_VALUES, Moments, Samples, Scaled, measured_moments
 from jointomics.errors import DataWarning, InputError, count, some
 from jointomics.parallel.threads import in_blocks
 from jointomics.study.align import as_frame, by_id, group_codes, is_anndata, numbers, shared_ids
@@ -18,6 +18,7 @@ from jointomics.study.matrix import Matrix
 from jointomics.study.view import Part, View
 
 CACHED_VALUES = 1 << 16
+CONSTANT = "constant within a batch"
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,7 +125,9 @@ class Batches:
         return View(tuple(parts), self.genes)
 
     def gathered(self, view: View, scaled: Scaled, features: pd.Index) -> pd.DataFrame:
-        """The corrected ``view`` in the samples' order. A constant gene that was levelled gets its values back."""
+        """The corrected ``view`` in the samples' order."""
+        scaled, unchanged = with_levelled_genes_as_measured(scaled)
+        self.warn_unchanged(unchanged)
         place = np.concatenate([part.rows for part in view.parts]).argsort()
         corrected = np.empty((scaled.genes, scaled.patients))
 
@@ -132,26 +135,43 @@ class Batches:
             scaled.block(block).take(place, axis=1, out=corrected[block], mode="clip")
 
         in_blocks(fill, scaled.genes, 1 + CACHED_VALUES // len(place))
-        unchanged = np.zeros(len(self.genes), bool)
-        for part, scaling, has in zip(view.parts, scaled.scalings, scaled.has, strict=True):
+        for part, has in zip(view.parts, scaled.has, strict=True):
             corrected[np.ix_(~has, part.rows)] = np.nan
-            levelled = has & (scaling.scale == 0)
-            if levelled.any():
-                constant = levelled & (measured_moments(part).squares == 0)
-                corrected[np.ix_(constant, part.rows)] = self.values[np.ix_(constant, part.rows)]
-                unchanged |= constant
-        self.warn_unchanged(unchanged)
         return pd.DataFrame(corrected.T, self.samples, features, copy=False)
 
     def result(self, corrected: Any) -> pd.DataFrame:
         """Samples x genes with their names, from genes x samples."""
         return pd.DataFrame(corrected.T, index=self.samples, columns=self.genes, copy=False)
 
-    def warn_unchanged(self, genes: Bools, reason: str = "constant within a batch") -> None:
+    def warn_unchanged(self, genes: Bools, reason: str = CONSTANT) -> None:
         if genes.any():
-            names = self.genes[genes]
-            message = f"{count(len(names), 'gene')} {reason} left unchanged: {some(names)}."
-            warnings.warn(message, DataWarning, stacklevel=4)
+            warnings.warn(unchanged_note(self.genes[genes], reason), DataWarning, stacklevel=4)
+
+
+def unchanged_note(genes: pd.Index, reason: str = CONSTANT) -> str:
+    return f"{count(len(genes), 'gene')} {reason} left unchanged: {some(genes)}."
+
+
+def with_levelled_genes_as_measured(scaled: Scaled) -> tuple[Scaled, Bools]:
+    """For a model, a gene that cannot be corrected is levelled. A merged matrix keeps its values instead.
+
+    Also returns which genes those are.
+    """
+    scalings, unchanged = [], np.zeros(scaled.genes, bool)
+    for part, scaling, has in zip(scaled.parts, scaled.scalings, scaled.has, strict=True):
+        levelled = has & (scaling.scale == 0)
+        if scaling.per_sample == AS_MEASURED:
+            scale, shift = np.where(levelled, 1.0, scaling.scale), np.where(levelled, 0.0, scaling.shift)
+        else:  # no scale undoes a step on each sample, but a constant gene needs only its one value
+            if levelled.any():
+                levelled &= measured_moments(part).squares == 0
+            value = part.matrix.values[part.gene_rows, part.rows[0]]
+            scale, shift = scaling.scale, np.where(levelled, value, scaling.shift)
+        scalings.append(replace(scaling, scale=scale, shift=shift))
+        unchanged |= levelled
+    if unchanged.any():
+        scaled = Scaled(scaled.parts, scalings)
+    return scaled, unchanged
 
 
 def _from_obs(obs: pd.DataFrame, given: Any) -> Any:

@@ -11,11 +11,14 @@ from scipy.special import fdtrc
 
 from jointomics.arrays import Floats, Ints
 from jointomics.corrections.base import Correction
+from jointomics.corrections.batches import unchanged_note, with_levelled_genes_as_measured
 from jointomics.corrections.groupings import BATCH, Grouping, batch_grouping, clinical_groupings, confounding_tables
 from jointomics.corrections.none import NONE
+from jointomics.corrections.scale_and_shift import ScaleAndShift
 from jointomics.corrections.scaled import BLOCK_VALUES, Scaled
 from jointomics.corrections.whole_study import batches_for, corrected_with_notes
 from jointomics.errors import InputError, NotEstimable
+from jointomics.parallel.seeds import Seed
 from jointomics.parallel.threads import in_blocks
 from jointomics.study.study import StudyData
 from jointomics.study.view import View
@@ -40,9 +43,9 @@ class LogValues:
     """On the genes that the correction left unchanged."""
 
     @staticmethod
-    def of_scaled(scaled: Scaled) -> "LogValues":
+    def of_scaled(scaled: Scaled, notes: Sequence[str] = ()) -> "LogValues":
         filled = scaled if scaled.has.all() else scaled.filled(scaled.means())
-        return LogValues(filled.block, scaled.genes)
+        return LogValues(filled.block, scaled.genes, notes)
 
     @staticmethod
     def of_merged(merged: pd.DataFrame, correction: Correction, notes: Sequence[str] = ()) -> "LogValues":
@@ -187,8 +190,19 @@ class Evidence:
         }
 
     def _corrected(self, correction: Correction) -> LogValues:
-        if correction is NONE:
-            return LogValues.of_scaled(Scaled.uncorrected(self._view.parts))
+        if self._needs_no_matrix(correction):
+            view = self._view.without_outcomes()
+            scaled, unchanged = with_levelled_genes_as_measured(correction.fit(view, Seed(0)).apply(view))
+            return LogValues.of_scaled(scaled, [unchanged_note(view.genes[unchanged])] if unchanged.any() else [])
         batches = batches_for(correction, self._study, self._view, self._protect)
         merged, notes = corrected_with_notes(correction, batches)
         return LogValues.of_merged(merged, correction, notes)
+
+    def _needs_no_matrix(self, correction: Correction) -> bool:
+        """Whether a scale and a shift give what ``merge`` writes. That spares two copies of the whole study."""
+        parts = self._view.parts
+        if not isinstance(correction, ScaleAndShift) or min(map(len, parts)) < correction.fewest_samples:
+            return False
+        keeps_gaps = correction.takes_missing_values and any(part.imputed is not None for part in parts)
+        protects = correction.takes_covariates and bool(self._protect)
+        return not (keeps_gaps or protects)

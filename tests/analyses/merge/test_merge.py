@@ -11,7 +11,9 @@ from sklearn.decomposition import PCA
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 import jointomics as jo
-from jointomics.corrections.catalogue import WITHOUT_TEST_SIDE
+from jointomics.corrections.batches import Batches
+from jointomics.corrections.catalogue import QUICK, WITHOUT_TEST_SIDE
+from jointomics.corrections.evidence import Evidence, LogValues
 from jointomics.io import matrix_writer
 from jointomics.io.matrix_writer import write_matrix
 
@@ -280,6 +282,21 @@ def test_the_finding_says_when_unchanged_genes_hold_the_batch_effect(tmp_path):
     jo.merge(study, report=tmp_path / "merged.html")
     for words in (" ".join(jo.check(study, methods="combat").finding), (tmp_path / "merged.html").read_text()):
         assert "combat cannot correct keep their whole batch effect. 1 gene constant within a batch" in words
+
+
+@pytest.mark.filterwarnings("ignore::jointomics.DataWarning")
+@pytest.mark.parametrize("correction", QUICK, ids=lambda correction: correction.name)
+def test_a_quick_method_is_judged_as_merge_writes_it_without_a_copy_of_the_study(correction, monkeypatch):
+    a, b, c = (cohort.expression for cohort in small_study())
+    study = jo.Study([jo.Cohort("A", a.assign(g001=3.0)), jo.Cohort("B", b), jo.Cohort("C", c.drop(columns="g002"))])
+    merged = jo.merge(study, method=correction.name, shared_genes="most")
+    unchanged = [note for note in merged.attrs["notes"] if "left unchanged" in note]
+    evidence = Evidence(study, study.view(shared_genes="most"))
+    monkeypatch.delattr(Batches, "of_view")
+    expected = evidence.tables([correction], {correction.name: LogValues.of_merged(merged, correction, unchanged)})
+    found = evidence.tables([correction], {})
+    for name in ("evidence", "components"):
+        pd.testing.assert_frame_equal(found[name], expected[name], rtol=1e-8, atol=1e-10)
 
 
 def test_a_transformer_s_warning_is_no_note_on_the_data():
