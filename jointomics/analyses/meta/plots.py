@@ -16,11 +16,11 @@ from jointomics.errors import InputError, some, whole_number
 from jointomics.genes.finder import GeneFinder
 from jointomics.report import style
 from jointomics.report.forest_plot import ratio_axis
-from jointomics.report.formatting import interval, number
+from jointomics.report.formatting import interval
+from jointomics.report.grid_plot import draw_grid
 from jointomics.report.plot_guard import plot_of
 from jointomics.survival.evaluation import Z_95
 
-MOST_ANNOTATED_COHORTS = 12
 LIGHT_GREY = "#c4c8cc"
 
 
@@ -245,20 +245,7 @@ def _rows(table: pd.DataFrame, genes: Sequence[str]) -> pd.DataFrame:
     return table.iloc[places]
 
 
-def _heat_map(ax: Axes, values: pd.DataFrame, limit: float, digits: int, label: str) -> None:
-    ax.set_facecolor(LIGHT_GREY)
-    cells = ax.pcolormesh(np.ma.masked_invalid(values), cmap="RdBu_r", vmin=-limit, vmax=limit)
-    ax.set_xticks(np.arange(values.shape[1]) + 0.5, [style.literal(name, 16) for name in values.columns])
-    ax.set_yticks(np.arange(len(values)) + 0.5, [style.literal(name, 44) for name in values.index])
-    for text in ax.get_xticklabels():
-        text.set(rotation=40, ha="right", rotation_mode="anchor")
-    ax.tick_params(length=0, labelsize="small")
-    ax.invert_yaxis()
-    ax.spines[:].set_visible(False)
-    ax.figure.colorbar(cells, ax=ax, label=label, shrink=0.8, aspect=30)
-    if values.shape[1] <= MOST_ANNOTATED_COHORTS:
-        for (row, column), value in np.ndenumerate(values.to_numpy()):
-            if np.isfinite(value):
-                colour = "white" if abs(value) > 0.6 * limit else style.BLACK
-                look: dict[str, Any] = {"ha": "center", "va": "center", "fontsize": "x-small", "in_layout": False}
-                ax.text(column + 0.5, row + 0.5, number(value, digits), color=colour, **look)
+def _heat_map(ax: Axes, values: pd.DataFrame, limit: float, digits: int, title: str) -> None:
+    draw_grid(ax, values, "RdBu_r", (-limit, limit), digits)
+    ax.tick_params(labelsize="small")
+    ax.set(title=title, facecolor=LIGHT_GREY)  # a white cell would pass for 0
