@@ -17,6 +17,7 @@ from jointomics.engine.screened import Screened
 from jointomics.engine.signature_method import SignatureMethod, beside_random_genes
 from jointomics.errors import InputError, NotEstimable, some
 from jointomics.parallel.seeds import Seed
+from jointomics.study.outcome import Outcome
 from jointomics.study.study import DAYS_PER_UNIT
 from jointomics.study.view import Part, View
 
@@ -54,7 +55,10 @@ class SavedSignature(Method):
         signature, name, seen = self.saved.signature, self.saved.name, {}
         for cohort in plan.study:
             [patients] = signature.view_of(cohort.matrix, gene_ids=self.gene_ids).parts
-            reason = signature.trained_on(cohort.name, patients, cohort.outcome)
+            outcome = cohort.require_outcome()
+            reason = signature.trained_on(
+                cohort.name, patients, Outcome(outcome.time * self.time_factor, outcome.event)
+            )
             if reason and plan.options.get("keep_duplicates"):
                 plan.notes.append(f"As asked, {name} is tested on {cohort.name} although {reason}, which flatters it.")
             elif reason:
@@ -112,7 +116,10 @@ class _Applied:
             part.matrix, part.cohort_covariates, counts=part.counts, gene_ids=self.method.gene_ids
         )
         try:
-            return signature.model.predict(patients)
+            scaled = signature.model.fitted.apply(patients)
+            prediction = signature.model.predict(patients, scaled)
+            signature.require_score_to_survive(scaled)
+            return prediction
         except NotEstimable as reason:
             raise CohortNotScored(str(reason), part.name) from reason
 

@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 
 from jointomics.analyses.validate.platform_check import CohortProfile
-from jointomics.analyses.validate.signature import NEW_PATIENTS, Signature
+from jointomics.analyses.validate.signature import NEW_PATIENTS, Signature, scales_across_genes
 from jointomics.analyses.validate.signature_file import read_signature
 from jointomics.arrays import Bools, Floats
 from jointomics.corrections.base import FEWEST_TO_SCALE
-from jointomics.corrections.scaled import AS_MEASURED, Scaled, with_values
+from jointomics.corrections.scaled import Scaled, with_values
 from jointomics.described import as_list
 from jointomics.engine.levels import levels_of, standardised
 from jointomics.engine.model import LEAST_SHARE_OF_GENES, Model, enough_genes
@@ -167,6 +167,7 @@ def score_with_notes(
             model = model.including(peers)
         scaled = model.fitted.apply(patients)
         notes += _gene_notes(signature, patients, scaled)
+        signature.require_score_to_survive(scaled)
         if PLATFORM not in confirmed:
             if like is not None:
                 _require_like(signature, like, patients, scaled)
@@ -221,7 +222,7 @@ def _require_known(signature: Signature, like: str) -> None:
 def _require_like(signature: Signature, like: str, patients: View, scaled: Scaled) -> None:
     sizes = {cohort["cohort"]: cohort.get("genes", 0) for cohort in signature.training["cohorts"]}
     found, wanted = int(patients.parts[0].has.sum()), min(sizes.get(like, 0), len(signature.scaling_genes))
-    if _scales_across_genes(scaled) and found < LEAST_SHARE_OF_GENES * wanted:
+    if scales_across_genes(scaled) and found < LEAST_SHARE_OF_GENES * wanted:
         raise InputError(
             f"{signature.method} scales each sample over all its genes, and these have {found:,} where {like} had "
             f"{wanted:,}, so its scaling would give wrong risks. Give all the genes, or --reference an ordinary cohort "
@@ -240,11 +241,6 @@ def _require_same_platform(profile: CohortProfile, scaled: Scaled, basis: str) -
             "Check the base of their logarithm and --scale, or give --reference an ordinary cohort from their own "
             f"platform and laboratory. If they were measured alike, pass --confirm {PLATFORM}."
         )
-
-
-def _scales_across_genes(scaled: Scaled) -> bool:
-    """Whether a gene's corrected value depends on the sample's other genes."""
-    return scaled.scalings[0].per_sample != AS_MEASURED
 
 
 def _require_size(new: NewPatients) -> None:
@@ -286,10 +282,10 @@ def _gene_notes(signature: Signature, patients: View, scaled: Scaled) -> list[st
         f"{note.capitalize()}; {some(missing)} missing." for note in enough_genes(len(used) - len(missing), len(used))
     ]
     if len(absent):
-        amount = " a little"
-        if _scales_across_genes(scaled) and has.mean() < LEAST_SHARE_OF_GENES:
-            amount = " from those that all genes would give"
-        notes.append(f"Scaled on {int(has.sum()):,} of the fit's {count(len(has), 'gene')}, so scores differ{amount}.")
+        amount = "may differ a little"
+        if scales_across_genes(scaled) and has.mean() < LEAST_SHARE_OF_GENES:
+            amount = "differ from those that all genes would give"
+        notes.append(f"Scaled on {int(has.sum()):,} of the fit's {count(len(has), 'gene')}, so scores {amount}.")
     return notes
 
 

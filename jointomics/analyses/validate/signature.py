@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike
 
 from jointomics.analyses.validate.training_cohorts import TrainingCohort
 from jointomics.arrays import Floats
-from jointomics.corrections.scaled import Moments
-from jointomics.engine.model import Calibration, Model
+from jointomics.corrections.scaled import AS_MEASURED, Moments, Scaled
+from jointomics.engine.model import LEAST_SHARE_OF_GENES, Calibration, Model
 from jointomics.errors import InputError, NotEstimable, count, some
 from jointomics.genes.finder import GeneFinder
 from jointomics.io.atomic import PathLike
@@ -26,6 +26,8 @@ from jointomics.survival.evaluation import Z_95, two_sided_p
 NEW_PATIENTS = "new patients"
 """The name of a cohort that the model does not know."""
 USUAL_SCORES = (-2.5, 2.5)
+MOST_WEIGHT_LOST = 0.5
+"""Of the sum of squared weights, where samples are centred on a panel."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -195,8 +197,20 @@ class Signature:
         part = Part(name, matrix, np.arange(len(matrix.samples)), rows, None, covariates, counts=counts)
         return View((part,), self.scaling_genes)
 
-    def trained_on(self, name: str, patients: Part, outcome: Outcome | None) -> str | None:
-        """Why this cohort is taken for one of the training cohorts, if it is."""
+    def require_score_to_survive(self, scaled: Scaled) -> None:
+        """Centring each sample on a panel takes their mean off the weights. Little is left of weights of one sign."""
+        has = scaled.has[0]
+        if not scales_across_genes(scaled) or has.mean() >= LEAST_SHARE_OF_GENES:
+            return
+        weights = self.weights[has[self.model.gene_score.genes]]
+        if weights.sum() ** 2 > MOST_WEIGHT_LOST * has.sum() * (weights**2).sum():
+            raise NotEstimable(
+                f"{self.method} scales each sample over its genes, and on a panel of {has.sum():,} that would erase "
+                "this score, whose weights mostly have one sign. Give all the genes, or fit with --method combat"
+            )
+
+    def trained_on(self, name: str, patients: Part, outcome: Outcome) -> str | None:
+        """Why this cohort is taken for one of the training cohorts, if it is. Times are in the unit of the fit."""
         for cohort, marks in self.marks.items():
             evidence = marks.evidence(patients, outcome)
             if evidence:
@@ -204,6 +218,11 @@ class Signature:
         if name in [cohort["cohort"] for cohort in self.training["cohorts"]]:
             return "a training cohort had this name"
         return None
+
+
+def scales_across_genes(scaled: Scaled) -> bool:
+    """Whether a gene's corrected value depends on the sample's other genes."""
+    return scaled.scalings[0].per_sample != AS_MEASURED
 
 
 def _quoted(name: str) -> str:

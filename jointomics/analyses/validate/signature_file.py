@@ -23,6 +23,7 @@ from jointomics.learners import catalogue  # noqa: F401  (it makes every built-i
 from jointomics.learners.base import LinearScore
 from jointomics.records import NotStorable, from_record, to_record
 from jointomics.study.matrix import Matrix
+from jointomics.study.outcome import Outcome
 from jointomics.study.study import DAYS_PER_UNIT
 
 KIND = "jointomics signature"
@@ -186,7 +187,7 @@ def _try_out(signature: Signature) -> None:
     matrix = Matrix(values, signature.scaling_genes, samples)
     counts = Matrix(np.round(2**values), signature.scaling_genes, samples)
     patients = signature.view_of(matrix, pd.DataFrame(index=samples), counts=counts)
-    signature.trained_on(NEW_PATIENTS, patients.parts[0], None)
+    signature.trained_on(NEW_PATIENTS, patients.parts[0], Outcome(np.ones(len(samples)), np.ones(len(samples), bool)))
     _ = signature.formula
     if model.calibration is not None:
         _ = signature.effects

@@ -12,8 +12,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtrc
 
+from jointomics.analyses.validate.contrast import BY_CHANCE, Contrast
 from jointomics.analyses.validate.platform_check import CohortProfile
 from jointomics.arrays import Bools, Floats, Ints
+from jointomics.preprocess.barcodes import parse_barcode
 from jointomics.records import storable
 from jointomics.study.outcome import Outcome
 from jointomics.study.view import Part
@@ -24,7 +26,6 @@ FEWEST_MARKER_GENES = 20
 """With fewer, unrelated samples often put them in the same order."""
 SHORTEST_ID = 6
 """Many cohorts number their samples alike, as 17 or S17."""
-BY_CHANCE = 1e-6
 FEWEST_ALTERNATIONS = 20
 """Between events and censoring, in order of time. Cohorts of one size and a fixed follow-up may well share an order."""
 
@@ -60,7 +61,8 @@ class TrainingCohort:
 
     It survives new ids, a subset of the patients, and any rescaling of samples. ``log_offset`` is what was added
     before the logarithm, if the cohort came on a linear scale. ``follow_up`` is a short checksum of the order of events
-    in the whole cohort, which survives any other processing of its expression. A small cohort has no ``profile``.
+    in the whole cohort, which survives any other processing of its expression. ``contrast`` survives that and
+    a subset together. A small cohort has neither it nor a ``profile``.
     """
 
     ids: _BloomFilter
@@ -69,9 +71,10 @@ class TrainingCohort:
     log_offset: int | None = None
     follow_up: str | None = None
     profile: CohortProfile | None = None
+    contrast: Contrast | None = None
 
     def __post_init__(self) -> None:
-        if not isinstance(self.profile, CohortProfile | None):
+        if not isinstance(self.profile, CohortProfile | None) or not isinstance(self.contrast, Contrast | None):
             raise ValueError("the profile of a training cohort is damaged")
 
     @staticmethod
@@ -81,17 +84,21 @@ class TrainingCohort:
         by_level = measured[np.argsort(part.matrix.values.mean(axis=1)[part.gene_rows[measured]], kind="stable")]
         first = max(0, 3 * (len(by_level) - MARKER_GENES) // 4)
         markers = np.sort(by_level[first : first + MARKER_GENES])
-        ids, orders = _BloomFilter.of(_ids(part.samples)), _BloomFilter.of(_orders(part, markers))
-        return TrainingCohort(ids, markers, orders, log_offset, _order_of_events(part.outcome), profile)
+        ids, orders = _BloomFilter.of(_ids(_patients(part.samples))), _BloomFilter.of(_orders(part, markers))
+        return TrainingCohort(
+            ids, markers, orders, log_offset, _order_of_events(part.outcome), profile, Contrast.of(part)
+        )
 
-    def evidence(self, part: Part, outcome: Outcome | None) -> str | None:
+    def evidence(self, part: Part, outcome: Outcome) -> str | None:
         """What shows that these patients, given on the genes of the fit, overlap with this cohort."""
         if self.orders.overlaps(_orders(part, self.markers)):
             return "expression values"
-        if self.ids.overlaps(_ids(part.samples)):
+        if self.ids.overlaps(_ids(_patients(part.samples))):
             return "sample ids"
         if self.follow_up is not None and self.follow_up == _order_of_events(outcome):
             return "its follow-up"
+        if self.contrast is not None and self.contrast.overlaps(part, outcome):
+            return "patients, by their follow-up and expression,"
         return None
 
 
@@ -109,6 +116,12 @@ def _ids(samples: pd.Index) -> set[bytes]:
     """Without punctuation or case, which R and spreadsheets rewrite."""
     plain = ("".join(filter(str.isalnum, sample)).lower() for sample in samples)
     return {sample.encode() for sample in plain if len(sample) >= SHORTEST_ID}
+
+
+def _patients(samples: pd.Index) -> pd.Index:
+    """Portals cut one patient's TCGA barcode at different lengths."""
+    barcodes = map(parse_barcode, samples)
+    return pd.Index([code.patient if code else sample for sample, code in zip(samples, barcodes, strict=True)])
 
 
 def _orders(part: Part, markers: Ints) -> set[bytes]:

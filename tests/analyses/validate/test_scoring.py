@@ -112,6 +112,21 @@ def test_another_platform_is_refused_and_mild_tumours_are_not(example, method, t
         assert (jo.score(file, mild, **basis).group == "low").mean() > 0.8
 
 
+def test_another_base_a_laboratorys_shift_and_stray_samples_are_refused(example):
+    signature = jo.fit(example, method="combat", genes=30, jobs=1)
+    ratios, intensities = example["GSE4335"].expression, example["GSE3143"].expression
+    shift = ratios.std() * np.random.default_rng(0).normal(0, 0.8, ratios.shape[1])
+    wrong = {
+        "of the spread": ratios * np.log10(2),
+        "median gene is shifted": ratios + shift,
+        f"in '{intensities.index[0]}', which --leave-out": pd.concat([ratios, intensities[:1]]),
+    }
+    for message, expression in wrong.items():
+        for basis in ({"like": "GSE4335"}, {"reference": ratios}):
+            with pytest.raises(jo.InputError, match=message):
+                jo.score(signature, expression, scale="log", **basis)
+
+
 def test_a_panel_is_scored_like_a_cohort_only_where_the_other_genes_do_not_matter(example):
     whole = example["GSE3143"].expression
     across_genes, by_gene = (jo.fit(example, method=method, genes=30, jobs=1) for method in ("zscore1", "combat"))
@@ -121,6 +136,21 @@ def test_a_panel_is_scored_like_a_cohort_only_where_the_other_genes_do_not_matte
     pd.testing.assert_frame_equal(on_panel, on_all)
     with pytest.raises(jo.InputError, match="not look measured"):
         jo.score(by_gene, whole[by_gene.genes] * np.log10(2), like="GSE3143")
+
+
+@pytest.mark.parametrize("method", ["zscore1", "rank"])
+def test_a_panel_is_refused_where_scaling_each_sample_would_erase_the_score(example, method):
+    proliferation = example["GSE1992"].expression.corrwith(example["GSE1992"].expression["CCNB1"]).nlargest(20).index
+    one_sign, mixed = (
+        jo.fit(example, train="GSE1992", method=method, jobs=1, **genes)
+        for genes in ({"signature": dict.fromkeys(proliferation, 1.0)}, {"genes": 100})
+    )
+    new = example["GSE3143"]
+    with pytest.raises(jo.InputError, match="would erase this score"):
+        jo.score(one_sign, new.expression[proliferation], typical=True)
+    panel = jo.Study([jo.Cohort("Panel", new.expression[proliferation], new.clinical)])
+    assert "would erase this score" in jo.validate(panel, signature=one_sign, **QUICK).metrics.note[0]
+    assert jo.score(mixed, new.expression[mixed.genes]).score.corr(jo.score(mixed, new).score) > 0.9
 
 
 def test_a_training_cohort_is_known_by_its_follow_up_under_other_names_and_processing(example, tmp_path):
@@ -133,6 +163,30 @@ def test_a_training_cohort_is_known_by_its_follow_up_under_other_names_and_proce
     rows = jo.validate(study, signature=file, **QUICK).metrics.set_index("test")
     assert rows.c_index.notna().to_dict() == {"GSE4335": True, "Other": False}
     assert "shares its follow-up with the training cohort GSE3143" in rows.note["Other"]
+
+
+def test_part_of_a_training_cohort_is_known_after_new_processing_and_its_other_patients_are_not(example, tmp_path):
+    source, rng = example["GSE3143"], np.random.default_rng(0)
+    trained, others = source.samples[:110], source.samples[110:]
+    training = jo.Cohort("T", source.expression.loc[trained], source.clinical.loc[trained], time_unit="months")
+    file = saved(jo.fit(jo.Study([training], time_unit="months"), genes=30, jobs=1), tmp_path)
+    for samples, known in ((trained[::2], True), (others, False)):
+        values, ids = source.expression.loc[samples].iloc[:, 1000:], range(len(samples))
+        values = (values - values.mean()) / values.std() + rng.normal(0, 0.3, values.shape)
+        in_days = source.clinical.loc[samples].assign(time=(source.time[samples] * 30.4).round())
+        study = jo.Study([jo.Cohort("Other", values.set_axis(ids), in_days.set_axis(ids))], time_unit="days")
+        [note] = jo.validate(study, signature=file, **QUICK).metrics.note
+        assert ("by their follow-up and expression" in note) == known
+
+
+def test_a_training_patient_is_known_by_a_barcode_of_another_length():
+    cohort, other = small_cohort("A"), small_cohort("N")
+    patients = [f"TCGA-AA-{number:04}" for number in range(len(cohort))]
+    samples = [f"{patient}-01A" for patient in patients]
+    training = jo.Cohort("A", cohort.expression.set_axis(samples), cohort.clinical.set_axis(samples))
+    again = jo.Cohort("N", other.expression.set_axis(patients), other.clinical.set_axis(patients))
+    result = jo.validate(jo.Study([again]), signature=jo.fit(jo.Study([training]), genes=3), **QUICK)
+    assert "shares sample ids with the training cohort A" in result.metrics.note[0]
 
 
 def test_groups_and_risks_need_one_basis():
