@@ -10,7 +10,7 @@ from sksurv.metrics import concordance_index_censored, cumulative_dynamic_auc
 
 import jointomics as jo
 from jointomics.corrections.merged import Merged
-from jointomics.engine.gene_weights import JOINT_METHODS, weigh_genes
+from jointomics.engine.gene_weights import JOINT_METHODS, weigher_of
 from jointomics.engine.nulls import draw_gene_sets
 from jointomics.io.study_file import example_folder
 from jointomics.parallel.seeds import Seed
@@ -55,7 +55,10 @@ def screens(x, time, event, peer):
 
 def nulls(study, peer):
     method, train = JOINT_METHODS["zscore1"], study.view(study.everyone(["GSE1992", "GSE4335"]))
-    weights, test = weigh_genes(method, train, Seed(0)), study.view(study.everyone(["GSE3143"]))
+    weights, test = (
+        weigher_of(Merged(method, train), train, stratify=False).every_gene(),
+        study.view(study.everyone(["GSE3143"])),
+    )
     scaled, outcome = Merged(method, train).apply(test), test.outcome
 
     def work():

@@ -31,3 +31,8 @@ def holds_text(values: Any) -> bool:
 def category_name(value: object) -> str:
     """A category as text. A gap makes floats of a column's whole numbers, so 3.0 is named as 3 is."""
     return f"{value:.15g}" if isinstance(value, float) else str(value)
+
+
+def outside_each_fold(fold_of: Ints) -> Bools:
+    """Folds x patients: whom each fit trains on, in the order of the folds' numbers."""
+    return np.asarray(fold_of != np.unique(fold_of)[:, None])

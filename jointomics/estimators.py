@@ -1,6 +1,11 @@
 """Handling estimators from outside the package. scikit-learn is slow to import, so that waits for the first."""
 
+import inspect
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
+
+from jointomics.errors import InputError, NotEstimable
 
 
 def is_estimator(candidate: Any, method: str) -> bool:
@@ -25,3 +30,18 @@ def one_line(estimator: Any) -> str:
     if not hasattr(estimator, "get_params"):
         return type(estimator).__name__
     return " ".join(repr(estimator).split())
+
+
+def takes(method: Callable[..., Any], parameter: str) -> bool:
+    return parameter in inspect.signature(method).parameters
+
+
+@contextmanager
+def failures_of(name: str) -> Iterator[None]:
+    """A bad setting would fail in every split, so it stops the run. Data that cannot be fitted empty only their row."""
+    try:
+        yield
+    except (TypeError, InputError) as error:
+        raise InputError(f"{name} cannot be fitted: {error}") from error
+    except (ArithmeticError, ValueError) as error:
+        raise NotEstimable(f"{name} could not be fitted: {error}") from error

@@ -124,9 +124,7 @@ def _study_without_expression(described: Mapping[str, Any], outcomes: pd.DataFra
             continue
         follow_up = outcomes[outcomes["cohort"] == name].set_index("sample").rename_axis(None).dropna(axis=1)
         no_genes = Matrix(np.empty((0, len(follow_up))), pd.Index([]), follow_up.index)
-        competing = follow_up["competing"].to_numpy(bool) if "competing" in follow_up else None
-        outcome = Outcome(follow_up["time"].to_numpy(float), follow_up["event"].to_numpy(bool), competing)
-        cohorts.append(Cohort.of_checked(name, no_genes, follow_up, outcome=outcome))
+        cohorts.append(Cohort.of_checked(name, no_genes, follow_up, outcome=Outcome.from_columns(follow_up)))
     return Study.of_checked(cohorts, time_unit=described["time_unit"], max_follow_up=described["max_follow_up"])
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from jointomics.arrays import Bools, Floats, Ints
+from jointomics.arrays import Bools, Floats, Ints, outside_each_fold
 from jointomics.corrections.scaled import Samples, Scaled
 from jointomics.parallel.threads import in_blocks
 from jointomics.study.outcome import Outcome
@@ -74,7 +74,7 @@ def first_passes(scaled: Scaled, train: View, folds: Ints | None, *, stratify: b
     if folds is None:
         folds, kept = np.zeros(len(train), np.int64), np.ones((1, len(train)), np.bool_)
     else:
-        kept = folds != np.unique(folds)[:, None]
+        kept = outside_each_fold(folds)
     outcome, cohort = train.outcome, train.strata
     starts = np.flatnonzero(np.diff(cohort, prepend=-1))
     strata = np.split(np.arange(len(train)), starts[1:] if stratify else [])

@@ -16,7 +16,6 @@ from jointomics.corrections.scaled import Scaled
 from jointomics.engine.first_pass import first_passes
 from jointomics.errors import NotEstimable, count
 from jointomics.meta_analysis.inverse_normal import combined_z
-from jointomics.parallel.seeds import Seed
 from jointomics.records import storable
 from jointomics.study.view import Part, View, fingerprint
 from jointomics.survival._screen_kernel import LANES
@@ -95,11 +94,6 @@ class GeneWeights:
     def notes(self) -> list[str]:
         lost = int(np.isnan(self.null_weight).sum())
         return [f"{count(lost, 'gene')} without a finite estimate left out"] if lost else []
-
-
-def weigh_genes(correction: Correction, train: View, seed: Seed, *, stratify: bool = False) -> GeneWeights:
-    """Every gene's estimate."""
-    return weigher_of(Merged(correction, train, seed), train, stratify=stratify).every_gene()
 
 
 def weigher_of(merged: Merged, train: View, *, stratify: bool) -> "Weigher":

@@ -8,7 +8,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
-import numpy as np
 import pandas as pd
 
 import jointomics
@@ -182,10 +181,5 @@ def _outcomes(study: StudyData) -> dict[str, pd.DataFrame]:
     tables = []
     for cohort in study:
         if cohort.outcome is not None:
-            outcome = cohort.outcome
-            table = {"cohort": cohort.name, "sample": cohort.samples.to_numpy(), "time": outcome.time}
-            table["event"] = outcome.event.astype(np.int64)
-            if outcome.competing is not None:
-                table["competing"] = outcome.competing.astype(np.int64)
-            tables.append(table)
+            tables.append({"cohort": cohort.name, "sample": cohort.samples.to_numpy(), **cohort.outcome.columns()})
     return {OUTCOMES: stack(tables)} if tables else {}

@@ -51,12 +51,8 @@ def _ratio_columns(name: str) -> list[str]:
     return [name, f"{name}_low", f"{name}_high", f"{name}_p"]
 
 
-def _ratio_cells(ratio: HazardRatio) -> list[float]:
-    return [ratio.hr, ratio.low, ratio.high, ratio.p]
-
-
 def _between_groups(scored: Scored) -> Iterable[float]:
-    return _ratio_cells(scored.test.hazard_ratio(scored.high_risk))
+    return scored.test.hazard_ratio(scored.high_risk).cells
 
 
 def _logrank(scored: Scored) -> Iterable[float]:
@@ -64,7 +60,7 @@ def _logrank(scored: Scored) -> Iterable[float]:
 
 
 def _per_sd(scored: Scored) -> Iterable[float]:
-    return _ratio_cells(scored.per_sd)
+    return scored.per_sd.cells
 
 
 def _against_nulls(scored: Scored) -> Iterable[float]:
@@ -93,13 +89,13 @@ def _proportional_hazards(scored: Scored) -> Iterable[float]:
 
 def _adjusted_between_groups(scored: Scored) -> Iterable[float]:
     fit = scored.complete_cases.fit(scored.high_risk, scored.test.outcome, scored.test.strata)
-    return _ratio_cells(HazardRatio(fit.coef[-1], fit.se[-1]))
+    return HazardRatio(fit.coef[-1], fit.se[-1]).cells
 
 
 def _adjusted_per_sd(scored: Scored) -> Iterable[Any]:
     cases, test = scored.complete_cases, scored.test
     fit = cases.fit(test.standardised(scored.score), test.outcome, test.strata)
-    cells = _ratio_cells(HazardRatio(fit.coef[-1], fit.se[-1]))
+    cells = HazardRatio(fit.coef[-1], fit.se[-1]).cells
     return *cells, ", ".join(cases.adjusted_for(fit)), int(cases.patients.sum())
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from jointomics.arrays import Floats, Ints
 from jointomics.errors import InputError, NotEstimable
-from jointomics.estimators import fresh_copy, is_estimator, one_line
+from jointomics.estimators import failures_of, fresh_copy, is_estimator, one_line
 from jointomics.learners.base import Learner, Scorer, Selector, TrainingSet
 from jointomics.parallel.seeds import Seed
 
@@ -154,13 +154,8 @@ def _fitted(name: str, estimator: Any, training: TrainingSet, seed: Seed) -> Any
     estimator = fresh_copy(estimator, seed.integer())
     keyword = _strata_keyword(estimator)
     cohorts = {} if keyword is None else {keyword: training.strata}
-    try:
-        with config_context(enable_metadata_routing=False):
-            estimator.fit(_as_frame(training.x, training.genes), training.outcome.structured(), **cohorts)
-    except (TypeError, InputError) as error:  # a bad setting, which would fail in every split
-        raise InputError(f"{name} cannot be fitted: {error}") from error
-    except (ArithmeticError, ValueError) as error:
-        raise NotEstimable(f"{name} could not be fitted: {error}") from error
+    with failures_of(name), config_context(enable_metadata_routing=False):
+        estimator.fit(_as_frame(training.x, training.genes), training.outcome.structured(), **cohorts)
     return estimator
 
 

@@ -64,6 +64,19 @@ class Outcome:
             )
         return check_outcome(y[fields[1]], y[fields[0]], ids, size)
 
+    def columns(self) -> dict[str, Any]:
+        """As tables give it: ``time``, and ``event`` and any ``competing`` as 0 or 1."""
+        columns: dict[str, Any] = {"time": self.time, "event": self.event.astype(np.int64)}
+        if self.competing is not None:
+            columns["competing"] = self.competing.astype(np.int64)
+        return columns
+
+    @staticmethod
+    def from_columns(table: pd.DataFrame) -> "Outcome":
+        """From such a table, whose values have been checked."""
+        competing = table["competing"].to_numpy(bool) if "competing" in table else None
+        return Outcome(table["time"].to_numpy(np.float64), table["event"].to_numpy(bool), competing)
+
     @staticmethod
     def join(outcomes: Sequence["Outcome"]) -> "Outcome":
         time = np.concatenate([outcome.time for outcome in outcomes])

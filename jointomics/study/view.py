@@ -105,6 +105,11 @@ class View:
         return np.concatenate([part.matrix.samples.to_numpy()[part.rows] for part in self.parts])
 
     @property
+    def patients_key(self) -> Hashable:
+        """Equal for the same patients of one study, in the same order."""
+        return tuple((part.name, part.rows.tobytes()) for part in self.parts)
+
+    @property
     def strata(self) -> Ints:
         """The number of each patient's part."""
         return np.repeat(np.arange(len(self.parts)), [len(part) for part in self.parts])

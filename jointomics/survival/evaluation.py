@@ -58,6 +58,11 @@ class HazardRatio:
     def p(self) -> float:
         return float(two_sided_p(self.coef / self.se))
 
+    @property
+    def cells(self) -> list[float]:
+        """In the order of ``wald_columns``."""
+        return [self.hr, self.low, self.high, self.p]
+
     def __repr__(self) -> str:
         return f"HazardRatio(hr={self.hr:.4g}, low={self.low:.4g}, high={self.high:.4g}, p={self.p:.3g})"
 

@@ -17,8 +17,7 @@ import jointomics as jo
 from jointomics.corrections.merged import Merged
 from jointomics.corrections.scale_and_shift import ScaleAndShift
 from jointomics.corrections.scaled import Samples, Scaling
-from jointomics.engine.gene_weights import JOINT_METHODS, weigh_genes
-from jointomics.parallel.seeds import Seed
+from jointomics.engine.gene_weights import JOINT_METHODS, weigher_of
 from jointomics.records import from_record, to_record
 
 
@@ -105,9 +104,9 @@ def test_a_cohort_adds_no_evidence_on_a_gene_that_it_lacks(name):
     study = study_with_gaps()
     train = study.view(shared_genes="most")
     lacking = ~train.parts[2].has
-    before = weigh_genes(JOINT_METHODS[name], train, Seed(0)).weight
+    before = weigher_of(Merged(JOINT_METHODS[name], train), train, stratify=False).every_gene().weight
     shuffled = shuffled_outcomes(study, np.random.default_rng(0), ["C"]).view(shared_genes="most")
-    after = weigh_genes(JOINT_METHODS[name], shuffled, Seed(0)).weight
+    after = weigher_of(Merged(JOINT_METHODS[name], shuffled), shuffled, stratify=False).every_gene().weight
     assert lacking.sum() == 10
     np.testing.assert_array_equal(before[lacking], after[lacking])
     assert np.isfinite(before).all()

@@ -1,6 +1,5 @@
 """The ways to add genes to a fitted clinical model."""
 
-import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,13 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from jointomics.arrays import Floats, Ints
+from jointomics.arrays import Floats, Ints, outside_each_fold
 from jointomics.corrections.scaled import Scaled
 from jointomics.described import Described, by_name, resolve
 from jointomics.engine.calibration import fit_slopes
 from jointomics.engine.inner_folds import calibration_folds
 from jointomics.errors import InputError, NotEstimable
-from jointomics.estimators import fresh_copy, is_estimator, one_line
+from jointomics.estimators import failures_of, fresh_copy, is_estimator, one_line, takes
 from jointomics.learners.base import Learner, Scorer, TrainingSet
 from jointomics.learners.catalogue import LEARNERS, learners_of
 from jointomics.learners.offset.boosting import Boosting
@@ -99,21 +98,17 @@ class OffsetEstimator(Addition):
     def fit(self, patients: CorrectedPatients, clinical: Floats, seed: Seed) -> AddedGenes:
         estimator = fresh_copy(self.estimator, seed.child("learner").integer())
         further: dict[str, Any] = {"offset": clinical.copy()}
-        if _takes(estimator.fit, "strata"):
+        if takes(estimator.fit, "strata"):
             further["strata"] = patients.view.strata
 
         def frame(values: Scaled) -> pd.DataFrame:
             return pd.DataFrame(values.matrix(), columns=patients.names, copy=False)
 
-        try:
+        with failures_of(self.name):
             estimator.fit(frame(patients.values), patients.view.outcome.structured(), **further)
-        except InputError:  # a bad setting, which would fail in every split
-            raise
-        except (ArithmeticError, ValueError) as error:
-            raise NotEstimable(f"{self.name} could not be fitted: {error}") from error
 
         def score(values: Scaled, clinical: Floats) -> Floats:
-            if _takes(estimator.predict, "offset"):
+            if takes(estimator.predict, "offset"):
                 return np.asarray(estimator.predict(frame(values), offset=clinical.copy()), np.float64) - clinical
             return np.asarray(estimator.predict(frame(values)), np.float64)
 
@@ -141,7 +136,7 @@ class CrossFitted(Addition):
 
     def fit(self, patients: CorrectedPatients, clinical: Floats, seed: Seed) -> AddedGenes:
         fold_of = calibration_folds(patients.view, seed)
-        inner = [fold_of != fold for fold in np.unique(fold_of)]
+        inner = outside_each_fold(fold_of)
         members = np.array([*inner, np.ones(len(fold_of), np.bool_)])
         problem = Problem(patients.standardised, patients.view.outcome, clinical)
         _, residuals = problem.likelihoods(np.tile(clinical, (len(members), 1)), members.astype(np.float64))
@@ -196,7 +191,7 @@ def additions_of(given: Any, l1_ratio: float, screened: int) -> list[Addition]:
     catalogue: Mapping[str, Addition] = {**with_offset, **others}
 
     def adopt(estimator: Any) -> Addition:
-        if is_estimator(estimator, "predict") and _takes(estimator.fit, "offset"):
+        if is_estimator(estimator, "predict") and takes(estimator.fit, "offset"):
             return OffsetEstimator(estimator)
         return CrossFitted(learners_of(estimator)[0], screened)
 
@@ -204,7 +199,3 @@ def additions_of(given: Any, l1_ratio: float, screened: int) -> list[Addition]:
     if l1_ratio != 1 and not any(getattr(addition, "learner", None) is lasso for addition in chosen):
         raise InputError("l1_ratio is a setting of the lasso. Add that learner, or leave the setting out.")
     return chosen
-
-
-def _takes(method: Callable[..., Any], parameter: str) -> bool:
-    return parameter in inspect.signature(method).parameters

@@ -17,7 +17,7 @@ from jointomics.engine.hazards import Hazards
 from jointomics.engine.protocol import Fits, Fitted, Method, Prediction
 from jointomics.errors import NotEstimable
 from jointomics.parallel.seeds import Seed
-from jointomics.study.view import View, fingerprint
+from jointomics.study.view import View
 
 GENES_TABLE, CLINICAL_TABLE = "added_value_genes", "added_value_clinical"
 
@@ -101,7 +101,7 @@ class LevelsWithGenes(Method):
             except NotEstimable as reason:
                 fits += [reason] * len(self.additions)
                 continue
-            if patients is None or _identity(patients.view) != _identity(level.patients):
+            if patients is None or patients.view.patients_key != level.patients.patients_key:
                 values = merged.train if len(level.patients) == len(train) else merged.apply(level.patients)
                 patients = CorrectedPatients(level.patients, values, merged.features)
             for addition in self.additions:
@@ -111,10 +111,6 @@ class LevelsWithGenes(Method):
                 except NotEstimable as reason:
                     fits.append(reason)
         return fits
-
-
-def _identity(view: View) -> tuple[list[str], bytes]:
-    return view.names, fingerprint(*(part.rows for part in view.parts))
 
 
 class _FittedLevel:

@@ -1,6 +1,5 @@
 """The plots of ``added_value``."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -11,8 +10,9 @@ from numpy.typing import ArrayLike
 from jointomics.analyses.added_value.subsamples import SUBSAMPLE
 from jointomics.analyses.added_value.text import RUN
 from jointomics.engine.result import Result
-from jointomics.errors import InputError, choose, some
+from jointomics.errors import choose
 from jointomics.report import style
+from jointomics.report.chosen_rows import chosen_rows
 from jointomics.report.formatting import duration
 from jointomics.report.plot_guard import plot_of
 from jointomics.report.risk_plots import draw_calibration, draw_decision_curves
@@ -50,7 +50,7 @@ def added_value(
     Axes
     """
     measure, label = _measure(result, measure)
-    rows = _pick(result.added_value_summary, {"design": design, "method": method, "learner": learner})
+    rows = chosen_rows(result.added_value_summary, {"design": design, "method": method, "learner": learner})
     refits = _of_run(result.tables.get("added_value_subsamples"), rows)
     ax = style.axes(ax)
     for model, (colour, marker, name) in MODELS.items():
@@ -91,7 +91,7 @@ def added_value_training(
     Axes
     """
     measure = choose("measure", measure, {"c": "c", "ibs": "ibs"})
-    rows = _pick(result.added_value_summary, {"design": design, "method": method, "learner": learner})
+    rows = chosen_rows(result.added_value_summary, {"design": design, "method": method, "learner": learner})
     training = _of_run(result.added_value_training, rows)
     is_refit = training.reindex(columns=[SUBSAMPLE])[SUBSAMPLE].notna()
     ax = style.axes(ax)
@@ -137,7 +137,7 @@ def added_value_gain(
     Axes
     """
     measure, label = _measure(result, measure)
-    rows = _pick(result.added_value_summary, {"design": design, "method": method, "learner": learner})
+    rows = chosen_rows(result.added_value_summary, {"design": design, "method": method, "learner": learner})
     refits = _of_run(result.tables.get("added_value_subsamples"), rows)
     places, column = np.arange(len(rows)), f"{measure}_gain"
     shift = 0.16 if len(refits) else 0.0
@@ -164,7 +164,7 @@ def calibration(
 ) -> Axes:
     """Both models at one level. See ``plots.calibration``."""
     choice = {"design": design, "method": method, "learner": learner, "level": level, "cohort": cohort}
-    rows = _pick(result.added_value_calibration, {**choice, "train": train, "test": test})
+    rows = chosen_rows(result.added_value_calibration, {**choice, "train": train, "test": test})
     curves, colours = {}, {}
     for model, (colour, _, name) in reversed(MODELS.items()):
         curves[name], colours[name] = rows[rows["model"] == model], colour
@@ -187,7 +187,7 @@ def decision_curve(
 ) -> Axes:
     """Both models at one level. See ``plots.decision_curve``."""
     choice = {"design": design, "method": method, "learner": learner, "level": level, "cohort": cohort}
-    rows = _pick(result.added_value_decision_curve, {**choice, "train": train, "test": test})
+    rows = chosen_rows(result.added_value_decision_curve, {**choice, "train": train, "test": test})
     models = {model: (name, colour) for model, (colour, _, name) in reversed(MODELS.items())}
     ax = draw_decision_curves(rows, models, _horizon(result, rows), ax)
     ax.set_title(_level_in_cohort(rows))
@@ -198,17 +198,6 @@ def _measure(result: Result, measure: str) -> tuple[str, str]:
     """The prefix of the measure's columns, and its label."""
     labels = NAMES | {name: style.literal(name) for name in result.settings.get("metrics", [])}
     return choose("measure", measure, {name: (name, label) for name, label in labels.items()})
-
-
-def _pick(table: pd.DataFrame, choice: Mapping[str, str | None]) -> pd.DataFrame:
-    """The rows with the chosen values, and then with the first value of each column that was left open."""
-    for column in sorted(choice, key=lambda column: choice[column] is None):
-        present = table[column].unique()
-        value = present[0] if choice[column] is None else choice[column]
-        if value not in present:
-            raise InputError(f"The result has no {column} {value!r}, only {some(present, 10)}.")
-        table = table[table[column] == value]
-    return table
 
 
 def _of_run(table: pd.DataFrame | None, rows: pd.DataFrame) -> pd.DataFrame:

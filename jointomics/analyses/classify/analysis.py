@@ -12,7 +12,7 @@ from jointomics.analyses.classify.classifiers.classifier import INTEGRATIONS
 from jointomics.analyses.classify.classifiers.features import (
     CLINICAL,
     EXPRESSION,
-    LEAST_SHARE_OF_GENES,
+    LEAST_SHARE_MEASURED,
     has_enough_genes,
 )
 from jointomics.analyses.classify.classifiers.fixed_index import FixedIndex
@@ -261,7 +261,7 @@ def _recorded(everyone: View, variants: Sequence[Variant], indices: Sequence[Fix
     narrow = pd.unique(everyone.cohorts[~has_enough_genes(everyone)])
     if len(narrow) and any(integration != CLINICAL for _, integration in variants):
         notes.append(
-            f"With under {LEAST_SHARE_OF_GENES:.0%} of the genes, {some(narrow)} teaches no classifier of genes, "
+            f"With under {LEAST_SHARE_MEASURED:.0%} of the genes, {some(narrow)} teaches no classifier of genes, "
             "and is scored by one only when held out alone."
         )
     return recorded, notes

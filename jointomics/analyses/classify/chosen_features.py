@@ -92,7 +92,8 @@ def testable_sets(
 ) -> dict[str, frozenset[str]]:
     """Each set's measured genes as the study spells them, where there are enough."""
     universe = frozenset(measured)
-    sets = {name: universe.intersection(finder.respell(list(map(str, genes)))) for name, genes in gene_sets.items()}
+    respelled = finder.respell_each([list(map(str, genes)) for genes in gene_sets.values()])
+    sets = dict(zip(gene_sets, map(universe.intersection, respelled), strict=True))
     return {name: sets[name] for name in sorted(sets) if len(sets[name]) >= FEWEST_GENES_IN_SET}
 
 

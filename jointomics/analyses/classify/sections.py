@@ -15,6 +15,7 @@ from jointomics.engine.result import Result
 from jointomics.errors import count
 from jointomics.report.accounts import Panel, Section
 from jointomics.report.formatting import interval, intervals
+from jointomics.report.notes import notes_section
 
 MOST_ROWS = 30
 MOST_PANELS = 6
@@ -35,7 +36,7 @@ def sections(result: Result) -> Iterator[Section]:
                 yield replace(section, title=f"{section.title}: {title}") if title else section
     yield from _final(result)
     yield from _correlations(result)
-    yield from _notes(result)
+    yield from notes_section(named(result.classifiers), "model", MOST_ROWS)
 
 
 def _correlations(result: Result) -> Iterator[Section]:
@@ -52,16 +53,6 @@ def _correlations(result: Result) -> Iterator[Section]:
     )
     if panels:
         yield Section("Correlations among the chosen features", [text], panels)
-
-
-def _notes(result: Result) -> Iterator[Section]:
-    """Each note once, with the models that it concerns."""
-    noted = named(result.classifiers[result.classifiers.note != ""])
-    if noted.empty:
-        return
-    by_note = noted.assign(note=noted.note.str.split("; ")).explode("note").groupby("note", sort=False)
-    table = by_note.model.agg(lambda models: "; ".join(models.unique())).rename("models").reset_index()
-    yield Section("Notes on the results", tables=[table.head(MOST_ROWS)])
 
 
 def _first(shown: int, available: int, table: str) -> str:

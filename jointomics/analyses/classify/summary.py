@@ -139,8 +139,7 @@ def _odds_ratio(record: _Record) -> Sequence[float]:
 def _hazard_ratio(record: _Record) -> list[float]:
     calls, roster = record.poor.astype(np.float64), record.roster
     ratio = Evaluation(roster.outcome[record.patients], roster.strata[record.patients]).hazard_ratio(calls)
-    ratio = HazardRatio(ratio.coef, ratio.se * np.sqrt(record.widening))
-    return [ratio.hr, ratio.low, ratio.high, ratio.p]
+    return HazardRatio(ratio.coef, ratio.se * np.sqrt(record.widening)).cells
 
 
 def _against_chance(record: _Record) -> list[float]:

@@ -33,7 +33,7 @@ from jointomics.survival.metrics import horizon_or_mean, horizons_of
 FEWEST_RESAMPLES = 50
 FEWEST_PERMUTATIONS = 20
 """With fewer, no p-value could be below 0.05."""
-POOLED = (C_INDEX, HR_SD, AUC_IPCW, SLOPE, *risk_metrics.OF_ABSOLUTE_RISK)
+SUMMARISED = (C_INDEX, HR_SD, AUC_IPCW, SLOPE, *risk_metrics.OF_ABSOLUTE_RISK)
 LABEL_COLUMNS = ("design", *MODEL_COLUMNS, "train", "test", "repeat", "fold", "n", "events", "horizon", "note")
 
 ALWAYS_WRITTEN = {
@@ -115,7 +115,7 @@ class Judging:
     def _quantities(self, horizons: Sequence[float]) -> list[Quantity]:
         """What the summary pools."""
         quantities = []
-        for measure in (*POOLED, *self.user_measures) if self.bootstrap else ():
+        for measure in (*SUMMARISED, *self.user_measures) if self.bootstrap else ():
             if measure.timed:
                 quantities += [Quantity(measure, horizon) for horizon in horizons]
             else:

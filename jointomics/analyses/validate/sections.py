@@ -25,6 +25,7 @@ from jointomics.errors import InputError
 from jointomics.report import style
 from jointomics.report.accounts import Margins, Panel, Section
 from jointomics.report.formatting import duration, interval, intervals
+from jointomics.report.notes import notes_section
 from jointomics.report.pca_plot import pca
 
 MOST_AUC_FORESTS = 3
@@ -49,7 +50,7 @@ def sections(result: Result) -> Iterator[Section]:
         yield from _pairwise(result)
         yield from cohort_sections(result, roster)
         yield from _genes(result, roster)
-    yield from _remarks(result)
+    yield from notes_section(result.metrics, "method", MOST_ROWS)
 
 
 def _merging(result: Result) -> Iterator[Section]:
@@ -197,11 +198,3 @@ def _genes(result: Result, roster: ModelsShown) -> Iterator[Section]:
         )
     if panels:
         yield Section("The selected genes", text, panels)
-
-
-def _remarks(result: Result) -> Iterator[Section]:
-    notes = result.metrics.assign(note=result.metrics["note"].str.split("; ")).explode("note")
-    by_note = notes[notes["note"] != ""].groupby("note", sort=False)["method"]
-    table = pd.DataFrame({"methods": by_note.unique().map(", ".join), "rows": by_note.size()})
-    if len(table):
-        yield Section("Notes on the results", tables=[table.reset_index().head(MOST_ROWS)])

@@ -8,9 +8,9 @@ from matplotlib.ticker import MaxNLocator
 from jointomics.analyses.variance.auc import EVERYONE
 from jointomics.analyses.variance.text import marked
 from jointomics.engine.result import Result
-from jointomics.errors import InputError, some
 from jointomics.learners.multikernel.terms import CLINICAL, RESIDUAL
 from jointomics.report import style
+from jointomics.report.chosen_rows import LAST, chosen_rows
 from jointomics.report.formatting import intervals
 from jointomics.report.outcomes import outcome_of
 from jointomics.report.plot_guard import plot_of
@@ -26,13 +26,8 @@ def _term_colours(result: Result) -> dict[str, str]:
 
 
 def _chosen(table: pd.DataFrame, **wanted: str | None) -> pd.DataFrame:
-    """The rows with these values. ``None`` stands for the last value of a column."""
-    for column, value in wanted.items():
-        rows = table[table[column] == (table[column].iloc[-1] if value is None else value)]
-        if rows.empty:
-            raise InputError(f"This result has no {column} {value!r}. Choose from {some(table[column].unique(), 12)}.")
-        table = rows
-    return table
+    """The largest model stands last, and is the one to show."""
+    return chosen_rows(table, wanted, LAST)
 
 
 def _tick_label(share: float, place: object) -> str:

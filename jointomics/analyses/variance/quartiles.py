@@ -35,10 +35,7 @@ def quartile_tables(models: Sequence[HeldOut], everyone: View, *, pooled: bool) 
             outcome = everyone.outcome[patients]
             labels, note = {**model.labels, "group": group}, joined(model.notes)
             who = {"cohort": everyone.cohorts[patients], "sample": everyone.samples[patients]}
-            seen = {"time": outcome.time, "event": outcome.event.astype(np.int64)}
-            if outcome.competing is not None:
-                seen["competing"] = outcome.competing.astype(np.int64)
-            members.append({**labels, **who, "score": score[chosen].to_numpy(), **seen, "note": note})
+            members.append({**labels, **who, "score": score[chosen].to_numpy(), **outcome.columns(), "note": note})
             curves.append({**labels, **_curve(outcome), "note": note})
     if not members:
         return {}

@@ -10,7 +10,7 @@ import pandas as pd
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import check_is_fitted
 
-from jointomics.arrays import Bools, Floats
+from jointomics.arrays import Bools, Floats, outside_each_fold
 from jointomics.errors import InputError, some, whole_number
 from jointomics.learners.base import LinearScore
 from jointomics.learners.estimator_base import FitInput, SurvivalBase, frame_of, seed_of
@@ -248,7 +248,7 @@ def _training_patients(cv: Any, given: FitInput) -> Bools:
     entries = list(cv)
     if all(np.isscalar(entry) for entry in entries):
         fold_of = group_codes(np.asarray(entries), None, patients, "cv")[0]
-        return np.asarray(fold_of != np.unique(fold_of)[:, None])
+        return outside_each_fold(fold_of)
     trains = np.zeros((len(entries), patients), np.bool_)
     try:
         for fold, (training_rows, _) in enumerate(entries):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from jointomics.arrays import Bools, Floats, Ints
+from jointomics.arrays import Bools, Floats, Ints, outside_each_fold
 from jointomics.errors import NotEstimable
 from jointomics.learners.offset.genes import Genes
 from jointomics.parallel.threads import in_blocks
@@ -53,7 +53,7 @@ class Problem:
         shuffled = generator.permutation(len(self.outcome))
         dealt = shuffled[np.lexsort((self.genes.strata[shuffled], self.outcome.event[shuffled]))]
         fold_of = dealt.argsort() % folds
-        return np.asarray(fold_of != np.unique(fold_of)[:, None])
+        return outside_each_fold(fold_of)
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,7 +15,7 @@ from jointomics.corrections.scaled import Scaled, Scaling
 from jointomics.study.view import Part, View
 
 EXPRESSION, CLINICAL, EARLY = "expression", "clinical", "early"
-LEAST_SHARE_OF_GENES = 0.25
+LEAST_SHARE_MEASURED = 0.25
 
 
 def has_enough_genes(view: View) -> Bools:
@@ -23,7 +23,7 @@ def has_enough_genes(view: View) -> Bools:
 
     A cohort with fewer would be a crowd of equal patients on most of the chosen genes.
     """
-    enough = np.array([part.has.sum() >= LEAST_SHARE_OF_GENES * len(view.genes) for part in view.parts])
+    enough = np.array([part.has.sum() >= LEAST_SHARE_MEASURED * len(view.genes) for part in view.parts])
     return np.asarray(enough[view.strata])
 
 
@@ -96,7 +96,7 @@ class Preparation:
 
     def of(self, view: View) -> "PatientFeatures":
         """The latest answer is kept, since every model of a split asks about the same patients."""
-        key = [(part.name, part.rows.tobytes()) for part in view.parts]
+        key = view.patients_key
         if self._latest is None or self._latest[0] != key:
             self._latest = key, PatientFeatures(self, view)
         return self._latest[1]
