@@ -55,11 +55,9 @@ def screens(x, time, event, peer):
 
 def nulls(study, peer):
     method, train = JOINT_METHODS["zscore1"], study.view(study.everyone(["GSE1992", "GSE4335"]))
-    weights, test = (
-        weigher_of(Merged(method, train), train, stratify=False).every_gene(),
-        study.view(study.everyone(["GSE3143"])),
-    )
-    scaled, outcome = Merged(method, train).apply(test), test.outcome
+    merged, test = Merged(method, train), study.view(study.everyone(["GSE3143"]))
+    weights = weigher_of(merged, train, stratify=False).every_gene()
+    scaled, outcome = merged.apply(test), test.outcome
 
     def work():
         drawn = draw_gene_sets(np.flatnonzero(np.isfinite(weights.weight)), len(train.genes), 100, 500, Seed(0))

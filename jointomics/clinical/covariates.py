@@ -11,6 +11,7 @@ import pandas as pd
 from jointomics.arrays import Bools, Floats, Ints, category_name
 from jointomics.clinical.chained_equations import ChainedEquations
 from jointomics.errors import InputError, count, some
+from jointomics.preprocess.declared import if_right
 from jointomics.records import storable
 from jointomics.study.view import View, fingerprint
 
@@ -185,11 +186,11 @@ class CovariateCoding:
     def require_same_coding(self, table: pd.DataFrame, confirmed: Collection[str] = ()) -> None:
         """Refuse new patients' values in another unit or coding than training had, or mistyped by a digit.
 
-        The ``confirmed`` columns, in lower case, are taken as they are.
+        The ``confirmed`` columns are taken as they are.
         """
         for column in self.columns:
             given = table[column.name].dropna()
-            if given.empty or column.name.lower() in confirmed:
+            if given.empty or column.name.lower() in map(str.lower, confirmed):
                 continue
             usual, values = self.usual_values(column.name), column.numeric(given)[:, 0]
             doubtful = np.isnan(values) if np.isnan(values).all() else np.zeros(len(values), np.bool_)
@@ -206,8 +207,8 @@ class CovariateCoding:
                 raise InputError(
                     f"The covariate {column.name!r} is {some(_text(given[doubtful]).unique(), 3)} for "
                     f"{count(int(doubtful.sum()), 'patient')} here, and was {expected} in training. Give it in the "
-                    "same unit and coding, for example with --divide-by or --recode, or leave it empty to have it "
-                    f"imputed. If it is right as it stands, pass --confirm {column.name}."
+                    "same unit and coding, for example with divide_by or recode, or leave it empty to have it "
+                    f"imputed. {if_right(column.name)}"
                 )
 
     def notes(self, table: pd.DataFrame, columns: Collection[str] | None = None) -> list[str]:

@@ -48,6 +48,8 @@ class Correction(Described, ABC):
     """If so, each training cohort keeps its own level of scores, although a new cohort does not."""
     fewest_samples = 2
     """The smallest cohort for which it is defined at all."""
+    per_sample = False
+    """If so, a sample's corrected values depend on no other sample, and one patient can be scored alone."""
     holds_gil = False
     """If so, local workers are processes rather than threads."""
     compares_batches = False

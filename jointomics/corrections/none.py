@@ -18,6 +18,7 @@ class NoCorrection(ScaleAndShift):
     colour = "#888888"
     leaves_cohort_differences = True
     fewest_samples = 1
+    per_sample = True
 
     def learn(self, parts: Sequence[Part]) -> list[Scaling]:
         return [Scaling.unchanged(part) for part in parts]

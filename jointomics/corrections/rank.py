@@ -28,6 +28,7 @@ class Rank(ScaleAndShift):
     colour = "#CC79A7"
     leaves_cohort_differences = True
     fewest_samples = 1
+    per_sample = True
 
     def learn(self, parts: Sequence[Part]) -> list[Scaling]:
         genes = len(parts[0].gene_rows)

@@ -64,7 +64,7 @@ class _FittedClinicalCox:
         terms = self._covariates.encode(test.covariates).to_numpy()
         risk = self._score.risk(terms)
         return Prediction(
-            risk=risk,
+            score=risk,
             high_risk=risk >= self._cut,
             log_hazard=None if self._hazards is None else self._hazards.log_hazard(terms),
             incidence=None if self._hazards is None else partial(self._hazards.incidence, terms, test),

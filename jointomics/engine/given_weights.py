@@ -90,7 +90,7 @@ class FittedGiven:
         high_risk = scores >= medians[test.strata]
         if isinstance(trained, NotEstimable):
             notes.append(f"groups cut at the test median, and no absolute risks or random signatures: {trained}")
-            return Prediction(risk=scores, high_risk=high_risk, notes=notes)
+            return Prediction(score=scores, high_risk=high_risk, notes=notes)
         # The training cohorts' levels and cut belong to a sum of fewer genes. Its slope per SD still applies.
         prediction = replace(trained.model, levels={}).from_scores(scores, test)
         if not self.with_covariates:

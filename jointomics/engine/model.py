@@ -175,7 +175,7 @@ class Model:
         """With covariates, the joint model's linear predictor takes the place of the genes' score."""
         levels = levels_of(scores, patients, self.levels)
         if self.calibration is None:
-            return Prediction(risk=scores, high_risk=self._high_risk(scores, patients, levels))
+            return Prediction(score=scores, high_risk=self._high_risk(scores, patients, levels))
         terms = self.calibration.terms(standardised(scores, patients, levels), patients)
         log_hazard = self.calibration.hazards.log_hazard(terms)
         risk, covariates, notes = scores, [], []
@@ -183,7 +183,7 @@ class Model:
             risk, covariates = log_hazard, self.covariates.behind(self.calibration.slopes.coef[1:] != 0)
             notes = self.covariates.notes(patients.covariates)
         return Prediction(
-            risk=risk,
+            score=risk,
             high_risk=self._high_risk(risk, patients, levels),
             log_hazard=log_hazard,
             incidence=partial(self.calibration.hazards.incidence, terms, patients),

@@ -20,7 +20,8 @@ Labels = Mapping[str, object]
 class Prediction:
     """For the test patients in order. Subclass it where an analysis needs more."""
 
-    risk: Floats
+    score: Floats
+    """Higher means higher risk. It is on a scale of its own: ``incidence`` gives absolute risks."""
     high_risk: Bools | None = None
     log_hazard: Floats | None = None
     """The calibrated model's linear predictor for the event, whose slope on test patients should be 1."""
@@ -30,11 +31,11 @@ class Prediction:
     It raises ``NotEstimable`` for a time beyond the training follow-up.
     """
     covariates: Sequence[str] = ()
-    """The study's covariates that went into ``risk``."""
-    null_risks: Floats | None = None
+    """The study's covariates that went into ``score``."""
+    null_scores: Floats | None = None
     """Random signatures x patients."""
     null_rival: Floats | None = None
-    """The model's genes, weighted as the random ones are. This is what they are compared with; ``risk`` if None."""
+    """The model's genes, weighted as the random ones are. This is what they are compared with; ``score`` if None."""
     notes: Sequence[str] = ()
 
 
@@ -82,7 +83,7 @@ class Method(ABC):
         return [self._fit_or_fail(train, seed) for train, seed in zip(trains, seeds, strict=True)]
 
     def uncalibrated(self) -> "Method":
-        """The same ``risk`` at less cost, without ``log_hazard`` and ``incidence``."""
+        """The same ``score`` at less cost, without ``log_hazard`` and ``incidence``."""
         return self
 
     def _fit_or_fail(self, train: View, seed: Seed) -> Fits:

@@ -68,7 +68,7 @@ class RiskJudge:
     fewest: int = 1
 
     def __call__(self, prediction: Prediction, trial: Trial) -> Mapping[str, Table]:
-        if not np.isfinite(prediction.risk).all():
+        if not np.isfinite(prediction.score).all():
             return self.failed("the model predicted missing or infinite scores", trial)
         outcome, strata, horizons = trial.test.outcome, comparison_strata(trial, self.pooled), self._horizons(trial)
         test = Evaluation(outcome, strata, fewest=self.fewest)

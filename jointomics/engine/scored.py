@@ -60,7 +60,7 @@ class Scored:
 
     @property
     def score(self) -> Floats:
-        return self.prediction.risk
+        return self.prediction.score
 
     @property
     def log_hazard(self) -> Floats:
@@ -94,7 +94,7 @@ class Scored:
 
     @property
     def null_aucs(self) -> Floats:
-        nulls = self.prediction.null_risks
+        nulls = self.prediction.null_scores
         if nulls is None:
             return np.empty(0)
         return self._once(("nulls", self.horizon), lambda: self.test.auc(nulls, self.horizon))

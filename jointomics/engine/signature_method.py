@@ -267,4 +267,4 @@ def beside_random_genes(
     feature_at[positions] = np.arange(len(positions))
     drawn = feature_at[draw_gene_sets(positions[usable], total, len(genes), method.nulls, Seed(side.seed.root))]
     rival = scaled.scores(genes[None], weights[None, genes])[0]
-    return replace(prediction, null_risks=scaled.scores(drawn, weights[drawn]), null_rival=rival)
+    return replace(prediction, null_scores=scaled.scores(drawn, weights[drawn]), null_rival=rival)

@@ -146,7 +146,7 @@ class _FittedLevel:
         # A new cohort is corrected whole, so that its scale does not depend on whose chart is complete.
         tested = self._forecasts(patients, terms, self._merged.apply(test), judged)
         return CombinedPrediction(
-            risk=tested.combined.score,
+            score=tested.combined.score,
             judged=judged,
             tested=tested,
             trained=self._trained,

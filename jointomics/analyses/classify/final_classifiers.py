@@ -60,7 +60,7 @@ class ClassifyResult(Result):
         study, by = self.study.with_cohorts([*self.study, cohort]), self.settings["by"]
         if reads_chart:  # the study's checks compare whole cohorts, and so pass over a few patients
             coding = learn_covariates(self.study.view(shared_genes=MOST))
-            coding.require_same_coding(study[cohort.name].clinical, [name.lower() for name in cohort.reading.confirm])
+            coding.require_same_coding(study[cohort.name].clinical, cohort.reading.confirm)
         groups, names = np.zeros(len(cohort), np.int64), [EVERYONE]
         if by is not None:
             groups, names = name_groups(of_everyone(by, study)[-len(cohort) :], by)
@@ -94,4 +94,4 @@ class ClassifyResult(Result):
                 notes.append(f"fitted without {missing:,} missing genes")
             if labels["integration"] != EXPRESSION:
                 notes += learn_covariates(train).notes(test.covariates)
-            yield {**row, **calls, "score": prediction.risk, "note": joined(notes)}
+            yield {**row, **calls, "score": prediction.score, "note": joined(notes)}

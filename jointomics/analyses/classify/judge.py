@@ -116,7 +116,7 @@ class ClassJudge:
         assert isinstance(prediction, Classified)
         patients = self.roster.positions(trial.test)
         calls = Calls(
-            patients, prediction.risk, prediction.high_risk, prediction.sensitive, prediction.parts, prediction.either
+            patients, prediction.score, prediction.high_risk, prediction.sensitive, prediction.parts, prediction.either
         )
         scored = np.ones(len(patients), np.bool_) if prediction.scored is None else prediction.scored
         fair = self.recorded[patients] & self._in_known_categories(patients, trial)

@@ -16,6 +16,7 @@ from jointomics.engine.protocol import CohortNotScored, Fits, Method, Prediction
 from jointomics.engine.screened import Screened
 from jointomics.engine.signature_method import SignatureMethod, beside_random_genes
 from jointomics.errors import InputError, NotEstimable, some
+from jointomics.io.files import naming
 from jointomics.parallel.seeds import Seed
 from jointomics.study.outcome import Outcome
 from jointomics.study.study import DAYS_PER_UNIT
@@ -45,10 +46,27 @@ class SavedSignature(Method):
             raise InputError(
                 f"The signature {saved.name!r} needs {some(missing)}. List them under covariates in the study."
             )
-        self.time_factor = 1.0
-        if study.time_unit and signature.training["time_unit"]:
-            self.time_factor = DAYS_PER_UNIT[study.time_unit] / DAYS_PER_UNIT[signature.training["time_unit"]]
+        self.time_factor = self._time_factor(plan)
         self.seen = self._training_cohorts(plan)
+        coding = signature.model.covariates
+        for cohort in study:
+            if coding is not None and cohort.name not in self.seen:
+                with naming(f"The signature {saved.name!r} in cohort {cohort.name!r}"):
+                    coding.require_same_coding(cohort.clinical.reindex(columns=coding.names), cohort.reading.confirm)
+
+    def _time_factor(self, plan: Plan) -> float:
+        """From the study's times to those of the signature's baseline hazards."""
+        signature = self.saved.signature
+        of_study, of_signature = plan.study.time_unit, signature.training["time_unit"]
+        if of_study and of_signature:
+            return DAYS_PER_UNIT[of_study] / DAYS_PER_UNIT[of_signature]
+        if (of_study or of_signature) and signature.model.calibration is not None:
+            lacking = f"the study that {self.saved.name} was fitted on" if of_study else "this study"
+            plan.notes.append(
+                f"The risks of {self.saved.name} are right only if the times of {lacking}, which has no time_unit, "
+                f"are in {of_study or of_signature} too."
+            )
+        return 1.0
 
     def _training_cohorts(self, plan: Plan) -> dict[str, str]:
         """Why each such cohort of the study is left out."""
@@ -94,7 +112,7 @@ class _Applied:
 
         notes = [note for whole in wholes for note in whole.notes]
         prediction = Prediction(
-            risk=joined("risk"),
+            score=joined("score"),
             high_risk=joined("high_risk").astype(bool),
             covariates=wholes[0].covariates,
             notes=notes,

@@ -187,15 +187,15 @@ def score_with_notes(
             f"{some(new.cohort.genes, 3)}."
         ) from error
 
-    among = prediction.risk
+    among = prediction.score
     if peers is not None and not signature.covariates:
-        among = model.predict(peers).risk
+        among = model.predict(peers).score
     if len(among) < FEWEST_TO_SCALE:
         notes.append(f"Percentiles need at least {FEWEST_TO_SCALE} patients, so they are empty.")
     columns = {
         "sample": new.cohort.samples,
-        "score": prediction.risk,
-        "percentile": _percentiles(prediction.risk, among),
+        "score": prediction.score,
+        "percentile": _percentiles(prediction.score, among),
     }
     if bases:
         assert prediction.high_risk is not None
@@ -331,6 +331,6 @@ def _risks(prediction: Prediction, horizons: Sequence[float], notes: list[str]) 
                 raise NotEstimable("the signature has no baseline hazards, so fit it again")
             columns[risk_column(horizon)] = prediction.incidence(np.array([horizon]))[:, 0]
         except NotEstimable as reason:
-            columns[risk_column(horizon)] = np.full(len(prediction.risk), np.nan)
+            columns[risk_column(horizon)] = np.full(len(prediction.score), np.nan)
             notes.append(f"{risk_column(horizon)} is empty: {reason}.")
     return columns

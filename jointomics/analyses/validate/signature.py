@@ -100,7 +100,7 @@ class Signature:
     @property
     def per_sample(self) -> bool:
         """Whether a patient's score depends on nobody else."""
-        return self.model.correction.fewest_samples == 1 and not self.covariates
+        return self.model.correction.per_sample and not self.covariates
 
     @property
     def table(self) -> pd.DataFrame:

@@ -200,8 +200,8 @@ def _try_out(signature: Signature) -> None:
             prediction = model.from_scores(model.gene_score(scaled), named)
         except NotEstimable as reason:
             raise ValueError("its numbers give no finite score") from reason
-        risks = prediction.risk
+        risks = prediction.score
         if model.calibration is not None and prediction.incidence is not None:
             risks = prediction.incidence(np.array([model.calibration.hazards.follow_up([name])]))[:, 0]
-        if prediction.risk.shape != (len(samples),) or not np.isfinite(risks).all():
+        if prediction.score.shape != (len(samples),) or not np.isfinite(risks).all():
             raise ValueError("its numbers give no finite risk")

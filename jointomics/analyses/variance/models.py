@@ -22,7 +22,7 @@ class _Fit:
 
     def predict(self, test: View) -> Prediction:
         notes = [*filter(None, [self.model.posterior.warning]), *self.model.posterior.fixed.notes(test)]
-        return Prediction(risk=self.model.risk(test), notes=notes)
+        return Prediction(score=self.model.risk(test), notes=notes)
 
     def tables(self) -> Mapping[str, Table]:
         ess, rhat = self.model.posterior.diagnostics

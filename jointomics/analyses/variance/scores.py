@@ -21,7 +21,7 @@ class ScoreJudge:
     """Only records scores. A fold has too few early events for an AUC, so the folds of a repeat are judged as one."""
 
     def __call__(self, prediction: Prediction, trial: Trial) -> Mapping[str, Table]:
-        return self._scores(trial.test, prediction.risk, joined(prediction.notes))
+        return self._scores(trial.test, prediction.score, joined(prediction.notes))
 
     def failed(self, reason: str, trial: Trial) -> Mapping[str, Table]:
         return self._scores(trial.test, np.nan, reason)

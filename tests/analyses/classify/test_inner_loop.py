@@ -69,7 +69,7 @@ def test_integrations_are_built_from_the_single_classifiers(views):
     np.testing.assert_array_equal(both.high_risk, genes.high_risk & chart.high_risk)
     np.testing.assert_array_equal(either.high_risk, genes.high_risk | chart.high_risk)
     alpha = fits[2].tables()["fits"]["alpha"]
-    np.testing.assert_allclose(mixed.risk, alpha * genes.risk + (1 - alpha) * chart.risk, atol=1e-12)
+    np.testing.assert_allclose(mixed.score, alpha * genes.score + (1 - alpha) * chart.score, atol=1e-12)
 
 
 @pytest.mark.parametrize("name", ["nmc", "bayes", "3nn"])

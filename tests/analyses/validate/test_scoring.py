@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import ROOT, cli, small_cohort, small_study
+from sklearn.preprocessing import FunctionTransformer
 from sksurv.linear_model import CoxPHSurvivalAnalysis
 
 import jointomics as jo
@@ -450,3 +451,24 @@ def test_every_correction_of_format_2_loads_for_ever(method):
     found = jo.score(folder / f"{method}.json", folder / "counts.tsv", scale="counts", typical=True, horizon=0.5)
     np.testing.assert_allclose(found[["score", "risk_0.5"]], expected[["score", "risk_0.5"]], rtol=1e-9)
     assert found.group.tolist() == expected.group.tolist()
+
+
+def test_a_transformer_from_outside_is_not_trusted_with_one_patient():
+    centre = FunctionTransformer(lambda expression: expression - expression.mean())
+    signature = jo.fit(small_study(), method=centre, genes=4)
+    with pytest.raises(jo.InputError, match="at least 10 samples"):
+        jo.score(signature, small_cohort("D").expression[:1])
+
+
+def test_validating_a_saved_signature_checks_units_as_scoring_does():
+    signature = jo.fit(small_study(covariates=["age"], time_unit="months"), genes=4, with_covariates=True)
+    new = small_cohort("D")
+
+    def validated(age, **keys):
+        cohort = jo.Cohort("D", new.expression, new.clinical.assign(age=age), **keys)
+        return jo.validate(jo.Study([cohort], covariates=["age"]), signature=signature, **QUICK)
+
+    with pytest.raises(jo.InputError, match=r"cohort 'D'.*'age'.*confirm"):
+        validated(new.clinical.age * 365)
+    assert validated(new.clinical.age * 365, confirm="age").metrics.c_index.notna().all()
+    assert any("no time_unit, are in months" in note for note in validated(new.clinical.age).notes)

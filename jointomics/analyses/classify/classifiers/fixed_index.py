@@ -69,7 +69,7 @@ class _FittedIndex:
 
     def predict(self, test: View) -> Classified:
         risk = np.nan_to_num(self.index.of(test), nan=self.median)
-        return Classified(risk=risk, high_risk=risk > 0, sensitive=risk >= self.cut, parts=risk[None])
+        return Classified(score=risk, high_risk=risk > 0, sensitive=risk >= self.cut, parts=risk[None])
 
     def tables(self) -> Mapping[str, Table]:
         return {}

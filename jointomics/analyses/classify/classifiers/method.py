@@ -141,7 +141,7 @@ class _FittedClassifier:
         if scored is not None and not scored.any():
             raise NotEstimable("the test patients lack most of the genes")
         return Classified(
-            risk=risk, high_risk=calls, sensitive=risk >= self._cut, parts=parts, either=self._either, scored=scored
+            score=risk, high_risk=calls, sensitive=risk >= self._cut, parts=parts, either=self._either, scored=scored
         )
 
     def tables(self) -> Mapping[str, Table]:
