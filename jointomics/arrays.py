@@ -36,3 +36,9 @@ def category_name(value: object) -> str:
 def outside_each_fold(fold_of: Ints) -> Bools:
     """Folds x patients: whom each fit trains on, in the order of the folds' numbers."""
     return np.asarray(fold_of != np.unique(fold_of)[:, None])
+
+
+def twice_mid_ranks(values: Floats, among: Floats) -> Ints:
+    """Twice the number of ``among`` below each value, plus those that equal it. Doubling keeps it a whole number."""
+    ordered = np.sort(among)
+    return np.asarray(ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right"))

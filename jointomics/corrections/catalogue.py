@@ -6,7 +6,7 @@ from typing import Any, Protocol
 from jointomics.corrections.base import Correction
 from jointomics.corrections.centre import Centre
 from jointomics.corrections.combat import CombatJoint, CombatThenMap
-from jointomics.corrections.combat_seq import CombatSeq
+from jointomics.corrections.combat_seq import CombatSeqThenMap
 from jointomics.corrections.limma import Limma
 from jointomics.corrections.none import NONE
 from jointomics.corrections.quantile import Quantile
@@ -33,7 +33,7 @@ CORRECTIONS: dict[str, Correction] = by_name(
     ZscorePooled(),
     CombatThenMap(),
     CombatJoint(),
-    CombatSeq(),
+    CombatSeqThenMap(),
     Limma(),
     Quantile(),
     Rank(),

@@ -20,7 +20,7 @@ WITHOUT_READS = "without reads in a batch"
 
 @storable("combat-seq")
 @dataclass(frozen=True, eq=False)
-class CombatSeq(Correction):
+class CombatSeqThenMap(Correction):
     reference: str | None = None
 
     name = "combat-seq"
@@ -60,7 +60,7 @@ class FittedCounts(FittedCorrection):
         new = tuple(part for part in view.parts if part.name not in self.model.known and part.has.any())
         if not new:
             return self
-        CombatSeq().require_size(new)
+        CombatSeqThenMap().require_size(new)
         return replace(self, model=self.model.including(counts_of(View(new, view.genes))))
 
     def without(self, cohorts: Collection[str]) -> "FittedCounts":

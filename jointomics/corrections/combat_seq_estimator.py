@@ -9,7 +9,7 @@ import pandas as pd
 from jointomics.corrections.base import Correction
 from jointomics.corrections.batch_transformer import BatchTransformer
 from jointomics.corrections.batches import Batches
-from jointomics.corrections.combat_seq import WITHOUT_READS, CombatSeq
+from jointomics.corrections.combat_seq import WITHOUT_READS, CombatSeqThenMap
 from jointomics.corrections.combat_seq_model import CountModel
 from jointomics.corrections.count_regression import BLOCK_VALUES
 from jointomics.errors import DataWarning, InputError, some
@@ -60,7 +60,7 @@ class ComBatSeq(BatchTransformer):
 
     def as_correction(self) -> Correction:
         """The form in which analyses run it."""
-        return CombatSeq(None if self.reference is None else str(self.reference)).renamed("ComBatSeq")
+        return CombatSeqThenMap(None if self.reference is None else str(self.reference)).renamed("ComBatSeq")
 
     def _check(self, batches: Batches) -> None:
         values = batches.values

@@ -67,7 +67,7 @@ class LogValues:
         return values
 
 
-def variance_shares(values: LogValues, groupings: Sequence[Grouping]) -> list[tuple[float, int]]:
+def explained_shares(values: LogValues, groupings: Sequence[Grouping]) -> list[tuple[float, int]]:
     """For each grouping: its share of the variance, and the number of genes that an F test associates with it.
 
     The share is the sum of squares that it explains over the total one, each added up over genes.
@@ -157,7 +157,7 @@ class Evidence:
         for correction in {method.name: method for method in (NONE, *corrections)}.values():
             try:
                 values = done.get(correction.name) or self._corrected(correction)
-                shares = variance_shares(values, [*self._groupings, *self._within])
+                shares = explained_shares(values, [*self._groupings, *self._within])
             except (NotEstimable, InputError) as reason:  # such as a batch of one sample
                 rows.append(
                     {"method": correction.name, "column": self._groupings[0].name, "note": str(reason).rstrip(".")}

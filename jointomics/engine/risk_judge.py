@@ -17,7 +17,7 @@ from jointomics.engine.scored import POOLED_NOTE, Scored, comparison_strata
 from jointomics.errors import NotEstimable
 from jointomics.parallel.seeds import Seed
 from jointomics.survival.evaluation import Evaluation
-from jointomics.survival.metrics import horizon_or_mean, risk_column
+from jointomics.survival.horizons import horizon_or_mean, risk_column
 
 GROUPS = np.array(["low", "high"], dtype=object)
 

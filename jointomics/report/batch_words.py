@@ -9,7 +9,7 @@ from jointomics.corrections.evidence import FDR, MOST_GENES, MOST_PATIENTS, NEIG
 from jointomics.corrections.groupings import BATCH
 from jointomics.corrections.none import NONE
 from jointomics.errors import count
-from jointomics.report.formatting import EMPTY, listing, number
+from jointomics.report.formatting import listing, number, percent
 
 Tables = Mapping[str, pd.DataFrame]
 
@@ -34,12 +34,6 @@ METHODS = (
     "group, over the share that chance gives: 0 where the groups lie apart, and about 1 where they mix freely. "
     f"Components use up to {MOST_PATIENTS} samples and {MOST_GENES:,} genes, evenly spaced."
 )
-
-
-def percent(share: float) -> str:
-    if pd.isna(share):
-        return EMPTY
-    return f"{share:.0%}" if share >= 0.095 else f"{share:.1%}"
 
 
 def confounded_columns(tables: Tables) -> list[str]:

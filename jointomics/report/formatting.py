@@ -15,6 +15,13 @@ def number(value: Any, digits: int = 2) -> str:
     return f"{value:.2g}" if abs(value) >= 1e5 else f"{round(value, digits) + 0.0:.{digits}f}"
 
 
+def percent(share: float) -> str:
+    """With a decimal below 10%."""
+    if pd.isna(share):
+        return EMPTY
+    return f"{share:.0%}" if share >= 0.095 else f"{share:.1%}"
+
+
 def p_value(p: float) -> str:
     if pd.isna(p):
         return EMPTY

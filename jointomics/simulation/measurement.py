@@ -7,11 +7,10 @@ import numpy as np
 from jointomics.arrays import Floats, read_only
 from jointomics.errors import InputError, choose, count
 from jointomics.parallel.seeds import Seed
-from jointomics.preprocess.scale import log_counts_per_million
+from jointomics.preprocess.scale import COUNTS, LOG, log_counts_per_million
 from jointomics.simulation.checks import number_in, one_or_more
 from jointomics.study.matrix import Matrix
 
-LOG, COUNTS = "log", "counts"
 PLATFORMS = {LOG: LOG, COUNTS: COUNTS}
 LOG2_MEAN_COUNT, LOG2_MEAN_COUNT_SD = 7.0, 2.0
 LOG2_DEPTH_SD = 0.4

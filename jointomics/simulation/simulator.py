@@ -9,10 +9,11 @@ from jointomics.errors import InputError, whole_number
 from jointomics.io.atomic import PathLike
 from jointomics.io.in_memory import Cohort, Study
 from jointomics.parallel.seeds import LARGEST_SEED, Seed
+from jointomics.preprocess.scale import COUNTS, LOG
 from jointomics.simulation.effects import ClinicalEffects, GeneEffects
 from jointomics.simulation.expression import Expression, NormalExpression, RealExpression
 from jointomics.simulation.follow_up import SCALES, SHAPES, WeibullFollowUp
-from jointomics.simulation.measurement import COUNTS, LOG, Platforms
+from jointomics.simulation.measurement import Platforms
 from jointomics.study.reading import Reading
 from jointomics.study.study import StudyData
 

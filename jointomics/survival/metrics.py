@@ -5,53 +5,19 @@ A higher score means higher risk. Series are joined by id, and plain arrays are 
 functions raise ``NotEstimable`` with the reason.
 """
 
-from collections.abc import Sequence
 from dataclasses import replace
-from numbers import Real
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from jointomics.arrays import Floats
-from jointomics.described import as_list
 from jointomics.errors import InputError
 from jointomics.study.align import finite_column, group_codes, shared_ids
-from jointomics.study.outcome import Outcome, check_outcome
+from jointomics.study.outcome import check_outcome
 from jointomics.survival import absolute_risk
 from jointomics.survival.evaluation import Evaluation, HazardRatio
-
-MOST_HORIZONS = 50
-
-
-def check_horizon(horizon: float | None) -> None:
-    if horizon is None:
-        return
-    if isinstance(horizon, bool) or not isinstance(horizon, Real) or not 0 < horizon < np.inf:
-        raise InputError(f"The horizon must be a time above 0, not {horizon!r}.")
-
-
-def risk_column(horizon: float) -> str:
-    """The name of the column of absolute risks by this time."""
-    return f"risk_{horizon:g}"
-
-
-def horizons_of(horizon: float | Sequence[float] | None) -> tuple[float, ...]:
-    """An option of no, one or several horizons, checked and in the order given."""
-    by_column: dict[str, float] = {}
-    for time in as_list(horizon):
-        if time is None:
-            raise InputError("A list of horizons must hold times above 0, not None.")
-        check_horizon(time)
-        by_column.setdefault(risk_column(float(time)), float(time))
-    if len(by_column) > MOST_HORIZONS:
-        raise InputError(f"{len(by_column):,} horizons are more than the limit of {MOST_HORIZONS}. Ask for fewer.")
-    return tuple(by_column.values())
-
-
-def horizon_or_mean(horizon: float | None, outcome: Outcome) -> float:
-    check_horizon(horizon)
-    return float(outcome.time.mean() if horizon is None else horizon)
+from jointomics.survival.horizons import horizon_or_mean
 
 
 def _prepare(

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from jointomics.arrays import Bools, Floats, Ints, Table
+from jointomics.arrays import Bools, Floats, Table, twice_mid_ranks
 from jointomics.errors import NotEstimable
 from jointomics.study.outcome import Outcome
 from jointomics.survival.curves import risk_interval
@@ -73,9 +73,7 @@ def group_count(patients: float) -> int:
 
 def risk_groups(risk: Floats, groups: int) -> Bools:
     """Groups x patients, of rising risk and about equal size. Equal risks stay together, so a group may be empty."""
-    ordered = np.sort(risk)
-    twice_mid_rank = np.searchsorted(ordered, risk, "left") + np.searchsorted(ordered, risk, "right")
-    group: Ints = twice_mid_rank * groups // (2 * len(risk))
+    group = twice_mid_ranks(risk, risk) * groups // (2 * len(risk))
     return np.asarray(group == np.arange(groups)[:, None])
 
 

@@ -27,7 +27,7 @@ from jointomics.learners.catalogue import Learners
 from jointomics.study.outcome import Outcome
 from jointomics.study.study import StudyData
 from jointomics.survival.baseline_hazard import round_times
-from jointomics.survival.metrics import check_horizon
+from jointomics.survival.horizons import check_horizon
 
 if TYPE_CHECKING:
     from distributed import Client

@@ -8,7 +8,7 @@ import pandas as pd
 from jointomics.analyses.check import ACCOUNT
 from jointomics.analyses.check.genes import gene_tables
 from jointomics.corrections.catalogue import QUICK, WITHOUT_TEST_SIDE, Methods, corrections_of
-from jointomics.corrections.evidence import Evidence, LogValues, variance_shares
+from jointomics.corrections.evidence import Evidence, LogValues, explained_shares
 from jointomics.corrections.groupings import batch_grouping, coded_unalike
 from jointomics.corrections.merged import Merged
 from jointomics.corrections.none import NONE
@@ -134,7 +134,7 @@ def _cohort_variance(study: StudyData, view: View) -> pd.DataFrame:
     for method in dict.fromkeys([NONE, *QUICK]):
         try:
             corrected = Merged(method, view).train
-            [(share, _)] = variance_shares(LogValues(corrected.block, corrected.genes), [batch])
+            [(share, _)] = explained_shares(LogValues(corrected.block, corrected.genes), [batch])
             rows.append((method.name, share, ""))
         except NotEstimable as reason:
             rows.append((method.name, np.nan, str(reason)))

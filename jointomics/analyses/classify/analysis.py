@@ -36,7 +36,7 @@ from jointomics.io.gene_sets import GeneSets, as_gene_sets
 from jointomics.study.gene_rows import MOST
 from jointomics.study.study import StudyData
 from jointomics.study.view import View
-from jointomics.survival.metrics import check_horizon
+from jointomics.survival.horizons import check_horizon
 
 if TYPE_CHECKING:
     from distributed import Client

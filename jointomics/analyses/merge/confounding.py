@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from jointomics.corrections.evidence import LogValues, variance_shares
+from jointomics.corrections.evidence import LogValues, explained_shares
 from jointomics.corrections.groupings import Grouping, batch_grouping, clinical_groupings, confounding_tables
 from jointomics.corrections.scaled import Scaled
 from jointomics.errors import NotEstimable
@@ -40,6 +40,6 @@ class ConfoundedColumns:
 
 def _measured(values: LogValues, columns: Sequence[Grouping]) -> list[tuple[float, int]]:
     try:
-        return variance_shares(values, columns) if columns else []
+        return explained_shares(values, columns) if columns else []
     except NotEstimable:  # no gene varies
         return [(0.0, 0)] * len(columns)

@@ -69,7 +69,4 @@ def _with_follow_up(cohort: CohortData) -> Chart | None:
 def _columns(chart: Chart, max_follow_up: float | None) -> pd.DataFrame:
     assert chart.outcome is not None
     outcome: Outcome = chart.outcome if max_follow_up is None else chart.outcome.censored_at(max_follow_up)
-    columns = {"time": outcome.time, "event": outcome.event.astype(int)}
-    if outcome.competing is not None:
-        columns["competing"] = outcome.competing.astype(int)
-    return pd.DataFrame(columns, chart.clinical.index)
+    return pd.DataFrame(outcome.columns(), chart.clinical.index)

@@ -5,10 +5,10 @@ from functools import partial
 import pandas as pd
 
 from jointomics.analyses.meta import plots
-from jointomics.analyses.meta.text import ROWS_SHOWN, noun, percent, small_p
+from jointomics.analyses.meta.text import ROWS_SHOWN, noun, small_p
 from jointomics.engine.result import Result
 from jointomics.report.accounts import Panel, Section
-from jointomics.report.formatting import EMPTY, number
+from jointomics.report.formatting import EMPTY, number, percent
 
 FORESTS = 6
 HEAT_MAP_ROWS = 25

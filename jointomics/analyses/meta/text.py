@@ -7,7 +7,7 @@ from jointomics.analyses.meta.agreement import TOP_GENES
 from jointomics.engine.result import Result
 from jointomics.errors import count
 from jointomics.genes.set_scores import FEWEST_GENES
-from jointomics.report.formatting import EMPTY, intervals, listing, number
+from jointomics.report.formatting import EMPTY, intervals, listing, number, percent
 
 TITLE = "Meta-analysis across cohorts"
 FDR = 0.05
@@ -97,10 +97,6 @@ def overview(result: Result) -> dict[str, pd.DataFrame]:
 def small_p(p: float) -> str:
     """Among thousands of tests, "<0.001" would not tell the leaders apart."""
     return EMPTY if pd.isna(p) else f"{p:.2g}"
-
-
-def percent(share: float) -> str:
-    return EMPTY if pd.isna(share) else f"{share:.0%}"
 
 
 def methods(result: Result) -> str:

@@ -33,7 +33,7 @@ from jointomics.study.outcome import Outcome
 from jointomics.survival.curves import logrank_p
 from jointomics.survival.evaluation import FEWEST_AT_HORIZON, Evaluation
 from jointomics.survival.follow_up import FollowUp
-from jointomics.survival.metrics import horizon_or_mean
+from jointomics.survival.horizons import horizon_or_mean
 
 AUC_KINDS = {"auc": "nearest neighbours", "auc_ipcw": "censoring weights"}
 MOST_HORIZONS = 5

@@ -13,7 +13,7 @@ from jointomics.analyses.validate.selection import (
     at_horizon,
     cohort_scores,
     held_out_cohorts,
-    horizons_of,
+    judged_horizons,
     rows_if_any,
     rows_of,
 )
@@ -53,7 +53,7 @@ def _judged_risks(result: Result, table: str, model: str) -> pd.DataFrame:
 
 def _risk_panels(result: Result, model: str, cohort: str | None, judged: dict[str, pd.DataFrame]) -> list[Panel]:
     """A cohort among several gets one decision curve, at its first horizon."""
-    where, horizons = f"in {cohort}" if cohort else "pooled", horizons_of(result)[: risk_plots.MOST_HORIZONS]
+    where, horizons = f"in {cohort}" if cohort else "pooled", judged_horizons(result)[: risk_plots.MOST_HORIZONS]
     found = {}
     for table, rows in judged.items():
         rows = rows[rows["cohort"] == (cohort or "")]
@@ -137,7 +137,7 @@ def _ranking_panels(result: Result, roster: ModelsShown, cohort: str, grouped: s
             description = f"Survival in {cohort}" if model == roster.lead else f"Survival in {cohort}, {model}"
             panels.append(_panel(draw, description, titled=model, margins=SURVIVAL_MARGINS))
     draw = partial(cohort_plots.roc, result, cohort)
-    if len(horizons_of(result)) > 1:
+    if len(judged_horizons(result)) > 1:
         panels.append(_panel(draw, f"ROC in {cohort}", titled=roster.lead))
     else:
         panels.append(_panel(draw, f"ROC in {cohort}", legend=roster.shown()))

@@ -128,7 +128,7 @@ def fit(
         part.name: TrainingCohort.of(part, study[part.name].reading.log_offset, profiles.get(part.name))
         for part in patients.parts
     }
-    return Signature(chosen.model, chosen.p, training, marks, study.gene_matching.gene_ids)
+    return Signature(chosen.model, chosen.p, training, marks, study.gene_matching.gene_ids, tuple(plan.inputs))
 
 
 def _profiles(model: Model, patients: View) -> dict[str, CohortProfile]:

@@ -28,7 +28,7 @@ from jointomics.engine.user_metrics import Metrics, metrics_of
 from jointomics.errors import whole_number
 from jointomics.study.outcome import Outcome
 from jointomics.survival.evaluation import FEWEST_AT_HORIZON
-from jointomics.survival.metrics import horizon_or_mean, horizons_of
+from jointomics.survival.horizons import horizon_or_mean, horizons_of
 
 FEWEST_RESAMPLES = 50
 FEWEST_PERMUTATIONS = 20

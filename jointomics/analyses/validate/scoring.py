@@ -12,7 +12,7 @@ import pandas as pd
 from jointomics.analyses.validate.platform_check import CohortProfile
 from jointomics.analyses.validate.signature import NEW_PATIENTS, Signature, scales_across_genes
 from jointomics.analyses.validate.signature_file import read_signature
-from jointomics.arrays import Bools, Floats
+from jointomics.arrays import Bools, Floats, twice_mid_ranks
 from jointomics.corrections.base import FEWEST_TO_SCALE
 from jointomics.corrections.scaled import Scaled, with_values
 from jointomics.described import as_list
@@ -22,9 +22,10 @@ from jointomics.engine.protocol import Prediction
 from jointomics.errors import DataWarning, InputError, NotEstimable, count, some
 from jointomics.io.atomic import PathLike
 from jointomics.io.expression import ExpressionSource, NewPatients, read_new_patients
+from jointomics.io.in_memory import TableSource
 from jointomics.study.cohort import CohortData
 from jointomics.study.view import View
-from jointomics.survival.metrics import horizons_of, risk_column
+from jointomics.survival.horizons import horizons_of, risk_column
 
 BASES = (
     "--like COHORT if the samples were measured as that training cohort was, --reference FILE for an ordinary cohort "
@@ -33,7 +34,6 @@ BASES = (
 PLATFORM = "platform"
 """For ``confirm``: the samples were measured as their basis was, although they do not look it."""
 
-TableOrFile: TypeAlias = PathLike | pd.DataFrame
 Cell: TypeAlias = str | float | bool
 
 
@@ -44,10 +44,10 @@ def score(
     like: str | None = None,
     reference: "ExpressionSource | None" = None,
     typical: bool = False,
-    clinical: TableOrFile | Sequence[TableOrFile] | None = None,
+    clinical: TableSource | Sequence[TableSource] | None = None,
     horizon: float | Sequence[float] | None = None,
     scale: str | None = None,
-    probes: TableOrFile | None = None,
+    probes: TableSource | None = None,
     gene: str | None = None,
     gene_ids: str | None = None,
     sheet: str | int | None = None,
@@ -318,8 +318,7 @@ def _percentiles(scores: Floats, among: Floats) -> Floats:
         return np.full(len(scores), np.nan)
     # Rounded, so that a patient who is also in the reference ties with themselves.
     scale = np.abs(among).max() or 1.0
-    ordered, places = np.sort((among / scale).round(12)), (scores / scale).round(12)
-    return np.asarray(50 * (ordered.searchsorted(places, "left") + ordered.searchsorted(places, "right")) / len(among))
+    return np.asarray(50 * twice_mid_ranks((scores / scale).round(12), (among / scale).round(12)) / len(among))
 
 
 def _risks(prediction: Prediction, horizons: Sequence[float], notes: list[str]) -> dict[str, Floats]:

@@ -12,7 +12,7 @@ from jointomics.analyses.validate.selection import (
     ModelsShown,
     at_horizon,
     held_out_cohorts,
-    horizons_of,
+    judged_horizons,
     main_design,
     rows_if_any,
     rows_of,
@@ -88,9 +88,9 @@ def _across_cohorts(result: Result, roster: ModelsShown) -> Iterator[Section]:
     by_cohort = rows_if_any(result, "cohort_metrics")
     if by_cohort.empty:
         return
-    first = horizons_of(result)[0]
+    first = judged_horizons(result)[0]
     forests = [("c_index", first, "Forest of C-index"), ("hr_sd", first, "Forest of hazard ratios")]
-    for horizon in horizons_of(result)[:MOST_AUC_FORESTS]:
+    for horizon in judged_horizons(result)[:MOST_AUC_FORESTS]:
         forests.append(("auc_ipcw", horizon, f"Forest of AUC at {duration(horizon, result.study.time_unit)}"))
     known = by_cohort[by_cohort["estimate"].notna()]
     panels = []

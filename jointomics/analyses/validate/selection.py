@@ -27,14 +27,14 @@ def main_design(result: Result) -> str:
     return "leave-one-out" if "leave-one-out" in designs else designs[0]
 
 
-def horizons_of(result: Result) -> list[float]:
+def judged_horizons(result: Result) -> list[float]:
     """Those of the summary and of the absolute risks."""
     return list(result.settings.get("horizons") or [result.settings["summary_horizon"]])
 
 
 def chosen_horizons(result: Result, horizon: float | Sequence[float] | None) -> list[float]:
     """Some of the run's horizons, by default all. A horizon may be given as the plots round it."""
-    known = horizons_of(result)
+    known = judged_horizons(result)
     chosen = []
     for wanted in as_list(horizon):
         nearest = min(known, key=lambda time: abs(time - wanted))
@@ -69,7 +69,7 @@ def rows_of(
         matches = cells.isna() if value is None else cells == value
         kept = kept[matches.to_numpy(np.bool_, na_value=False)]
     if first_horizon and "horizon" in rows:
-        times, further = rows["horizon"].to_numpy(np.float64)[kept], np.array(horizons_of(result)[1:])
+        times, further = rows["horizon"].to_numpy(np.float64)[kept], np.array(judged_horizons(result)[1:])
         kept = kept[~np.isclose(times[:, None], further, rtol=1e-9, atol=0).any(axis=1)]
     rows = rows.take(kept)
     rows["model"] = pd.Series(_model_names(rows), rows.index, dtype=object)

@@ -48,6 +48,8 @@ class Signature:
         By training cohort, what it can be recognised by.
     gene_ids
         The study key of that name.
+    inputs
+        The files that ``fit`` read, which ``save`` never replaces. A file does not keep them.
     """
 
     model: Model
@@ -55,6 +57,7 @@ class Signature:
     training: dict[str, Any]
     marks: Mapping[str, TrainingCohort]
     gene_ids: str | None = None
+    inputs: tuple[str, ...] = ()
 
     @property
     def method(self) -> str:

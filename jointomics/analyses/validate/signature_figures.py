@@ -35,14 +35,10 @@ def check_signature_files(file: PathLike, formats: Sequence[str], inputs: Iterab
 
 
 def write_with_figures(
-    signature: Signature,
-    file: PathLike,
-    formats: Sequence[str],
-    horizon: Sequence[float] | None,
-    inputs: Iterable[PathLike],
+    signature: Signature, file: PathLike, formats: Sequence[str], horizon: Sequence[float] | None
 ) -> list[str]:
     """Write all or nothing, and return the figures' names. Those of the earlier model go, since they would mislead."""
-    path, images = check_signature_files(file, formats, inputs), {}
+    path, images = check_signature_files(file, formats, signature.inputs), {}
     if formats:
         from jointomics.analyses.validate.signature_plots import signature_panels
         from jointomics.report.figures import drawn

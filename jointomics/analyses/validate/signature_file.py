@@ -1,7 +1,6 @@
 """Signatures as JSON. Whatever a release has written, every later release must read."""
 
 import json
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -33,7 +32,7 @@ FORMAT_1_METHODS = ("zscore1", "zscore2", "combat", "meta", "rank", "centre")
 SIGNS_OF_DAMAGE = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, AssertionError, RecursionError)
 
 
-def write_signature(signature: Signature, file: PathLike, inputs: Iterable[PathLike] = ()) -> None:
+def write_signature(signature: Signature, file: PathLike) -> None:
     try:
         model = to_record(_without_small_cohorts(signature))
     except NotStorable as error:
@@ -58,7 +57,7 @@ def write_signature(signature: Signature, file: PathLike, inputs: Iterable[PathL
     text = "{\n" + ",\n".join(lines) + "\n}\n"
     if len(text) > MOST_MEGABYTES * 10**6:
         raise InputError(f"The signature is over the limit of {MOST_MEGABYTES} MB. Fit it on fewer cohorts or genes.")
-    with replacing_file(file, inputs) as scratch:
+    with replacing_file(file, signature.inputs) as scratch:
         scratch.write_text(text, encoding="utf-8")
 
 

@@ -20,7 +20,7 @@ from jointomics.report.formatting import duration
 from jointomics.report.plot_guard import plot_of
 from jointomics.report.rulers import Ruler, draw_rulers, rulers_height
 from jointomics.study.study import DAYS_PER_UNIT
-from jointomics.survival.metrics import horizons_of
+from jointomics.survival.horizons import horizons_of
 
 RISKS = (0.5, 0.1, 0.9, 0.3, 0.7, 0.2, 0.8, 0.4, 0.6, 0.05, 0.95, 0.01, 0.99, 0.02, 0.005, 0.001)
 """Ticks, the most wanted first."""

@@ -13,7 +13,7 @@ from jointomics.analyses.variance.models import OwnKernels, SharedKernels
 from jointomics.analyses.variance.patients import common_patients, covariates_left_out
 from jointomics.analyses.variance.quartiles import quartile_tables
 from jointomics.analyses.variance.scores import ScoreJudge, held_out
-from jointomics.analyses.variance.shares import variance_shares
+from jointomics.analyses.variance.shares import share_tables
 from jointomics.corrections.catalogue import CORRECTIONS, NamedOrOwn, corrections_of
 from jointomics.described import as_list
 from jointomics.engine.intervals import Resamples
@@ -26,7 +26,7 @@ from jointomics.learners.multikernel.sampling import CHAINS, MOST_SWEEPS, Sampli
 from jointomics.learners.multikernel.terms import EXPRESSION, VarianceModel, check_sparse, default_models, parse_model
 from jointomics.study.study import DAYS_PER_UNIT
 from jointomics.study.view import View
-from jointomics.survival.metrics import check_horizon
+from jointomics.survival.horizons import check_horizon
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -164,7 +164,7 @@ def variance(
     with plan.threads():
         omics = Omics(everyone, chosen, layers)
         stream = plain_fit(plan.study).seed(plan.seed)
-        tables = variance_shares(omics, everyone, chosen, sampling, stream, plan.executor)
+        tables = share_tables(omics, everyone, chosen, sampling, stream, plan.executor)
     _note_fit(plan, omics, sampling)
     if splits:
         tables |= _scores(plan, splits, chosen, omics, layers, sampling)

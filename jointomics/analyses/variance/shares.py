@@ -24,7 +24,7 @@ PERMUTED = {"permuted_share": "share", "permuted_low": "low", "permuted_high": "
 TRACE_POINTS = 250
 
 
-def variance_shares(
+def share_tables(
     omics: Omics, everyone: View, models: Sequence[VarianceModel], sampling: Sampling, seed: Seed, executor: Executor
 ) -> dict[str, pd.DataFrame]:
     """The tables ``variance``, ``variance_traces`` and, for spike-and-slab layers, ``variance_inclusion``."""

@@ -44,7 +44,7 @@ def fit(
     from jointomics.analyses.validate.signature_figures import check_signature_files, write_with_figures
     from jointomics.engine.result import figure_formats
     from jointomics.report.formatting import plain_table
-    from jointomics.survival.metrics import horizons_of
+    from jointomics.survival.horizons import horizons_of
 
     terminal.silence(quiet)
     lists = [path for path in (candidates, *(signature or [])) if path is not None]
@@ -73,7 +73,7 @@ def fit(
     )
     fitted.training["endpoint"] = endpoint
     terminal.say_notes(fitted.training["notes"])
-    images = write_with_figures(fitted, out, formats, horizon, [*lists, *cohorts.inputs])
+    images = write_with_figures(fitted, out, formats, horizon)
     used = fitted.table[fitted.weights != 0]
     terminal.show(plain_table(used.head(GENES_SHOWN)))
     if fitted.formula is not None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from jointomics.arrays import Floats, Ints
 from jointomics.errors import InputError, NotEstimable, whole_number
-from jointomics.learners.offset.problem import Problem, Selection, Tuned
+from jointomics.learners.offset.problem import ChosenGenes, Problem, Tuned
 from jointomics.learners.offset.search import FEW_VALUES, FullSearch, Search
 from jointomics.survival.follow_up import bootstrap_counts
 
@@ -61,7 +61,7 @@ class Boosting:
         steps = np.arange(len(losses), dtype=np.float64)
         return Tuned(_selection(moves[:best], problem), steps, np.array(losses), best, notes)
 
-    def after(self, problem: Problem, steps: int) -> Selection:
+    def after(self, problem: Problem, steps: int) -> ChosenGenes:
         """The fit at a fixed number of steps."""
         taken = islice(self._steps(problem, np.ones((1, len(problem.offset)))), steps)
         return _selection([move for move, _ in taken], problem)
@@ -81,8 +81,8 @@ class Boosting:
             yield (int(best[0]), float(change[0])), predictors
 
 
-def _selection(moves: list[tuple[int, float]], problem: Problem) -> Selection:
+def _selection(moves: list[tuple[int, float]], problem: Problem) -> ChosenGenes:
     coef = np.zeros(problem.genes.count)
     for gene, change in moves:
         coef[gene] += change
-    return Selection.of(coef, problem.genes)
+    return ChosenGenes.of(coef, problem.genes)

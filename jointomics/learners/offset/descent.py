@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from jointomics.arrays import Bools, Floats
-from jointomics.learners.offset.problem import Problem, Selection
+from jointomics.learners.offset.problem import ChosenGenes, Problem
 
 NEARLY_RIDGE = 1e-3
 """No penalty keeps genes out of a ridge fit, so as in glmnet its path starts where that of this l1 ratio would."""
@@ -81,5 +81,5 @@ class Descent(ABC):
         """Keep the whole fit as it now stands."""
 
     @abstractmethod
-    def selections(self, positions: Sequence[int]) -> list[Selection]:
+    def selections(self, positions: Sequence[int]) -> list[ChosenGenes]:
         """The whole fit at these positions among the penalties that were yielded."""

@@ -17,7 +17,7 @@ from jointomics.learners.estimator_base import FitInput, SurvivalBase, frame_of,
 from jointomics.learners.offset.boosting import MOST_STEPS, Boosting
 from jointomics.learners.offset.genes import Genes
 from jointomics.learners.offset.lasso import Lasso
-from jointomics.learners.offset.problem import Problem, Selection
+from jointomics.learners.offset.problem import ChosenGenes, Problem
 from jointomics.parallel.threads import thread_budget, workers
 from jointomics.study.align import finite_column, group_codes, numbers, shared_ids
 
@@ -25,7 +25,7 @@ from jointomics.study.align import finite_column, group_codes, numbers, shared_i
 class _OffsetCox(SurvivalBase):
     """What both learners share. Patients with ids are fitted in the order of their ids, so row order never matters."""
 
-    def _learn(self, problem: Problem, given: FitInput) -> Selection:
+    def _learn(self, problem: Problem, given: FitInput) -> ChosenGenes:
         raise NotImplementedError
 
     def fit(self, X: Any, y: Any, offset: Any = None, strata: Any = None) -> Self:
@@ -125,7 +125,7 @@ class CoxLasso(_OffsetCox):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def _learn(self, problem: Problem, given: FitInput) -> Selection:
+    def _learn(self, problem: Problem, given: FitInput) -> ChosenGenes:
         lasso = Lasso(self.l1_ratio, tolerance=self.tol, stop_early=self.stop_early)
         if self.alpha is not None:
             penalties, selections = lasso.path(problem, _penalties([self.alpha]))
@@ -204,7 +204,7 @@ class CoxBoosting(_OffsetCox):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def _learn(self, problem: Problem, given: FitInput) -> Selection:
+    def _learn(self, problem: Problem, given: FitInput) -> ChosenGenes:
         boosting, order = Boosting(self.learning_rate, max_steps=self.max_steps), given.order
         if self.n_steps is not None:
             self.n_steps_ = whole_number("n_steps", self.n_steps, 0, MOST_STEPS)

@@ -7,7 +7,7 @@ import numpy as np
 from jointomics.arrays import Bools, Floats
 from jointomics.errors import InputError, NotEstimable, whole_number
 from jointomics.learners.offset.descent import Descent
-from jointomics.learners.offset.problem import Problem, Selection, Tuned
+from jointomics.learners.offset.problem import ChosenGenes, Problem, Tuned
 from jointomics.learners.offset.ridge_descent import RidgeDescent
 from jointomics.learners.offset.sparse_descent import SparseDescent
 
@@ -57,7 +57,7 @@ class Lasso:
         selection = descent.selections([best])[0]
         return Tuned(selection, np.array(penalties), np.array(deviances) / problem.outcome.events, best)
 
-    def path(self, problem: Problem, penalties: Floats | None = None) -> tuple[Floats, list[Selection]]:
+    def path(self, problem: Problem, penalties: Floats | None = None) -> tuple[Floats, list[ChosenGenes]]:
         """The fits at falling penalties, as far as they are stable."""
         descent = self._descent(problem, np.ones((1, len(problem.outcome))))
         if penalties is None:

@@ -57,16 +57,16 @@ class Problem:
 
 
 @dataclass(frozen=True, eq=False)
-class Selection:
+class ChosenGenes:
     """The positions of the chosen genes, of which there may be none, and their coefficients as measured."""
 
     genes: Ints
     coef: Floats
 
     @staticmethod
-    def of(standardised: Floats, genes: Genes) -> "Selection":
+    def of(standardised: Floats, genes: Genes) -> "ChosenGenes":
         chosen = np.flatnonzero(standardised)
-        return Selection(chosen, standardised[chosen] / genes.spread[chosen])
+        return ChosenGenes(chosen, standardised[chosen] / genes.spread[chosen])
 
     def dense(self, genes: int) -> Floats:
         coef = np.zeros(genes)
@@ -78,7 +78,7 @@ class Selection:
 class Tuned:
     """A learner's answer at the best of its ``settings``, each of which has a held-out ``loss``."""
 
-    selection: Selection
+    selection: ChosenGenes
     settings: Floats
     loss: Floats
     best: int

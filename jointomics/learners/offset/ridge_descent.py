@@ -12,7 +12,7 @@ import numpy as np
 from jointomics.arrays import Bools, Floats
 from jointomics.learners.components import eigenvectors
 from jointomics.learners.offset.descent import Descent
-from jointomics.learners.offset.problem import Problem, Selection
+from jointomics.learners.offset.problem import ChosenGenes, Problem
 from jointomics.parallel.threads import in_threads
 from jointomics.survival._cox_kernels import solve_ridge
 
@@ -83,9 +83,9 @@ class RidgeDescent(Descent):
     def _remember(self) -> None:
         self._path.append(self._components[0].coef.copy())
 
-    def selections(self, positions: Sequence[int]) -> list[Selection]:
+    def selections(self, positions: Sequence[int]) -> list[ChosenGenes]:
         """The genes' coefficients are a weighted sum of the patients' values."""
         whole = self._components[0]
         by_patient = (np.array([self._path[position] for position in positions]) / whole.sizes) @ whole.values
         coefs = np.hstack([by_patient @ block.T for block in self._scaled_genes(0)]) / self._norms[0]
-        return [Selection.of(coef, self._problem.genes) for coef in coefs]
+        return [ChosenGenes.of(coef, self._problem.genes) for coef in coefs]

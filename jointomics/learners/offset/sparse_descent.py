@@ -7,7 +7,7 @@ import numpy as np
 
 from jointomics.arrays import Bools, Floats, Ints
 from jointomics.learners.offset.descent import Descent
-from jointomics.learners.offset.problem import Problem, Selection
+from jointomics.learners.offset.problem import ChosenGenes, Problem
 from jointomics.parallel.threads import in_threads
 from jointomics.survival._cox_kernels import solve_penalised
 
@@ -21,12 +21,12 @@ class SparseDescent(Descent):
         self._coef = np.zeros(self._norms.shape)
         # The l1 penalty below which each gene would enter each fit.
         self._entry = problem.genes.score_bounds(self._null_residuals, self._inverse)
-        self._path: list[Selection] = []
+        self._path: list[ChosenGenes] = []
 
     def _remember(self) -> None:
-        self._path.append(Selection.of(self._coef[0], self._problem.genes))
+        self._path.append(ChosenGenes.of(self._coef[0], self._problem.genes))
 
-    def selections(self, positions: Sequence[int]) -> list[Selection]:
+    def selections(self, positions: Sequence[int]) -> list[ChosenGenes]:
         return [self._path[position] for position in positions]
 
     def _descend(self, previous: float, penalty: float) -> Bools:

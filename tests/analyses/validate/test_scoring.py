@@ -472,3 +472,10 @@ def test_validating_a_saved_signature_checks_units_as_scoring_does():
         validated(new.clinical.age * 365)
     assert validated(new.clinical.age * 365, confirm="age").metrics.c_index.notna().all()
     assert any("no time_unit, are in months" in note for note in validated(new.clinical.age).notes)
+
+
+def test_saving_never_replaces_a_file_that_the_fit_read(tmp_path):
+    candidates = tmp_path / "genes.txt"
+    candidates.write_text("\n".join(small_study()["A"].genes))
+    with pytest.raises(jo.InputError, match="one of the inputs"):
+        jo.fit(small_study(), genes=3, candidates=candidates).save(candidates)

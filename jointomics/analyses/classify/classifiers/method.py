@@ -18,7 +18,7 @@ from jointomics.analyses.classify.classifiers.classifier import (
 from jointomics.analyses.classify.classifiers.features import CLINICAL, EXPRESSION, has_enough_genes
 from jointomics.analyses.classify.classifiers.labels import sensitive_cut
 from jointomics.analyses.classify.classifiers.training import TrainingPatients, Tuning, settled
-from jointomics.arrays import Bools, Floats, Table
+from jointomics.arrays import Bools, Floats, Table, twice_mid_ranks
 from jointomics.engine.protocol import Fits, Fitted, Method, Prediction
 from jointomics.errors import NotEstimable
 from jointomics.parallel.seeds import Seed
@@ -48,11 +48,7 @@ def combined_rank(parts: Floats, among: Floats, either: bool) -> Floats:
     With ``either`` the higher place counts, and otherwise the lower. A cut on the result has both classifiers call
     the same number of those patients poor.
     """
-    places = []
-    for scores, reference in zip(parts, np.sort(among, axis=1), strict=True):
-        below = np.searchsorted(reference, scores, "left")
-        up_to = np.searchsorted(reference, scores, "right")
-        places.append((below + up_to) / (2 * len(reference)))
+    places = [twice_mid_ranks(scores, others) / (2 * len(others)) for scores, others in zip(parts, among, strict=True)]
     return _joined(np.array(places), either)
 
 
