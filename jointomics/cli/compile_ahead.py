@@ -48,16 +48,21 @@ def compiling_ahead(jobs: int | None) -> Iterator[None]:
 
 
 def _use_the_measures() -> None:
+    from jointomics.corrections.scaled import Scaled
     from jointomics.engine.nulls import draw_gene_sets
     from jointomics.parallel.seeds import Seed
+    from jointomics.study.matrix import Matrix
     from jointomics.study.outcome import Outcome
+    from jointomics.study.view import Part
     from jointomics.survival.evaluation import Evaluation
 
     times = np.arange(1.0, 21.0)
     patients = Evaluation(Outcome(times, np.ones(len(times), np.bool_)))
     patients.auc(times, 10.0)
     patients.c_index(times)
-    draw_gene_sets(np.arange(2), genes=2, size=1, draws=1, seed=Seed(0))
+    drawn = draw_gene_sets(np.arange(2), genes=2, size=2, draws=2, seed=Seed(0))
+    part = Part("", Matrix.from_frame(np.eye(2)), np.arange(2), np.arange(2))
+    Scaled.uncorrected([part]).scores(drawn, np.ones(drawn.shape))
 
 
 if __name__ == "__main__":
