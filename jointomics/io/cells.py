@@ -20,7 +20,7 @@ MISSING = frozenset(
     [
         *("", "na", "n/a", "n.a.", "nan", "-nan", "<na>", "nat", "null", ".", "?", "--", "'--", "---"),
         *("unknown", "missing", "not available", "not applicable", "not reported", "not known", "unk", "n.d."),
-        *("not collected", "not recorded", "not assessed", "not evaluated"),
+        *("not collected", "not recorded", "not assessed", "not evaluated", "not specified", "not stated", "no data"),
         *("[not available]", "[not applicable]", "[not evaluated]", "[not reported]", "[unknown]"),
         *("[discrepancy]", "[pending]", "[completed]"),
         *("#n/a", "#nv", "#div/0!", "#value!", "#num!", "#null!", "#ref!"),

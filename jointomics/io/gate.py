@@ -24,6 +24,7 @@ from jointomics.preprocess.chart import Chart
 from jointomics.preprocess.labels import folded
 from jointomics.preprocess.measurements import Measurements
 from jointomics.preprocess.problems import Problems
+from jointomics.preprocess.stand_ins import refuse_stand_ins
 from jointomics.study.cohort import CohortData
 from jointomics.study.reading import Reading
 
@@ -133,6 +134,7 @@ def pass_gate(keys: CohortKeys, purpose: Purpose, columns: dict[str, Any] | None
     for name, measurements in measured.items():
         with problems.gathered(matrix_file, f"{keys.split_by} {name}" if len(measured) > 1 else ""):
             measurements.check(keys.scale, keys.declared)
+            measurements.refuse_flat_samples(keys.scale, keys.declared)
     if problems:
         return entry
     reading = replace(reading, gene_ids=keys.gene_ids or genes.gene_ids)
@@ -198,9 +200,8 @@ def _refuse_leaks(raw: RawMatrix, columns: Any, patients: Patients) -> None:
     mixed, declared = bool(raw.column_table.names) and not raw.oriented, patients.declared
     if patients.follow_up is not None:
         follow_up = patients.follow_up.loc[patients.table.index]
-        if mixed:
-            leaks.refuse_outcomes_as_genes(raw.values, raw.rows, columns, follow_up, declared)
         leaks.refuse_copies_of_outcome(raw.values, raw.rows, columns, follow_up, declared)
+        refuse_stand_ins(raw.values, raw.rows, columns, follow_up, declared, mixed=mixed)
     leaks.refuse_clinical_names(raw.rows, declared, mixed=mixed)
     leaks.refuse_copies_of_columns(raw.values, raw.rows, columns, patients.table, declared)
 

@@ -4,8 +4,9 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
 
+import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
@@ -26,6 +27,7 @@ from jointomics.preprocess.clinical_columns import agree_on_words
 from jointomics.preprocess.covariate_checks import check_covariates
 from jointomics.preprocess.labels import require_column
 from jointomics.preprocess.problems import Problems
+from jointomics.preprocess.scale import LINEAR
 from jointomics.study.cohort import CohortData
 from jointomics.study.reading import MissingCodes
 from jointomics.study.study import StudyData, distinct_cohorts
@@ -38,6 +40,13 @@ TableSource: TypeAlias = pd.DataFrame | PathLike
 Value: TypeAlias = str | float
 
 _NOT_COHORT_KEYS = ("self", "name", "endpoint", "notes", "outcome_columns")
+
+
+class _Parts(NamedTuple):
+    """The parts that ``split_by`` names, each preprocessed alone, and the notes that they share."""
+
+    cohorts: dict[str, CohortData]
+    notes: list[str]
 
 
 class Cohort(CohortData):
@@ -67,6 +76,8 @@ class Cohort(CohortData):
         The column of sample ids, where they are not the index.
     patient
         Given like ``time``: values that identify a person, within and across cohorts.
+    own_patient_ids
+        Those values identify a person only within this cohort.
     scale
         ``log``, ``linear``, ``counts`` or ``log-counts``.
     probes, gene, gene_ids
@@ -106,6 +117,8 @@ class Cohort(CohortData):
     [6.0, 9.0, 3.0]
     """
 
+    _parts: "_Parts | None" = None
+
     def __init__(
         self,
         name: str,
@@ -121,6 +134,7 @@ class Cohort(CohortData):
         time_unit: str | None = None,
         sample: str | None = None,
         patient: str | ArrayLike | None = None,
+        own_patient_ids: bool = False,
         scale: str | None = None,
         probes: TableSource | None = None,
         gene: str | None = None,
@@ -157,6 +171,12 @@ class Cohort(CohortData):
             [cohort] = entry.cohorts
             if cohort.outcome is None and cohort.reading.time_columns:
                 raise InputError("no sample has both a time and an event.")
+            notes = list(notes)
+            # Imputation and the choice of logarithm look at all samples, and no part may shape another.
+            if keys.split_by and (cohort.reading.missing_values or keys.scale == LINEAR):
+                parts = pass_gate(keys, Purpose(outcome, optional=True), columns)
+                parts.problems.stop_if_any()
+                self._parts = _Parts({part.name: part for part in parts.cohorts}, [*notes, *parts.notes])
         vars(self).update(vars(cohort))
         self.notes[:0] = notes
         self.outcome_columns |= {outcome_columns} if isinstance(outcome_columns, str) else set(outcome_columns)
@@ -310,10 +330,20 @@ def _split(cohorts: Sequence[CohortData]) -> tuple[list[CohortData], list[str]]:
         if cohort.reading.split_by is None:
             members.append(cohort)
             continue
-        notes += [f"{cohort.name}: {note}" for note in cohort.notes]
+        alone = cohort._parts if isinstance(cohort, Cohort) else None
+        notes += [f"{cohort.name}: {note}" for note in (alone.notes if alone else cohort.notes)]
         labels = cohort.clinical[require_column(cohort.reading.split_by, cohort.clinical.columns, "split_by")]
         for name, samples in split_samples(labels).items():
             part = cohort.subset(cohort.samples.get_indexer(samples), name)
             part.notes, part.reading = [], replace(cohort.reading, split_by=None)
-            members.append(part)
+            members.append(_with_values_of(part, alone.cohorts[name]) if alone and name in alone.cohorts else part)
     return distinct_cohorts(members), notes
+
+
+def _with_values_of(part: CohortData, alone: CohortData) -> CohortData:
+    """The part keeps its patients and their data, which may have been cut or changed since the gate."""
+    part = part.subset(np.flatnonzero(part.samples.isin(alone.samples)))
+    own = alone.subset(alone.samples.get_indexer(part.samples))
+    part.matrix, part.counts, part.imputed, part.notes = own.matrix, own.counts, own.imputed, own.notes
+    part.reading = replace(part.reading, missing_values=own.reading.missing_values, log_offset=own.reading.log_offset)
+    return part

@@ -14,6 +14,7 @@ from jointomics.preprocess.leaks import refuse_clinical_names, refuse_copies_of_
 from jointomics.preprocess.measurements import Measurements
 from jointomics.preprocess.sample_ids import match_ids
 from jointomics.preprocess.scale import LOG
+from jointomics.preprocess.stand_ins import refuse_stand_ins
 from jointomics.preprocess.tissue import not_tumours
 from jointomics.study.cohort import CohortData
 
@@ -44,6 +45,7 @@ def read_layer(layer: str, source: Source, cohorts: Sequence[CohortData], keys: 
                 if cohort.outcome is not None:
                     outcome = pd.DataFrame({"time": cohort.time, "event": cohort.event}).loc[positions.index]
                     refuse_copies_of_outcome(raw.values, raw.rows, positions.to_numpy(), outcome, keys.declared)
+                    refuse_stand_ins(raw.values, raw.rows, positions.to_numpy(), outcome, keys.declared, mixed=False)
                 measured = Measurements(raw.values, raw.rows, features, positions)
                 measured.check(LOG, keys.declared)
                 cohort.layers[layer] = measured.matrix(LOG)

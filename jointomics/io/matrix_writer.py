@@ -5,7 +5,6 @@ import filecmp
 import gzip
 import importlib.util
 import io
-import warnings
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -204,21 +203,18 @@ def _write_h5ad(expression: pd.DataFrame, path: Path, clinical: pd.DataFrame | N
     import anndata
     import h5py
 
-    # anndata cannot write the text type of pandas 3, and pandas deprecates the option that turns it off.
-    with (
-        warnings.catch_warnings(action="ignore", category=DeprecationWarning),
-        pd.option_context("future.infer_string", False),
-    ):
-        samples = _sample_table(expression.index, clinical)
-        samples = pd.DataFrame(
-            {str(name).replace("/", "_"): _for_anndata(column) for name, column in samples.items()}, samples.index
-        )
-        genes = pd.DataFrame(index=list(map(str, expression.columns)))
-        data = anndata.AnnData(_by_rows(_numbers(expression)), obs=samples, var=genes)
-        # HDF5 does not survive a full disk, so it writes to memory, and Python stores that.
-        image = io.BytesIO()
-        with h5py.File(image, "w") as store:
-            anndata.io.write_elem(store, "/", data)
+    table = _sample_table(expression.index, clinical)
+    samples = pd.DataFrame(
+        {str(name).replace("/", "_"): _for_anndata(column) for name, column in table.items()}, table.index
+    )
+    data = anndata.AnnData(_by_rows(_numbers(expression)), obs=samples)
+    # anndata cannot write the text type of pandas 3.
+    data.obs_names = pd.Index(table.index, dtype=object)
+    data.var_names = pd.Index(map(str, expression.columns), dtype=object)
+    # HDF5 does not survive a full disk, so it writes to memory, and Python stores that.
+    image = io.BytesIO()
+    with h5py.File(image, "w") as store:
+        anndata.io.write_elem(store, "/", data)
     path.write_bytes(image.getbuffer())
 
 

@@ -4,34 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Collection
 
-import numpy as np
-
-from jointomics.arrays import Floats
 from jointomics.errors import InputError, some
+from jointomics.io.clinical_rows import without_clinical_rows
 from jointomics.io.raw_matrix import RawMatrix
 from jointomics.io.statistic_columns import without_statistics
 from jointomics.preprocess.labels import folded
 from jointomics.preprocess.sample_ids import overlap
 
 _SAMPLE_ID = re.compile(r"GSM\d+$|(TCGA|TARGET)[-._]\w\w[-._]\w{4}")
-_CLINICAL_WORD = re.compile(
-    r"(?:^|[_. ])(?:time|event|status|os|rfs|dfs|dmfs|pfs|dss|survival|months|days|years|death|censored"
-    r"|age|grade|stage|batch)(?:$|[_. ])",
-    re.IGNORECASE,
-)
-# Whole names, for a matrix that gives no other sign of clinical variables.
-_CLINICAL_NAME = re.compile(
-    r"(?!(?:efs|fu|(?-i:DSS|SEX))$)"  # these are genes, or once were
-    r"_?(?:(?:os|rfs|dfs|dmfs|pfs|efs|dss|pfi|dfi|(?:overall[_. ]?)?survival|surv|vital|fu)"
-    r"(?:[_. ]?(?:time|event|status|stat|days|months|years))?"
-    r"|time|event|status|days|months|years|death|dead|censored|age(?:[_. ](?:at|in|years).*)?|sex|gender"
-    r"|(?:tumou?r[_. ]?)?(?:grade|stage)|batch(?:[_. ]?id)?)",
-    re.IGNORECASE,
-)
 _NAMES_SAMPLES = re.compile(r"sample|specimen|donor|patient|barcode", re.IGNORECASE)
 _NAMES_GENES = re.compile(r"gene(?![_. ]?model)|symbol|probe|feature|ensembl", re.IGNORECASE)
-_ENOUGH_TO_TELL_CODES = 20
-_MOST_CODES = 50  # more are genes, as among RSEM's expected counts
 
 
 def samples_in_rows(
@@ -69,32 +51,15 @@ def with_samples_in_columns(
     confirm: Collection[str] = (),
     samples: Collection[str] = (),
 ) -> RawMatrix:
-    """Features x samples. Clinical variables among the features move to the table of samples, so none is a gene.
+    """Features x samples, without statistics among the samples or clinical variables among the features.
 
-    They are those named in ``labels`` and those named like clinical variables; in a table with such, or with one row a
-    sample, one word of the name is enough. Where there are any, whole numbers among fractional genes are clinical too.
-    What ``confirm`` names stays a gene or a sample, and the known ``samples`` are no statistics.
+    ``labels`` are known to be clinical, and ``samples`` are the ids of a separate table, if there is one. What
+    ``confirm`` names stays a gene or a sample.
     """
     _refuse_long_table(matrix)
     matrix = without_statistics(matrix.transposed() if in_rows else matrix, [*samples, *confirm])
     _refuse_repeated_samples(matrix)
-    exact = set(labels).intersection([*matrix.rows, *matrix.column_table.names])
-    loose = {folded(label) for label in labels if label not in exact}
-    named = {row for row, name in enumerate(matrix.rows) if name in exact or (loose and folded(name) in loose)}
-    confirmed = set(map(folded, confirm))
-    alike = {
-        row for row, name in enumerate(matrix.rows) if _CLINICAL_NAME.fullmatch(name) and folded(name) not in confirmed
-    }
-    mixed = bool(alike or (named and not matrix.oriented))
-    if in_rows or mixed:
-        alike |= {row for row, name in enumerate(matrix.rows) if _CLINICAL_WORD.search(name)}
-    if mixed or alike:
-        alike |= _codes(matrix.values, named | alike)
-    clinical = sorted(named | {row for row in alike if folded(matrix.rows[row]) not in confirmed})
-    if clinical:
-        names = [matrix.rows[row] for row in clinical]
-        matrix.notes.append(f"Read as clinical variables, not as genes: {some(names, 20)}.")
-    return matrix.with_rows_as_labels(clinical)
+    return without_clinical_rows(matrix, labels, confirm, from_columns=in_rows, beside_table=bool(samples))
 
 
 def _refuse_long_table(matrix: RawMatrix) -> None:
@@ -124,14 +89,3 @@ def _refuse_repeated_samples(matrix: RawMatrix) -> None:
                 "each sample, or download the file that has only one, such as RSEM_genes_normalized."
             )
     raise InputError(f"the sample ids {some(repeated)} are repeated or empty. Give each sample its own id.")
-
-
-def _codes(values: Floats, apart: set[int]) -> set[int]:
-    """The rows of varying whole numbers, if they are few and most of the rows not set ``apart`` hold fractions."""
-    if values.shape[1] < _ENOUGH_TO_TELL_CODES:
-        return set()
-    opening = values[:, :_ENOUGH_TO_TELL_CODES]
-    suspects = set(np.flatnonzero(~(np.floor(opening) < opening).any(axis=1)).tolist()) - apart
-    whole = {row for row in suspects if not (np.floor(values[row]) < values[row]).any()}
-    varying = {row for row in whole if np.fmin.reduce(values[row]) < np.fmax.reduce(values[row])}
-    return varying if len(varying) <= _MOST_CODES and 2 * len(whole) < len(values) - len(apart) else set()

@@ -21,6 +21,7 @@ from jointomics.preprocess.status import read_events, says_alive
 from jointomics.preprocess.times import check_follow_up, contradictions, first_times, read_times, refuse_mixed_endpoints
 from jointomics.preprocess.tissue import (
     not_tumours,
+    refuse_cut_barcodes,
     refuse_doubtful_tissue,
     refuse_normal_ids,
     replicates,
@@ -59,6 +60,8 @@ class Patients:
         with self.problems.gathered():
             self._leave_out_named()
         with self.problems.gathered():
+            if by_label and not self.declared.confirms("sample"):
+                refuse_cut_barcodes(self.table.index.tolist())
             if not self.keys.all_samples:
                 self._leave_out_other_tissue(by_label)
             if not new_patients:
@@ -137,7 +140,7 @@ class Patients:
             refuse_mixed_endpoints(endpoint.time, endpoint.event, self.declared)
         with self.problems.gathered():
             durations = read_times([self.table[self._column(name, "time")] for name in endpoint.time], self.declared)
-            self.time_unit = unit_of_times(list(durations.columns), self.clinical.units, self.keys)
+            self.time_unit = unit_of_times(durations, self.clinical.units, self.keys)
         with self.problems.gathered():
             status = self._status(endpoint)
             follow_up, notes = read_events(status, endpoint.event_values, endpoint.competing_values, self.declared)
@@ -175,6 +178,8 @@ class Patients:
         """A person is known from the key ``patient``, a barcode, or cBioPortal's column of patients."""
         if self.keys.patient:
             self.persons = self.clinical.ids_in(self._column(self.keys.patient, "patient"))
+            if self.keys.own_patient_ids:
+                self.persons = self.persons.map(lambda key: f"{self.keys.name}:{key}", na_action="ignore")
         if self.keys.all_samples:
             return
         persons = self.persons

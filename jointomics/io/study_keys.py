@@ -48,6 +48,7 @@ class CohortKeys:
     clinical: list[Source] = field(default_factory=list)
     sample: str | None = None
     patient: str | None = None
+    own_patient_ids: bool = False
     outcome: Endpoint | None = None
     endpoints: dict[str, Endpoint] = field(default_factory=dict)
     time_unit: str | None = None
@@ -249,6 +250,7 @@ def _cohort_checks(source: KeyCheck[Source]) -> dict[str, KeyCheck[Any]]:
         "leave_out": several(_id, least=0),
         "samples_in": one_of("columns", "rows"),
         "all_samples": form.flag,
+        "own_patient_ids": form.flag,
         "missing_values": _codes,
         "recode": by_name(by_name(form.cell)),
         "divide_by": by_name(form.divisor),

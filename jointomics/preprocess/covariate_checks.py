@@ -74,6 +74,7 @@ def _checked_alone(chart: Chart, name: str) -> pd.Series:
         refuse_codes(cells, "covariate", chart.declared)
         if _NAMES_AGE.search(name) and not chart.declared.has_all_codes(name):
             _refuse_days_among_years(cells)
+            _refuse_newborns_among_adults(cells)
     elif len(cells) and not chart.declared.confirms(name):
         # A stray word must not turn a measurement into as many categories as it has values.
         text = cells.astype(str)
@@ -92,6 +93,16 @@ def _refuse_days_among_years(ages: pd.Series) -> None:
             f"the covariate {ages.name!r} holds {values[jumps[0] + 1]:g} or more for the sample "
             f"{some(ages.index[ages > highest])}, and at most {highest:g} for the others, so their units may differ. "
             f"Correct them, or give them new values with {_recode(str(ages.name))}. {if_right(ages.name)}"
+        )
+
+
+def _refuse_newborns_among_adults(ages: pd.Series) -> None:
+    others = ages[ages != 0]
+    if len(others) < len(ages) and others.nunique() >= _FEWEST_MEASURED_VALUES and others.min() >= _YOUNGEST_JUDGED:
+        raise InputError(
+            f"the covariate {ages.name!r} holds 0 for the sample {some(ages.index[ages == 0])}, and {others.min():g} "
+            f"or more for the others. If 0 means missing, set {column_key('missing_values', ages.name)} = [0]. "
+            f"{if_right(ages.name)}"
         )
 
 

@@ -1,4 +1,4 @@
-"""Samples that come from one person, and the one rule by which a person counts once. Outcomes play no part."""
+"""Samples that come from one person, and the one rule by which a person counts once. Outcomes link nobody."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -13,6 +13,7 @@ from jointomics.errors import InputError, count, some
 from jointomics.preprocess.barcodes import parse_barcode
 from jointomics.preprocess.labels import value_name
 from jointomics.preprocess.profile_matches import FURTHER_COPY, Match, matching_profiles
+from jointomics.preprocess.shared_patients import refuse_doubtful_identities
 from jointomics.preprocess.tissue import preference
 from jointomics.study.cohort import CohortData
 from jointomics.study.study import AnyStudy, StudyData
@@ -88,6 +89,8 @@ def each_person_once(
     such a pair off the two sides of a split. With ``all_training`` there are no two sides, and it counts once here.
     """
     duplicates = identify_patients(study)
+    if not keep_duplicates:
+        refuse_doubtful_identities(list(study), duplicates.persons)
     links = [pair for pair in duplicates.pairs if pair.evidence != BY_PROFILE or (all_training and _is_close(pair))]
     if keep_duplicates or not links:
         return study, duplicates
@@ -109,7 +112,7 @@ def each_person_once(
         if not stays.any():
             raise InputError(
                 f"Every patient of {cohort.name!r} is in another cohort too. Leave one of them out, or pass "
-                "--keep-duplicates. If each cohort numbers its own patients, remove the key patient."
+                "--keep-duplicates. If each cohort numbers its own patients, give it own_patient_ids = true."
             )
         if not stays.all():
             repeats = cohort.samples[~stays]

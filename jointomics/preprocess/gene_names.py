@@ -16,23 +16,8 @@ _SPREADSHEET_DATE = re.compile(
 _DAY_NUMBERS = range(36_500, 55_000)  # how a spreadsheet stores the dates of 2000 to 2050
 _NO_NAME = frozenset(
     [
-        "",
-        "NA",
-        "N/A",
-        "<NA>",
-        "nan",
-        "NaN",
-        "NULL",
-        "null",
-        "None",
-        "#N/A",
-        "#NAME?",
-        "#REF!",
-        "-",
-        "--",
-        "---",
-        ".",
-        "?",
+        *("", "NA", "N/A", "<NA>", "nan", "NaN", "NULL", "null", "None"),
+        *("#N/A", "#NAME?", "#REF!", "-", "--", "---", ".", "?"),
     ]
 )
 _TOTALS = frozenset(

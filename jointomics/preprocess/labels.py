@@ -1,6 +1,7 @@
 """Column names and categories, which people type in any letter case and with stray spaces."""
 
 import difflib
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -18,6 +19,11 @@ def folded(label: object) -> str:
     if text.isascii() and text.isalnum():  # as most gene names are, of which there are many
         return text.lower()
     return " ".join(unicodedata.normalize("NFKC", text).split()).casefold().removesuffix(".")
+
+
+def without_digits(name: str) -> str:
+    """Equal for the names of one series, such as GSM9 and GSM10."""
+    return re.sub(r"\d+", "0", name)
 
 
 def value_name(value: Any) -> str:

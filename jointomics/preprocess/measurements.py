@@ -9,7 +9,7 @@ import pandas as pd
 
 from jointomics.arrays import Bools, Floats, Ints, read_only
 from jointomics.errors import InputError, count, some
-from jointomics.preprocess.declared import Declared
+from jointomics.preprocess.declared import Declared, if_right
 from jointomics.preprocess.gene_names import is_measurement
 from jointomics.preprocess.imputation import fill_from_neighbours, sparse_note, too_sparse
 from jointomics.preprocess.missing_codes import blank_codes_in_matrix
@@ -25,6 +25,7 @@ from jointomics.preprocess.scale import (
 from jointomics.study.matrix import Matrix, reordered
 
 _LARGEST_EXACT_FLOAT32 = 2**24
+_GENES_TO_LOOK_FLAT = 20
 
 
 class Measurements:
@@ -63,6 +64,18 @@ class Measurements:
                 "the log with a scale, or set missing_values = [-inf, inf]."
             )
         check_scale(self.values, self.samples, scale, declared)
+
+    def refuse_flat_samples(self, scale: str | None, declared: Declared) -> None:
+        """A failed sample that was filled with 0 would be a far outlier. Among counts it is simply missing."""
+        if len(self.values) < _GENES_TO_LOOK_FLAT or scale in (COUNTS, LOG_COUNTS) or declared.confirms("scale"):
+            return
+        flat = (self.values[:_GENES_TO_LOOK_FLAT] == self.values[0]).all(axis=0)
+        flat[flat] = (self.values[:, flat] == self.values[0, flat]).all(axis=0)
+        if 0 < flat.sum() < len(flat) / 2:
+            raise InputError(
+                f"the samples {some(self.samples[flat])} have one value for all genes, so they were probably not "
+                f"measured. Name them in leave_out. {if_right('scale')}"
+            )
 
     def matrix(self, scale: str | None, *, per_sample: bool = False, log_offset: int | None = None) -> Matrix:
         """Run the steps. With ``per_sample``, no sample's values depend on another sample.

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from jointomics.arrays import Floats
 from jointomics.errors import InputError, count, some
@@ -15,6 +16,7 @@ _HIGHEST_LOG = 50
 _HIGHEST_USUAL_LOG2 = 25
 _ENOUGH_TO_JUDGE = 200
 _GENES_TO_JUDGE_A_SAMPLE = 20
+_FEWEST_SAMPLES, _FEWEST_GENES, _MOST_GENES = 30, 8, 200  # to judge the shape of a distribution
 
 
 def check_scale(values: Floats, samples: Sequence[str], scale: str | None, declared: Declared) -> None:
@@ -37,7 +39,7 @@ def check_scale(values: Floats, samples: Sequence[str], scale: str | None, decla
             )
     if scale is None and _looks_unlogged(values, low, high):
         raise InputError(
-            f'{span}, which looks unlogged. Set scale = "linear" for intensities, TPM or FPKM, "counts" for '
+            f'{span}, which looks unlogged. Set scale = "linear" for intensities, ratios, TPM or FPKM, "counts" for '
             'read counts, or "log" to use them as they are.'
         )
 
@@ -121,7 +123,11 @@ def _are_z_scores(values: Floats) -> bool:
 def _looks_unlogged(values: Floats, low: float, high: float) -> bool:
     if high > _HIGHEST_LOG:
         return not _are_z_scores(values)
-    if low < 0 or high <= _HIGHEST_USUAL_LOG2 or values.size < _ENOUGH_TO_JUDGE:
+    if low < 0 or values.size < _ENOUGH_TO_JUDGE:
+        return False
+    if _logs_are_more_even(values, low):
+        return True
+    if high <= _HIGHEST_USUAL_LOG2:
         return False
     # Logs that reach this high, as Ct values and protein intensities do, have their bulk up there too.
     has_tail = np.count_nonzero(values > high / 2) > max(2, values.size / 10_000)
@@ -134,4 +140,32 @@ def _looks_logged(values: Floats, low: float, high: float) -> bool:
     if high > _HIGHEST_USUAL_LOG2 or values.size < _ENOUGH_TO_JUDGE:
         return False
     ratios = low > 0 and np.count_nonzero(values < 1) > values.size / 10
-    return not ratios and not np.array_equal(values, np.round(values), equal_nan=True)
+    if ratios or _logs_are_more_even(values, low):
+        return False
+    return not np.array_equal(values, np.round(values), equal_nan=True)
+
+
+def _logs_are_more_even(values: Floats, low: float) -> bool:
+    """Whether genes have long upper tails that a logarithm removes, as ratios and a panel of small FPKMs do."""
+    genes, samples = values.shape
+    if genes < _FEWEST_GENES or samples < _FEWEST_SAMPLES:
+        return False
+    few = values[:, :: samples // _FEWEST_SAMPLES]
+    with np.errstate(invalid="ignore"):
+        levels = np.nansum(few, axis=1) / np.isfinite(few).sum(axis=1)
+    if low > 0 and np.mean((levels > 0.7) & (levels < 1.6)) > 0.75:  # ratios lie around 1
+        skew, skew_of_logs = _skews(values[:: max(1, genes // _MOST_GENES)])
+        return skew > 0.4 and abs(skew_of_logs) < skew
+    # Only the highest genes can tell, since near 0 log2(x + 1) is as skewed as x.
+    highest = values[np.argsort(-levels, kind="stable")[: np.clip(genes // 10, _FEWEST_GENES, _MOST_GENES)]]
+    summary = pd.DataFrame(highest.T)
+    if (summary.std() / summary.mean()).median() < 0.3 or summary.median().median() < 3:
+        return False
+    skew, skew_of_logs = _skews(highest)
+    return skew > 1 and abs(skew_of_logs) < skew / 3
+
+
+def _skews(values: Floats) -> tuple[float, float]:
+    """The median skewness of these genes, and that of their logarithms."""
+    genes = pd.DataFrame(values.T)
+    return float(genes.skew().median()), float(np.log(genes.where(genes > 0)).skew().median())

@@ -34,8 +34,10 @@ _MARKUP = re.compile(
 _AT_EITHER_END = re.compile(r"^(?:[^\w+-]|_|[+-](?!\d))+|(?:[^\w+-]|_)+$")
 _NAMES_CENSORING = re.compile(r"cens|cnsr|zensiert", re.IGNORECASE)
 _NAMES_VITAL_STATUS = re.compile(r"vital|^_?os(?![a-z])|overall|^(dead|death)$", re.IGNORECASE)
+_ASKS_SURVIVAL = re.compile(r"survival$|free[ _.]?status$", re.IGNORECASE)
 _NAMES_SURVIVORS = re.compile(
-    r"alive|living|survived|survivor|^survival$|free$|^(no|not|ned|lost)(?![a-z])|\b0 ?[=:] ?(yes|event|dea|died)",
+    r"alive|living|survived|survivor|^survival$|free$|^(no|not|ned|lost)(?![a-z])"
+    r"|\b0 ?[=:-] ?(yes|event|dea|died|dece|relap|recur)|(yes|event|dead|death|died|deceased) ?= ?0\b",
     re.IGNORECASE,
 )
 
@@ -97,6 +99,11 @@ def _declared_codes(
     censored = [value for value in values if not codes[value]]
     if values and not confirmed and (_misspelled(absent, censored) or not wanted & present):
         raise _not_in_column("event_values", absent, status)
+    if not confirmed and {_plain_word(value) for value in event_values} <= {"alive", "living"}:
+        raise InputError(
+            f"event_values names {_listed(event_values)}, so the living would have the event. Name the values that "
+            f"mean death. {if_right('event')}"
+        )
     return codes, [f"No patient has the event value {_listed(absent)}."] if absent and values else []
 
 
@@ -122,10 +129,10 @@ def _without_stray_characters(value: Any) -> str:
 
 
 def _may_mean_the_same(value: str, event: Any) -> bool:
-    """The event itself, another word for death or a slip of the pen, but not its denial or another number."""
+    """The event itself, another phrase for death or a slip of the pen, but not its denial or another number."""
     if value == value_key(event):
         return True
-    if _plain_word(value) in _DEATH and _plain_word(event) in _DEATH:
+    if _plain_word(event) in _DEATH and (_plain_word(value) in _DEATH or value.partition(" ")[0] in _DEATH):
         return True
     first, second = (re.sub(r"[\W_]", "", value_key(word)) for word in (value, event))
     if not (first.isalpha() and second.isalpha()) or bool(_DENIAL.search(first)) != bool(_DENIAL.search(second)):
@@ -161,7 +168,7 @@ def _known_codes(status: pd.Series, values: list[Any]) -> dict[Any, int]:
     name, words = str(status.name), {_word(value) for value in values}
     codes = {value: _code(value) for value in values}
     # Under "overall survival", 1 is a death by custom, but "yes" may well say that the patient survived.
-    answers_survival = name.casefold().endswith("survival") and words & {"yes", "y", "no", "n"}
+    answers_survival = _ASKS_SURVIVAL.search(name) and words & {"yes", "y", "no", "n"}
     if _NAMES_CENSORING.search(name) or (_NAMES_SURVIVORS.search(name) and words & (_YES | _NO)) or answers_survival:
         doubt = "by its name it may mark those without an event"
     elif None in codes.values() or (words & _DEATH and words & _RELAPSE):

@@ -16,11 +16,12 @@ from jointomics.study.study import DAYS_PER_UNIT
 # A singular counts only as the last word, and not after a number, since "5 year survival" gives no unit.
 _UNIT_IN_NAME = re.compile(
     r"(?<![a-z])(?:days|weeks|wks|months|mths|mos|years|yrs)(?![a-z])"
-    r"|(?<=[ _.(])(?<!\d.)(?:day|week|month|year|yr|mo)(?=[).]?$)",
+    r"|(?<=[ _.(])(?<!\d.)(?:day|week|month|year|yr|mo)(?=[).]?$)|(?<=\()[dwmy](?=\)$)",
     re.IGNORECASE,
 )
 _UNIT_OF_LETTER = {unit[0]: unit for unit in DAYS_PER_UNIT}
-_LONGEST_MEDIAN_DAYS = 100 * 365.25
+_LONGEST_MEDIAN_YEARS, _LONGEST_MEDIAN_AGE = 40, 100
+"""A time in years may be an age. One in a smaller unit that spans a lifetime is more likely in days."""
 _SUSPECT_RATIO = 6
 """Half of the 12 between months and years. Real cohorts of one disease differ up to about 5-fold."""
 _SUSPECT_RATIO_OF_FEW, _FEW = 10, 10
@@ -47,7 +48,8 @@ def agree_on_unit(
 
 
 def unit_in_name(column: str) -> str | None:
-    words = _UNIT_IN_NAME.findall(column)
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.sub(r"[:.]ch\d$", "", column))  # SurvivalDays; GEOquery's ending
+    words = _UNIT_IN_NAME.findall(spaced)
     return _UNIT_OF_LETTER[words[0][0].lower()] if len(words) == 1 else None
 
 
@@ -114,5 +116,8 @@ def _check_medians(times: Mapping[str, Floats], declared: set[str], unit: str | 
                     f"The median time is {medians[name]:g} in {name!r} and {medians[others[0]]:g} in {others[0]!r}, "
                     f"so far apart that their units may differ. {_REMEDY}"
                 )
-            if unit and medians[name] * DAYS_PER_UNIT[unit] > _LONGEST_MEDIAN_DAYS:
-                raise InputError(f"The median time in {name!r} is {medians[name]:g} {unit}, over 100 years. {_REMEDY}")
+            longest = _LONGEST_MEDIAN_AGE if unit == "years" else _LONGEST_MEDIAN_YEARS
+            if unit and medians[name] * DAYS_PER_UNIT[unit] > longest * DAYS_PER_UNIT["years"]:
+                raise InputError(
+                    f"The median time in {name!r} is {medians[name]:g} {unit}, over {longest} years. {_REMEDY}"
+                )

@@ -21,8 +21,13 @@ _SMALLEST_DATE_NUMBER = 20_000  # of spreadsheet day numbers, yymmdd, yyyymm, yy
 _NAMES_EVENT_TIME = re.compile(r"death|dead|died|relapse|recur|progress|metasta|new.?tumou?r", re.IGNORECASE)
 _NAMES_DEATH_TIME = re.compile(r"death|dead|died", re.IGNORECASE)
 _NAMES_ANY_END = re.compile(r"follow|contact|last|free|censor|alive", re.IGNORECASE)
-_NAMES_SURVIVAL = re.compile(r"(?<![a-z])(os|dss)(?![a-z])", re.IGNORECASE)
-_NAMES_RELAPSE = re.compile(r"(?<![a-z])(rfs|dfs|pfs|efs|dmfs|drfs|pfi|dfi)(?![a-z])", re.IGNORECASE)
+_ENDPOINTS = {
+    "survival": re.compile(r"(?<![a-z])(os|dss)(?![a-z])|overall.?surv|vital|death|dead|died", re.IGNORECASE),
+    "relapse": re.compile(
+        r"(?<![a-z])(rfs|dfs|pfs|efs|dmfs|drfs|pfi|dfi|mets?)(?![a-z])|free|relapse|recur|progress|metasta|new.?tumo",
+        re.IGNORECASE,
+    ),
+}
 _FEWEST_TO_SUSPECT = 3
 _MOST_CODES_OFFERED = 30
 
@@ -43,12 +48,16 @@ def read_times(columns: Sequence[pd.Series], declared: Declared) -> pd.DataFrame
 
 def refuse_mixed_endpoints(times: Sequence[str], event: str, declared: Declared) -> None:
     """Stop at a time to death beside the status of relapse, such as OS.time with PFI, and at the reverse."""
-    kinds = {(bool(_NAMES_SURVIVAL.search(name)), bool(_NAMES_RELAPSE.search(name))) for name in (times[0], event)}
-    if kinds == {(True, False), (False, True)} and not declared.confirms("time", "event"):
+    of_time, of_status = _endpoints_named(" ".join(times)), _endpoints_named(event)
+    if of_time and of_status and of_time.isdisjoint(of_status) and not declared.confirms("time", "event"):
         raise InputError(
             f"by their names, the time {times[0]!r} and the status {event!r} belong to different endpoints. Give the "
             f"keys time and event the columns of one. {if_right('time')}"
         )
+
+
+def _endpoints_named(column: str) -> set[str]:
+    return {endpoint for endpoint, words in _ENDPOINTS.items() if words.search(column)}
 
 
 def first_times(durations: pd.DataFrame) -> pd.Series:

@@ -19,6 +19,9 @@ _TISSUE_COLUMN = re.compile(
     r"(\.samples?|[:._ ]ch\d)?",
     re.IGNORECASE,
 )
+_NAMES_DIAGNOSIS = re.compile(
+    r"(histology|pathology|diagnosis|disease([ _.]?(state|status))?|source[ _.]?name)([:._ ]ch\d)?", re.IGNORECASE
+)
 _TUMOUR_WORDS = r"(?:tumou?r|cancer|carcinoma|malignan|neoplas|primary)\w*"
 _BESIDE_A_TUMOUR = re.compile(
     rf"\b(?:non|para|peri)[- ]?{_TUMOUR_WORDS}|\b{_TUMOUR_WORDS}[- ]adjacent"
@@ -118,7 +121,7 @@ def refuse_doubtful_tissue(clinical: pd.DataFrame) -> None:
         elif not name or labels == unexplained.index.tolist():  # the ids have a check of their own
             continue
         else:
-            doubtful = _normal_beside_tumour(labels) or _normal_by_code(labels)
+            doubtful = _normal_beside_tumour(labels) or _normal_by_code(labels) or _normal_diagnoses(name, labels)
         tumours = sorted(set(labels) - set(doubtful))
         if doubtful and (tumours or len(doubtful) > 1):
             samples = cells.index[cells.isin(doubtful)]
@@ -141,6 +144,21 @@ def refuse_normal_ids(samples: list[str]) -> None:
         raise InputError(
             f"by their ids, {count(len(doubtful), 'sample')} ({some(doubtful)}) may be no tumours. Name them in "
             f"leave_out, or choose the tumours with where. {if_right('sample')}"
+        )
+
+
+def refuse_cut_barcodes(samples: list[str]) -> None:
+    """Stop at barcodes that were cut to the patient and then numbered by R or pandas. The first may be the normal."""
+    ids, repeats = set(samples), []
+    for sample in samples:
+        first, _, number = sample.rpartition(".")
+        barcode = parse_barcode(first) if len(number) == 1 and number.isdecimal() and first in ids else None
+        if barcode and not barcode.sample_type:
+            repeats += [first, sample]
+    if repeats:
+        raise InputError(
+            f"the ids {some(sorted(set(repeats)))} are barcodes that were cut before the sample type, so tumour cannot "
+            f"be told from normal. Give the whole barcodes, or name the others in leave_out. {if_right('sample')}"
         )
 
 
@@ -170,6 +188,13 @@ def _normal_by_code(labels: list[str]) -> list[str]:
         barcodes = {label: parse_barcode(str(label)) for label in labels}
         normal = [label for label, barcode in barcodes.items() if barcode and (barcode.is_normal or barcode.is_model)]
     return normal if len(normal) < len(labels) else []  # a column of matched normals has no others
+
+
+def _normal_diagnoses(name: str, labels: list[str]) -> list[str]:
+    """Under such a name the other labels are diseases, even where they are short, as ADC and SQC are."""
+    if not _NAMES_DIAGNOSIS.fullmatch(name):
+        return []
+    return [label for label in labels if tissue_of(label) is Tissue.NORMAL]
 
 
 def _normal_codes(name: str, numbers: list[float]) -> list[float]:

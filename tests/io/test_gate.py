@@ -208,6 +208,95 @@ STOPS = {
         "-99, which would count as censored",
         [({"missing_values": [-99]}, N - 4), ({"missing_values": []}, N)],
     ),
+    "ratios": (2 ** (X - 8), chart(), {}, "looks unlogged", [({"scale": "linear"}, N), ({"scale": "log"}, N)]),
+    "small FPKMs": (
+        (4 * 2 ** (0.9 * (X - 8))).clip(upper=24),
+        chart(),
+        {},
+        "looks unlogged",
+        [({"scale": "linear"}, N), ({"scale": "log"}, N)],
+    ),
+    "a failed sample": (
+        X.mul(np.arange(N) > 0, axis=0),
+        chart(),
+        {},
+        "one value for all genes",
+        [({"leave_out": IDS[:1]}, N - 1), ({"confirm": ["scale"]}, N)],
+    ),
+    **{
+        f"status {name}": (
+            X,
+            chart(**{name: codes}),
+            {"event": name},
+            "those without",
+            [({"event_values": codes[:1]}, N)],
+        )
+        for name, codes in [
+            ("status (dead=0)", half(0, 1)),
+            ("os (0-dead)", half(0, 1)),
+            ("relapse_free_status", half("no", "yes")),
+        ]
+    },
+    "the living as events": (
+        X,
+        chart(event=half("Dead", "Alive")),
+        {"event_values": ["Alive"]},
+        "the living would have the event",
+        [({"event_values": ["Dead"]}, N), ({"confirm": ["event"]}, N)],
+    ),
+    "a cause of death": (
+        X,
+        chart(event=["Dead of disease"] * 2 + ["Dead", "Alive"] * 19),
+        {"event_values": ["Dead"]},
+        "also holds 'Dead of disease'",
+        [({"event_values": ["Dead", "Dead of disease"]}, N), ({"competing_values": ["Dead of disease"]}, N)],
+    ),
+    **{
+        f"{time} with {event}": (
+            X,
+            chart().rename(columns={"time": time, "event": event}),
+            {"time": time, "event": event},
+            "different endpoints",
+            [({"confirm": ["time"]}, N)],
+        )
+        for time, event in [
+            ("Overall Survival (Months)", "Disease Free Status"),
+            ("RFS_MONTHS", "vital_status"),
+            ("days_to_death", "recurrence_status"),
+        ]
+    },
+    "normal among diagnoses": (
+        X,
+        chart(histology=half("ADC", "Normal")),
+        {},
+        "may be no tumours",
+        [({"where": {"histology": "ADC"}}, 20), ({"confirm": ["histology"]}, N)],
+    ),
+    **{
+        f"{name} beside a table": (
+            X.assign(**{name: values}),
+            chart(),
+            {},
+            f"'{name}' would count as genes",
+            [({"not_genes": [name]}, N), ({"confirm": [name]}, N)],
+        )
+        for name, values in [
+            ("TTR", RELAPSE / 30),
+            ("FU2", np.log(chart().time) + X.G0 / 20),
+            ("ImmuneScore", X.G0 / 2),
+            ("cluster", np.arange(N) % 3),
+        ]
+    },
+    **{
+        f"whole numbers under {name}": (
+            X.join(chart()).assign(**{name: np.arange(N) % 7}),
+            None,
+            {},
+            f"'{name}' would count as genes, but look clinical",
+            [({"not_genes": [name]}, N), ({"confirm": [name]}, N)],
+        )
+        for name in ("PGR", "G77", "ENSG00000082175")
+    },
     "a risk score": (
         X.join(chart()).assign(riskScore=X.G0 / 3),
         None,

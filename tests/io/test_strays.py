@@ -176,3 +176,70 @@ def test_layouts_that_are_no_matrix_say_so(read):
     firehose = "Hybridization REF,s1,s1,s2,s2\ngene,raw_counts,RPKM,raw_counts,RPKM\nA|1,5,1.5,7,2.5\nB|2,6,2.5,8,1\n"
     with pytest.raises(jo.InputError, match=r"each sample has several columns \('raw_counts', 'RPKM'"):
         read(firehose)
+
+
+def test_gene_sets_may_be_named_for_death(cohort_of):
+    sets = X.add_prefix("REACTOME_SIGNALLING_").rename(columns={"REACTOME_SIGNALLING_G0": "REACTOME_CELL_DEATH"})
+    assert set(cohort_of(sets).genes) == set(sets)
+    with pytest.raises(jo.InputError, match="'REACTOME_CELL_DEATH' would count as genes"):
+        cohort_of(sets.assign(age=X.G0))
+
+
+def test_whole_numbers_do_not_leave_a_matrix_that_has_a_table(cohort_of):
+    with pytest.raises(jo.InputError, match="'eve' would count as genes"):
+        cohort_of(X.assign(age=X.G0, eve=np.arange(N) % 3))
+
+
+def test_a_fitted_score_stops_but_a_strong_gene_does_not(cohort_of):
+    symbols = ["TP53", "ESR1", "MKI67", "EGFR", "AURKA", "PGR", "ERBB2", "BRCA1", "MYC", "KRAS", "PTEN", "CDK1"]
+    genes, score = X.set_axis(symbols, axis=1), CHART.event - CHART.time / 200 + X.G0 / 2.5
+    with pytest.raises(jo.InputError, match="'GRSig' would count as genes, but are no known genes"):
+        cohort_of(genes.assign(GRSig=score))
+    assert {"TOP2A", "GRSig"} < set(cohort_of(genes.assign(TOP2A=score, GRSig=X.G0 / 2)).genes)
+
+
+@pytest.mark.parametrize(("divisor", "digits", "unit"), [(30.44, 6, "months"), (30.44, 0, "months"), (7, 6, "weeks")])
+def test_a_divided_duration_keeps_a_false_unit(divisor, digits, unit):
+    days = (CHART.time * 12).round()
+    whole = jo.Cohort("A", X, CHART.assign(time=pd.to_timedelta(days, unit="D")))
+    assert whole.reading.time_unit == "days"
+    clinical = CHART.assign(time=pd.to_timedelta((days / divisor).round(digits), unit="D"))
+    with pytest.raises(jo.InputError, match="keeps its old unit"):
+        jo.Cohort("A", X, clinical)
+    for declared in (unit, "days"):
+        assert jo.Cohort("A", X, clinical, time_unit=declared).reading.time_unit == declared
+
+
+@pytest.mark.parametrize("column", ["SurvivalDays", "OS (d)", "os day:ch1"])
+def test_other_ways_to_name_a_unit(column):
+    with pytest.raises(jo.InputError, match="seems to hold days"):
+        jo.Study([jo.Cohort("A", X, CHART.rename(columns={"time": column}), time=column)], time_unit="months")
+
+
+def test_days_do_not_pass_for_a_lifetime_of_months():
+    with pytest.raises(jo.InputError, match="over 40 years"):
+        jo.Study([jo.Cohort("A", X, CHART.assign(time=CHART.time * 5))], time_unit="months")
+
+
+def test_an_age_of_0_among_adults():
+    clinical = CHART.assign(age=[0, 0, *range(40, 78)])
+    with pytest.raises(jo.InputError, match=r"missing_values.age = \[0\]"):
+        jo.Study([jo.Cohort("A", X, clinical)], covariates="age")
+    study = jo.Study([jo.Cohort("A", X, clinical, missing_values={"age": [0]})], covariates="age")
+    assert study["A"].clinical["age"].count() == N - 2
+
+
+def test_barcodes_that_lost_their_sample_type():
+    ids = [f"TCGA.AA.{i:04}" for i in range(N - 1)] + ["TCGA.AA.0000.1"]
+    matrix, clinical = X.set_axis(ids), CHART.set_axis(ids)[:-1]
+    with pytest.raises(jo.InputError, match="cut before the sample type"):
+        jo.Cohort("A", matrix, clinical)
+    assert len(jo.Cohort("A", matrix, clinical, leave_out=ids[-1])) == N - 1
+
+
+def test_each_part_of_a_cohort_in_memory_is_imputed_alone():
+    matrix, clinical = X.copy(), CHART.assign(site=["x"] * 25 + ["y"] * 15)
+    matrix.iloc[25:, 0] = matrix.iloc[3, 1] = np.nan
+    study = jo.Study([jo.Cohort("A", matrix, clinical, split_by="site")])
+    assert "G0" not in study["y"].genes
+    pd.testing.assert_frame_equal(study["x"].expression, jo.Cohort("x", matrix[:25], clinical).expression)

@@ -67,7 +67,9 @@ def test_simulated_studies_have_no_pairs(samples, correlation, block_size):
 def test_constant_genes_and_samples_are_no_evidence():
     values = np.random.default_rng(0).normal(size=(40, 600))
     values[:, :300], values[:3] = 0, 0
-    assert not pairs(jo.Cohort("A", pd.DataFrame(values)), jo.Cohort("B", pd.DataFrame(np.ones((20, 600)))))
+    assert not pairs(
+        jo.Cohort("A", pd.DataFrame(values), confirm="scale"), jo.Cohort("B", pd.DataFrame(np.ones((20, 600))))
+    )
 
 
 @pytest.mark.parametrize("name", ["metabric", "vantveer"])
@@ -157,3 +159,34 @@ def test_a_cohort_of_one_patient_is_left_out():
     study = without_lone_patients(jo.Study([small_cohort("A"), small_cohort("B", n=1)]))
     assert study.names == ["A"]
     assert "'B'" in study.notes[-1]
+
+
+def followed(name, seed, times_seed, prefix, **keys):
+    ids = [f"{prefix}{i}" for i in range(30)]
+    time = np.random.default_rng(times_seed).uniform(2, 90, 30)
+    clinical = pd.DataFrame({"time": time, "event": np.arange(30) % 2, "number": np.arange(1, 31)}, ids)
+    expression = pd.DataFrame(np.random.default_rng(seed).normal(size=(30, 10)), ids).add_prefix("G")
+    return jo.Cohort(name, expression, clinical, **keys)
+
+
+def patients_in(*cohorts):
+    return sum(map(len, each_person_once(jo.Study(cohorts))[0]))
+
+
+def test_keys_that_restart_in_each_cohort_stop():
+    first = followed("A", 1, 1, "a", patient="number")
+    with pytest.raises(jo.InputError, match=r"times are unrelated.*own_patient_ids"):
+        patients_in(first, followed("B", 2, 2, "b", patient="number"))
+    assert patients_in(first, followed("B", 2, 2, "b", patient="number", own_patient_ids=True)) == 60
+    assert (
+        patients_in(first.subset(np.arange(20)), followed("B", 2, 1, "b", patient="number").subset(np.arange(10, 30)))
+        == 30
+    )
+
+
+def test_equal_ids_with_equal_follow_up_stop():
+    first = followed("A", 1, 1, "s")
+    with pytest.raises(jo.InputError, match="same id and the same follow-up"):
+        patients_in(first, followed("B", 2, 1, "s"))
+    assert patients_in(first, followed("B", 2, 1, "s", confirm="patient")) == 60
+    assert patients_in(first, followed("B", 2, 2, "s")) == 60

@@ -10,7 +10,7 @@ from jointomics.errors import InputError, some
 from jointomics.io.cells import MISSING_AMONG_NUMBERS, is_number, is_row_numbers, is_word
 from jointomics.io.formats.delimited import ID_HEADER, SAMPLED_ROWS, UNNAMED
 from jointomics.io.formats.plain_table import PlainTable
-from jointomics.preprocess.labels import find_label
+from jointomics.preprocess.labels import find_label, without_digits
 
 # Headers are compared in lower case and without punctuation.
 _GENE_IDS = re.compile(
@@ -70,11 +70,6 @@ def count_label_rows(table: PlainTable, roles: Roles) -> int:
 def names_ids(header: str) -> bool:
     """Whether a column with this header identifies genes or samples."""
     return bool(ID_HEADER.fullmatch(header) or _GENE_IDS.fullmatch(_bare(header)))
-
-
-def without_digits(name: str) -> str:
-    """Equal for the names of one series, such as GSM9 and GSM10."""
-    return re.sub(r"\d+", "0", name)
 
 
 class _Columns:

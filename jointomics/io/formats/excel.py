@@ -8,11 +8,9 @@ from jointomics.errors import InputError, some
 from jointomics.io.cells import cell_text
 from jointomics.io.files import TABLE_CELLS, WHOLE_FILE_BYTES, check_shape, library_errors, optional_library, within
 from jointomics.io.formats.delimited import Row, find_header, opening_rows
+from jointomics.io.formats.ods_parts import MergedCells, merged_cells
 from jointomics.io.formats.xlsx_parts import check_archive, check_sheet
 from jointomics.preprocess.labels import find_label
-
-MergedCells = tuple[tuple[int, int], tuple[int, int]]
-"""The first and the last cell, each as its row and column from 0."""
 
 
 def read_sheet(path: Path, sheet: str | int | None) -> tuple[list[Row], list[str]]:
@@ -28,7 +26,7 @@ def read_sheet(path: Path, sheet: str | int | None) -> tuple[list[Row], list[str
             candidates = visible if sheet is None else [_named(sheet, list(book.sheet_names), visible)]
             for name in [*candidates, candidates[0]]:  # the first after all, if none has a table
                 notes = check_sheet(path, name) if is_archive else []
-                cells, merged = _load(calamine, book, name)
+                cells, merged = _load(calamine, book, path, name)
                 if cells.height > 1 and cells.width > 1:
                     break
             check_shape(cells.total_height, cells.total_width, TABLE_CELLS)
@@ -42,11 +40,11 @@ def read_sheet(path: Path, sheet: str | int | None) -> tuple[list[Row], list[str
     return rows, notes
 
 
-def _load(calamine: Any, book: Any, name: str) -> tuple[Any, list[MergedCells]]:
+def _load(calamine: Any, book: Any, path: Path, name: str) -> tuple[Any, list[MergedCells]]:
     try:
         cells = book.get_sheet_by_name(name, load_merged_cells=True)
     except calamine.MergedCellsNotSupported:  # in .ods
-        return book.get_sheet_by_name(name, load_merged_cells=False), []
+        return book.get_sheet_by_name(name, load_merged_cells=False), merged_cells(path, name)
     return cells, cells.merged_cell_ranges
 
 

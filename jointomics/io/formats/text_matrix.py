@@ -15,7 +15,7 @@ from jointomics.errors import InputError
 from jointomics.io.cells import Marks, is_number, is_word
 from jointomics.io.files import MATRIX_VALUES, Block, check_shape
 from jointomics.io.formats.block_parser import BlockParser, ParsedRows, repays_the_kernel
-from jointomics.io.formats.column_roles import IdKeys, Roles, count_label_rows, find_roles, names_ids, without_digits
+from jointomics.io.formats.column_roles import IdKeys, Roles, count_label_rows, find_roles, names_ids
 from jointomics.io.formats.delimited import (
     Row,
     check_ending,
@@ -31,6 +31,7 @@ from jointomics.io.formats.plain_table import PlainTable
 from jointomics.io.formats.table_matrix import assemble, decimal_marks, matrix_of_table, values_of
 from jointomics.io.raw_matrix import RawMatrix
 from jointomics.parallel.threads import in_threads, workers
+from jointomics.preprocess.labels import without_digits
 
 
 @dataclass(frozen=True)

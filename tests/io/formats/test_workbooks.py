@@ -64,6 +64,24 @@ def test_formulas_without_a_result_are_counted(book, tmp_path):
     assert "1 formula of x.xlsx read as missing" in table_of(book, tmp_path)[1][0]
 
 
+def test_merged_cells_of_opendocument(tmp_path):
+    cell = '<table:table-cell office:value-type="string"{}><text:p>{}</text:p></table:table-cell>'
+    rows = [
+        cell.format("", "sample") + cell.format("", "site"),
+        cell.format("", "s1") + cell.format(' table:number-rows-spanned="2"', "X"),
+        cell.format("", "s2") + "<table:covered-table-cell/>",
+    ]
+    names = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"' for name in ("table", "office", "text")
+    )
+    body = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
+    with zipfile.ZipFile(tmp_path / "x.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f'<table:table {names} table:name="Data">{body}</table:table>')
+    assert read_text_table(tmp_path / "x.ods")[0].column(1) == ["X", "X"]
+
+
 def test_opendocument(tmp_path):
     cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
     rows = "".join(f"<table:table-row>{''.join(map(cell.format, row))}</table:table-row>" for row in ROWS[:2])
