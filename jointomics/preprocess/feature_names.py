@@ -3,6 +3,9 @@
 import re
 from collections.abc import Sequence
 
+import numpy as np
+
+from jointomics.arrays import Bools
 from jointomics.genes.ids import as_text
 from jointomics.genes.table import By, hgnc
 from jointomics.preprocess.labels import without_digits
@@ -16,9 +19,13 @@ def is_numbered(name: str) -> bool:
     return bool(_NUMBERED_ID.search(name))
 
 
+def are_genes(names: Sequence[str], least: By = By.FORMER) -> Bools:
+    """Whether HGNC has each in any letter case, as a kind of name that is trusted no less than ``least``."""
+    return np.asarray(hgnc().look_up(as_text(names)).by <= least)
+
+
 def is_gene(name: str, least: By = By.FORMER) -> bool:
-    """Whether HGNC has it in any letter case, as a kind of name that is trusted no less than ``least``."""
-    return bool(hgnc().look_up(as_text([name])).by[0] <= least)
+    return bool(are_genes([name], least)[0])
 
 
 def is_of_a_series(name: str, features: Sequence[str]) -> bool:

@@ -1,6 +1,6 @@
 """Features that are no copies of the outcome, but tell more of it than a gene can."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -8,14 +8,14 @@ import pandas as pd
 from jointomics.arrays import Floats, Ints
 from jointomics.genes.table import By
 from jointomics.preprocess.declared import Declared
-from jointomics.preprocess.feature_names import is_gene, is_numbered, is_of_a_series
+from jointomics.preprocess.feature_names import are_genes, is_gene, is_numbered, is_of_a_series
 from jointomics.preprocess.leaks import FALSE_ALARMS, FEWEST_PATIENTS, correlations, refuse_as_genes
 
 _PATIENTS_TO_SCREEN = 100
 _ROWS_AT_ONCE = 1000
 _SUSPECTS = 20
 _NEAR_PERFECT = 0.9
-_MOST_STAND_INS = 5  # more are genes, as where those with an event were measured in a batch of their own
+_NAMES_TO_JUDGE = 100
 _SHARE_OF_COPIES = 0.25
 _FAR_WIDER = 5
 _WEAKEST_SCORE = 0.3
@@ -27,7 +27,8 @@ def refuse_stand_ins(
 ) -> None:
     """``values`` is features x samples as in the file, and ``outcome`` has a row for each of the ``columns``.
 
-    In a ``mixed`` table, which holds clinical columns too, no name is above suspicion.
+    In a ``mixed`` table, which holds clinical columns too, no name is above suspicion. A matrix of its own may hold a
+    perfect gene, as a simulation's does, so there only a stranger among known genes is.
     """
     if len(outcome) < FEWEST_PATIENTS:
         return
@@ -45,27 +46,31 @@ def refuse_stand_ins(
     likeness, spreads = _screen(values, columns[few], np.column_stack([*targets.values(), excess])[few])
     suspects = np.argpartition(-likeness, min(_SUSPECTS, len(values)) - 1, axis=0)[:_SUSPECTS].T
 
-    def refuse(rows: Iterable[int], why: str) -> None:
-        names = [features[row] for row in rows]
-        if mixed:
-            refuse_as_genes(names, why, declared)
-        elif len(names) <= _MOST_STAND_INS:
-            refuse_as_genes([name for name in names if not _is_id(name, features)], why, declared)
-
     for (what, target), rows in zip(targets.items(), suspects, strict=False):
         follows = _follow(values[np.ix_(rows, columns)], target, len(values), ranked=what != "the event")
-        refuse(rows[follows], f"follow {what} almost perfectly")
+        names = [features[row] for row in rows[follows] if mixed or _is_stranger(features[row], features)]
+        refuse_as_genes(names, f"follow {what} almost perfectly", declared)
     widths = spreads / max(np.quantile(spreads, 0.75), 1e-300)
     if not mixed:  # among counts, many a gene is wide and below the time in days
         widths[:] = 0
     times = [row for row in suspects[0] if _is_another_time(values[row, columns], time, widths[row])]
-    refuse(times, "look like the time to another event")
+    # Whatever its name: TTR is a gene too, but no gene equals the follow-up in many patients.
+    names = [features[row] for row in times if mixed or not _is_id(features[row], features)]
+    refuse_as_genes(names, "look like the time to another event", declared)
     scores = _scores(values, features, columns, suspects[-1], excess)
     refuse_as_genes(scores, "are no known genes, predict far better than any gene", declared)
 
 
 def _is_id(name: str, features: Sequence[str]) -> bool:
     return is_numbered(name) or is_of_a_series(name, features)
+
+
+def _is_stranger(name: str, features: Sequence[str]) -> bool:
+    """Whether it is no id of any kind, in a matrix whose other features are mostly genes that HGNC knows."""
+    if _is_id(name, features) or is_gene(name, By.ALIAS):
+        return False
+    others = features[:: 1 + len(features) // _NAMES_TO_JUDGE]
+    return bool(are_genes(others, By.ALIAS).mean() > 0.5)
 
 
 def _excess_of_events(time: Floats, event: Floats) -> Floats:
@@ -140,14 +145,9 @@ def _scores(values: Floats, features: Sequence[str], columns: Ints, suspects: In
     names = [features[row] for row in suspects]
     # The leader alone settles nearly every cohort, and most without the gene table.
     leader = int(np.argmax(strength))
-    if (
-        not strong[leader]
-        or strength[leader] < _LEAD_OF_A_SCORE * np.median(strength)
-        or _is_id(names[leader], features)
-    ):
+    stands_out = strong[leader] and strength[leader] >= _LEAD_OF_A_SCORE * np.median(strength)
+    if not stands_out or not _is_stranger(names[leader], features):
         return []
-    measured = np.array([_is_id(name, features) or is_gene(name, By.ALIAS) for name in names])
-    if measured.mean() <= 0.5:  # the features are of another kind, whose names say nothing
-        return []
-    leading = strong & ~measured & (strength > _LEAD_OF_A_SCORE * strength[measured].max())
+    measured = np.array([not _is_stranger(name, features) for name in names])
+    leading = strong & ~measured & (strength > _LEAD_OF_A_SCORE * strength[measured].max(initial=0))
     return [names[row] for row in np.flatnonzero(leading)]
