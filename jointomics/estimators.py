@@ -43,5 +43,5 @@ def failures_of(name: str) -> Iterator[None]:
         yield
     except (TypeError, InputError) as error:
         raise InputError(f"{name} cannot be fitted: {error}") from error
-    except (ArithmeticError, ValueError) as error:
-        raise NotEstimable(f"{name} could not be fitted: {error}") from error
+    except (ArithmeticError, AssertionError, ValueError) as error:
+        raise NotEstimable(f"{name} could not be fitted: {str(error) or 'one of its assertions failed'}") from error

@@ -1,6 +1,6 @@
 """Covariates as models use them: completed and encoded as learned on training patients, without outcomes."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import compress, pairwise
 from typing import Any
@@ -11,10 +11,13 @@ import pandas as pd
 from jointomics.arrays import Bools, Floats, Ints, category_name
 from jointomics.clinical.chained_equations import ChainedEquations
 from jointomics.errors import InputError, count, some
+from jointomics.preprocess.covariate_checks import SUSPECT_RATIO
 from jointomics.preprocess.declared import if_right
+from jointomics.preprocess.labels import folded
 from jointomics.records import storable
 from jointomics.study.view import View, fingerprint
 
+FEWEST_TO_SHOW_A_UNIT = 3
 MOST_CATEGORIES = 50
 MOST_DISCRETE_VALUES = 10
 
@@ -32,14 +35,15 @@ class _Column:
     def learn(name: str, column: pd.Series) -> "_Column":
         known = column.dropna()
         values = pd.to_numeric(known, errors="coerce")
-        if values.notna().all():
+        # The gate leaves numbers as text only where they name categories.
+        if values.notna().all() and not all(isinstance(value, str) for value in known.unique()):
             levels = np.unique(values.to_numpy(np.float64))
             if not np.isfinite(levels).all():
                 raise InputError(f"The covariate {name!r} has infinite values. Correct them, or leave them empty.")
             return _Column(name, False, levels if len(levels) <= MOST_DISCRETE_VALUES else None)
         texts = _text(known)
         words = texts[values.isna()].unique()
-        if values.nunique() > MOST_DISCRETE_VALUES:
+        if len(words) and values.nunique() > MOST_DISCRETE_VALUES:
             raise InputError(
                 f"The covariate {name!r} holds numbers and also {some(words)}. Make these numbers, or leave them empty."
             )
@@ -60,7 +64,8 @@ class _Column:
         """One column of numbers, or one indicator a category. NaN where the value is missing or unseen."""
         if not self.nominal:
             return np.asarray(pd.to_numeric(column, errors="coerce").to_numpy(np.float64, na_value=np.nan)[:, None])
-        indicators = _text(column).to_numpy()[:, None] == self.levels
+        codes, labels = pd.factorize(_text(column))
+        indicators = (_folded(labels)[:, None] == _folded(self.levels))[codes]
         return np.where(indicators.any(axis=1, keepdims=True), indicators, np.nan)
 
     def possible(self, values: Floats, imputed: Bools) -> Any:
@@ -79,6 +84,15 @@ def is_known(name: str, training: pd.Series, column: pd.Series) -> Bools:
 
 def _text(column: pd.Series) -> pd.Series:
     return column.astype(object).map(category_name)
+
+
+def _rounded(value: object) -> object:
+    return round(value, 3) if isinstance(value, float) else value
+
+
+def _folded(labels: Iterable[str]) -> Any:
+    """New patients' categories may be typed in another letter case."""
+    return np.array([folded(label) for label in labels], dtype=object)
 
 
 def _numeric(columns: Sequence[_Column], table: pd.DataFrame) -> Floats:
@@ -201,15 +215,34 @@ class CovariateCoding:
             if not column.nominal and len(usual) > 1:
                 margin = usual[-1] - usual[0]
                 doubtful |= (values < usual[0] - margin) | (values > usual[-1] + margin)
+                if column.levels is None and usual[0] >= 0:
+                    doubtful |= self._too_small(column.name, values)
                 if column.levels is not None and len(usual) == 2:  # such as 1 and 2 for what was 0 and 1
                     doubtful |= ~np.isin(values, usual) & ~np.isnan(values)
             if doubtful.any():
                 raise InputError(
-                    f"The covariate {column.name!r} is {some(_text(given[doubtful]).unique(), 3)} for "
+                    f"The covariate {column.name!r} is {some(_text(given[doubtful].map(_rounded)).unique(), 3)} for "
                     f"{count(int(doubtful.sum()), 'patient')} here, and was {expected} in training. Give it in the "
                     "same unit and coding, for example with divide_by or recode, or leave it empty to have it "
                     f"imputed. {if_right(column.name)}"
                 )
+
+    def _too_small(self, name: str, values: Floats) -> Bools:
+        """Of a measurement that was never negative: such values as centring it gives, or a larger unit."""
+        [position] = _blocks(self.columns)[self.names.index(name)]
+        mean, spread, lowest = self.mean[position], self.spread[position], self.usual_values(name)[0]
+        too_small: Bools = values < -spread / 10  # the lowest value was rounded up by as much
+        if lowest > spread:  # as with adults' ages, 0 lies far outside the range
+            too_small |= values < lowest / 3
+        # A count such as of nodes spreads beyond its mean, and may well be near 0 in a whole group of patients.
+        if len(values) >= FEWEST_TO_SHOW_A_UNIT and mean > spread and values.mean() < mean / SUSPECT_RATIO:
+            too_small[:] = True
+        return too_small
+
+    def imputed(self, table: pd.DataFrame) -> list[str]:
+        """For each patient, the covariates that ``complete`` fills in, as text."""
+        missing = [np.isnan(column.numeric(table[column.name])[:, 0]) for column in self.columns]
+        return [", ".join(compress(self.names, of_patient)) for of_patient in zip(*missing, strict=True)]
 
     def notes(self, table: pd.DataFrame, columns: Collection[str] | None = None) -> list[str]:
         """What completing this table involves, in all its columns or in the named ones."""

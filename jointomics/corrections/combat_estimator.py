@@ -1,7 +1,9 @@
 """ComBat as a scikit-learn transformer."""
 
+import warnings
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from jointomics.corrections.base import Correction
@@ -10,6 +12,10 @@ from jointomics.corrections.batches import Batches
 from jointomics.corrections.combat import CombatThenMap
 from jointomics.corrections.combat_model import CombatModel
 from jointomics.corrections.empirical_bayes import Priors
+from jointomics.errors import DataWarning
+from jointomics.preprocess.scale import HIGHEST_LOG
+
+GENES_TO_JUDGE = 200
 
 
 class ComBat(BatchTransformer):
@@ -62,6 +68,12 @@ class ComBat(BatchTransformer):
         correction = CombatThenMap(bool(self.parametric), bool(self.mean_only), reference).renamed("ComBat")
         vars(correction)["sentence"] = f"{self!r} over the training cohorts, onto which each test cohort was mapped"
         return correction
+
+    def _check(self, batches: Batches) -> None:
+        opening = batches.values[:GENES_TO_JUDGE]
+        if (opening >= 0).all() and (opening == np.round(opening)).all() and opening.max() > HIGHEST_LOG:
+            message = "The values look like raw counts, which ComBat can make negative. Log them, or use ComBatSeq."
+            warnings.warn(message, DataWarning, stacklevel=5)
 
     def _learn(self, batches: Batches) -> None:
         self.model_ = CombatModel(batches, self.reference, Priors(self.parametric, self.mean_only))

@@ -14,7 +14,7 @@ from jointomics.corrections.combat_seq_model import CountModel
 from jointomics.corrections.count_regression import BLOCK_VALUES
 from jointomics.errors import DataWarning, InputError, some
 
-HIGHEST_LOG = 30
+LOGS_STAY_BELOW = 30
 HIGHEST_COUNT = 1e12
 
 
@@ -69,7 +69,7 @@ class ComBatSeq(BatchTransformer):
         fractional = any((np.abs(block - np.rint(block)) > 0).any() for block in blocks)
         if low < 0:
             raise InputError("Negative values in data: ComBatSeq takes raw counts. For log values, use ComBat.")
-        if high > HIGHEST_COUNT or (fractional and high < HIGHEST_LOG):
+        if high > HIGHEST_COUNT or (fractional and high < LOGS_STAY_BELOW):
             raise InputError(
                 f"The values run from {low:g} to {high:g}, and are not raw counts. For log values, use ComBat."
             )

@@ -1,7 +1,7 @@
 """The clinical chart alone: a Cox model of the study's covariates, stratified by cohort."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -11,7 +11,7 @@ from jointomics.clinical.covariates import learn_covariates
 from jointomics.engine.calibration import fit_slopes
 from jointomics.engine.hazards import Hazards
 from jointomics.engine.inner_folds import calibration_folds, training_seed
-from jointomics.engine.protocol import Fits, Method, Prediction
+from jointomics.engine.protocol import CohortNotScored, Fits, Method, Prediction
 from jointomics.errors import NotEstimable, some
 from jointomics.learners.base import LinearScore
 from jointomics.parallel.seeds import Seed
@@ -23,21 +23,25 @@ CLINICAL = "clinical"
 
 @dataclass(eq=False)
 class ClinicalCox(Method):
+    """It is not tested in the ``skipped`` cohorts, where it would have no gene model to stand beside."""
+
     calibrate: bool = True
+    skipped: Collection[str] = ()
 
     colour = "#222222"
     labels = ({"method": CLINICAL},)
     needs_shared_genes = False
 
     def fit(self, train: View, seed: Seed) -> Fits:
-        return [_FittedClinicalCox(train, training_seed(train, seed), self.calibrate)]
+        return [_FittedClinicalCox(train, training_seed(train, seed), self)]
 
     def uncalibrated(self) -> "ClinicalCox":
-        return ClinicalCox(calibrate=False)
+        return replace(self, calibrate=False)
 
 
 class _FittedClinicalCox:
-    def __init__(self, train: View, seed: Seed, calibrate: bool) -> None:
+    def __init__(self, train: View, seed: Seed, method: ClinicalCox) -> None:
+        self._skipped = method.skipped
         self._covariates = learn_covariates(train)
         encoded = self._covariates.encode(train.covariates)
         self._names, terms = encoded.columns.to_numpy(), encoded.to_numpy()
@@ -50,7 +54,7 @@ class _FittedClinicalCox:
         if self._fit.infinite.any():
             self._notes.append(f"the coefficient of {some(self._names[self._fit.infinite])} may be infinite")
         self._hazards: Hazards | None = None
-        if calibrate:
+        if method.calibrate:
             try:
                 slopes = fit_slopes(train, _cross_fitted(train, terms, seed)[:, None])
             except NotEstimable as reason:
@@ -61,6 +65,9 @@ class _FittedClinicalCox:
                 self._notes += slopes.notes
 
     def predict(self, test: View) -> Prediction:
+        for name in test.names:
+            if name in self._skipped:
+                raise CohortNotScored("no gene model is tested in this cohort", name)
         terms = self._covariates.encode(test.covariates).to_numpy()
         risk = self._score.risk(terms)
         return Prediction(
@@ -73,7 +80,8 @@ class _FittedClinicalCox:
         )
 
     def tables(self) -> Mapping[str, Table]:
-        return {"clinical_model": {"term": self._names, "coef": self._fit.coef, "se": self._fit.se}}
+        notes = np.where(self._fit.infinite, "may be infinite", "")
+        return {"clinical_model": {"term": self._names, "coef": self._fit.coef, "se": self._fit.se, "note": notes}}
 
 
 def _cross_fitted(train: View, terms: Floats, seed: Seed) -> Floats:

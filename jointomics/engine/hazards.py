@@ -13,7 +13,7 @@ from jointomics.errors import NotEstimable
 from jointomics.records import storable
 from jointomics.study.outcome import Outcome
 from jointomics.study.view import View
-from jointomics.survival.baseline_hazard import BaselineHazard, round_times
+from jointomics.survival.baseline_hazard import cumulative_hazard, round_times
 from jointomics.survival.cox_model import fit_finite_cox
 
 FEWEST_EVENTS = 5
@@ -43,8 +43,8 @@ class Baselines:
         times = round_times(outcome)
         of_other_cause = np.zeros(len(times))
         if outcome.other_cause.any():
-            of_other_cause = BaselineHazard(Outcome(outcome.time, outcome.other_cause), competing).cumulative(times)
-        return Baselines(times, BaselineHazard(outcome, event).cumulative(times), of_other_cause)
+            of_other_cause = cumulative_hazard(Outcome(outcome.time, outcome.other_cause), competing, times)
+        return Baselines(times, cumulative_hazard(outcome, event, times), of_other_cause)
 
     def incidence(self, event: Floats, competing: Floats, times: Floats) -> Floats:
         """Patients x times."""

@@ -140,14 +140,15 @@ def _fit(method: Method, trials: Sequence[Trial]) -> dict[Trial, Fits]:
     fitted: dict[Trial, Fits] = {}
     trains: dict[Trial, View] = {}
     for trial in trials:
+        train = trial.train.sorted_by_name()  # so that no model can depend on the order of the study's cohorts
         if method.needs_training and not trial.train.parts:
             fitted[trial] = [NotEstimable("every training patient is also a test patient")] * len(method.labels)
         elif method.needs_shared_genes and trial.train.genes.empty:
             fitted[trial] = [NotEstimable("the cohorts of this split have no genes in common")] * len(method.labels)
         elif method.uses_test_expression and trial.test.parts:
-            trains[trial] = replace(trial.train, unlabelled=trial.test.without_outcomes())
+            trains[trial] = replace(train, unlabelled=trial.test.without_outcomes())
         else:
-            trains[trial] = trial.train
+            trains[trial] = train
     if trains:
         fitted.update(zip(trains, method.fit_many(list(trains.values()), [t.seed for t in trains]), strict=True))
     return fitted

@@ -132,6 +132,8 @@ class Clinical:
     units: dict[str, str]
     """The unit of each column that was stored as a duration."""
     notes: list[str]
+    nominal: Collection[str]
+    """The columns that were declared to hold categories."""
 
     def ids_in(self, column: str) -> pd.Series:
         cells = self.text[column]
@@ -176,7 +178,8 @@ def join_tables(samples: list[str], embedded: TextTable, files: Sequence[Clinica
     in_files = {folded(name) for table in texts[:-1] for name in table.columns}
     units |= {name: unit for name, unit in embedded_units.items() if folded(name) not in in_files}
     typed, unit_notes = divided(_side_by_side(values), keys)
-    return Clinical(typed, _side_by_side(texts), listed, conflicts, units, notes + unit_notes)
+    nominal = {name for file in files for name in file.nominal}
+    return Clinical(typed, _side_by_side(texts), listed, conflicts, units, notes + unit_notes, nominal)
 
 
 def _typed(rows: TextTable, file: ClinicalFile) -> pd.DataFrame:

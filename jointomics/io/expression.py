@@ -13,13 +13,15 @@ from jointomics.io.files import matching_files
 from jointomics.io.gate import Purpose, pass_gate
 from jointomics.io.in_memory import Cohort, MatrixSource, TableSource, Value
 from jointomics.io.study_keys import CohortKeys, cohort_keys_in_python
+from jointomics.preprocess.declared import EXPRESSION
+from jointomics.preprocess.labels import folded
 from jointomics.preprocess.problems import Problems
 from jointomics.study.cohort import CohortData
 from jointomics.study.reading import MissingCodes
 
 ExpressionSource: TypeAlias = "MatrixSource | pd.Series | Cohort"
 
-_NOT_STUDY_KEYS = ("expression", "reference", "genes", "per_sample", "log_offset")
+_NOT_STUDY_KEYS = ("expression", "reference", "genes", "covariates", "per_sample", "log_offset")
 _KEYS_OF_VALUES = ("scale", "probes", "gene", "sheet", "object", "assay", "samples_in")
 _KEYS_OF_PATIENTS = ("clinical", "patient", "where", "leave_out", "recode", "divide_by")
 
@@ -40,6 +42,7 @@ def read_new_patients(
     reference: "ExpressionSource | None" = None,
     clinical: TableSource | Sequence[TableSource] | None = None,
     genes: Collection[str] = (),
+    covariates: Sequence[str] = (),
     per_sample: bool = False,
     log_offset: int | None = None,
     scale: str | None = None,
@@ -61,7 +64,7 @@ def read_new_patients(
     not_genes: str | Sequence[str] | None = None,
     confirm: str | Sequence[str] | None = None,
 ) -> NewPatients:
-    """Normal tissue and a person's further samples are left out as in a study, but nobody needs a clinical row.
+    """Normal tissue and a person's further samples are left out as in a study, but nobody needs an outcome.
 
     Parameters
     ----------
@@ -73,6 +76,8 @@ def read_new_patients(
         The patients' table.
     genes
         Those of the model. They tell which axis holds the samples, and a sample may not lack over half of them.
+    covariates
+        Those of the model. If it has any, each patient needs a clinical row.
     per_sample
         Let no sample's values depend on another sample. A missing value then becomes the median of its own sample.
     log_offset
@@ -108,11 +113,11 @@ def read_new_patients(
             of_reference["sample"] = None
         if isinstance(missing_values, Mapping):
             of_reference["missing_values"] = {
-                k: codes for k, codes in missing_values.items() if k == "expression"
+                k: codes for k, codes in missing_values.items() if folded(k) == EXPRESSION
             } or None
         basis = read("the reference", reference, of_reference, replace(purpose, per_sample=False, log_offset=None))
         purpose = replace(purpose, per_sample=True, log_offset=basis.reading.log_offset if basis else None)
-    patients = read("the patients", expression, arguments, purpose)
+    patients = read("the patients", expression, arguments, replace(purpose, covariates=covariates))
     problems.stop_if_any()
     assert patients is not None
     return NewPatients(patients, basis, notes, list(dict.fromkeys(files)))
@@ -129,7 +134,11 @@ def _keys_for(name: str, source: ExpressionSource, given: dict[str, Any]) -> Coh
     keys = cohort_keys_in_python(name, given)
     confirm = [*keys.confirm, *source.reading.confirm, "scale", "expression"]
     all_samples = keys.all_samples or source.outcome is not None or source.reading.all_samples
-    return replace(keys, clinical=[*keys.clinical, source.clinical], confirm=confirm, all_samples=all_samples)
+    # A table that is given wins. It would not, if it were joined through the cohort's own column of ids.
+    own = source.clinical.loc[:, ~source.clinical.astype(str).eq(source.samples, axis=0).all()]
+    if not keys.clinical:
+        own = source.clinical
+    return replace(keys, clinical=[*keys.clinical, own], confirm=confirm, all_samples=all_samples)
 
 
 def _with_past(cohort: Cohort, source: CohortData) -> Cohort:

@@ -90,6 +90,8 @@ def pass_gate(keys: CohortKeys, purpose: Purpose, columns: dict[str, Any] | None
     endpoint = _endpoint_to_read(keys, purpose, clinical, problems)
     patients = Patients(clinical, keys)
     patients.choose(endpoint, new_patients=purpose.new_patients)
+    if purpose.new_patients and purpose.covariates:
+        patients.refuse_unlisted()
     groups = {keys.name: patients.table.index}
     with patients.problems.gathered():
         by_label = patients.groups()

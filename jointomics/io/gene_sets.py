@@ -5,6 +5,8 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import TypeAlias
 
+import pandas as pd
+
 from jointomics.errors import InputError
 from jointomics.io.atomic import PathLike
 from jointomics.io.cells import clean
@@ -27,6 +29,11 @@ def as_gene_sets(source: GeneSets) -> dict[str, list[str]]:
     for name, genes in source.items():
         if isinstance(genes, str) or not isinstance(genes, Iterable):
             raise InputError(f"The gene set {name!r} needs a list of genes.")
+        if isinstance(genes, Mapping) or (isinstance(genes, pd.Series) and genes.dtype.kind == "f"):
+            raise InputError(
+                f"The gene set {name!r} has weights, but a set's genes all count alike. List its up and its down "
+                "genes as two sets, or give it to validate as a signature."
+            )
         sets[str(name)] = list(dict.fromkeys(map(str, genes)))
     return sets
 

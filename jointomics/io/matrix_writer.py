@@ -5,6 +5,7 @@ import filecmp
 import gzip
 import importlib.util
 import io
+import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -61,8 +62,10 @@ def write_matrix(
             return
         write(expression, scratch)
         if clinical is not None:
-            write_table(_beside_the_matrix(expression.index, clinical), scratch.parent / beside.name)
-            _require_no_other_owner(beside, scratch.parent / beside.name, path)
+            table, written = scratch.parent / beside.name, scratch.stat().st_mtime_ns
+            write_table(_beside_the_matrix(expression.index, clinical), table)
+            _require_no_other_owner(beside, table, path)
+            os.utime(table, ns=(written, written))  # by which ``_is_ours`` knows it
 
 
 def clinical_file(file: PathLike) -> Path | None:
@@ -82,17 +85,18 @@ def check_matrix_file(file: PathLike, inputs: Iterable[PathLike] = (), *, with_c
     beside = clinical_file(path) if with_clinical else None
     if beside is not None and check_file(beside, sources).exists() and not _is_ours(beside):
         raise InputError(
-            f"The clinical columns would overwrite {str(beside)!r}, which is not the table of a merged matrix. "
-            "Give the matrix another name."
+            f"The clinical columns would overwrite {str(beside)!r}, which jointomics did not write or which changed "
+            "since. Give the matrix another name, or move that file away."
         )
     return path
 
 
 def _is_ours(table: Path) -> bool:
-    """The user did not name this file, so it is replaced only if it begins as ours do and has a matrix beside it."""
+    """The user did not name this file, and may have added to it. It is replaced only while as old as its matrix."""
     with open(table, "rb") as stream:
         header = stream.readline(1000).split()
-    return bool(_matrices_of(table)) and header[:2] == [b"sample", b"cohort"]
+    unedited = any(matrix.stat().st_mtime_ns == table.stat().st_mtime_ns for matrix in _matrices_of(table))
+    return unedited and header[:2] == [b"sample", b"cohort"]
 
 
 def _matrices_of(table: Path) -> list[Path]:

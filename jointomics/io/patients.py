@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from jointomics.arrays import holds_text
 from jointomics.errors import InputError, count, some
 from jointomics.io.clinical_tables import PATIENT_ID, SAMPLE_ID, Clinical
 from jointomics.io.durations import unit_of_times
@@ -78,6 +79,28 @@ class Patients:
                 refuse_doubtful_tissue(self._unsettled_columns())
                 if not self.declared.confirms("sample"):
                     refuse_normal_ids(self.table.index.tolist())
+        self._retype_numbers()
+
+    def refuse_unlisted(self) -> None:
+        """A patient whose id is mistyped in the clinical table would be scored on a chart that is wholly imputed."""
+        unlisted = self.table.index[~self.clinical.listed[self.table.index]]
+        with self.problems.gathered():
+            if len(unlisted):
+                raise InputError(
+                    f"it has no row for {some(unlisted)}, and the model needs covariates. Correct the ids, name those "
+                    "samples in leave_out, or add rows with empty cells to have them imputed."
+                )
+
+    def _retype_numbers(self) -> None:
+        """A word in the row of someone who was left out must not make categories of everyone else's numbers."""
+        if len(self.table) == len(self.clinical.values):
+            return
+        for name, cells in self.table.loc[:, ~self.table.columns.duplicated(keep=False)].items():
+            if holds_text(cells) and name not in self.clinical.nominal and cells.notna().any():
+                numbers = pd.to_numeric(cells, errors="coerce")
+                had_words = pd.to_numeric(self.clinical.values[name].dropna(), errors="coerce").isna().any()
+                if had_words and numbers.count() == cells.count():
+                    self.table = self.table.assign(**{name: numbers})
 
     def _column(self, name: str, key: str) -> str:
         column = require_column(name, self.table.columns, key)
@@ -214,9 +237,7 @@ class Patients:
     def outcome_of(self, samples: pd.Index) -> Outcome | None:
         if self.follow_up is None:
             return None
-        rows = self.follow_up.loc[samples]
-        competing = rows["competing"].to_numpy(bool) if "competing" in rows else None
-        return Outcome(rows["time"].to_numpy(float) + 0.0, rows["event"].to_numpy() == 1, competing)
+        return Outcome.from_columns(self.follow_up.loc[samples])
 
 
 def split_samples(labels: pd.Series) -> dict[str, pd.Index]:

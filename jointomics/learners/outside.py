@@ -13,6 +13,7 @@ from jointomics.errors import InputError, NotEstimable
 from jointomics.estimators import failures_of, fresh_copy, is_estimator, one_line
 from jointomics.learners.base import Learner, Scorer, Selector, TrainingSet
 from jointomics.parallel.seeds import Seed
+from jointomics.study.align import by_id
 
 PROBES_AT_ONCE = 256
 LINEAR_WITHIN = 1e-6
@@ -85,14 +86,22 @@ class EstimatorScore:
     weights: Floats | None = None
 
     def risk(self, x: Floats) -> Floats:
-        predicted = np.asarray(self.estimator.predict(_as_frame(x, self.genes)), np.float64)
-        if predicted.size != len(x):
-            raise InputError(f"{type(self.estimator).__name__} must predict one number for each patient.")
+        predicted = predictions(self.estimator, _as_frame(x, self.genes))
         if self.on_log_scale:
             predicted = np.log(np.maximum(predicted, np.finfo(np.float64).tiny))
         if self.predicts_time:
-            return -predicted.ravel()
-        return predicted.ravel()
+            return -predicted
+        return predicted
+
+
+def predictions(estimator: Any, patients: pd.DataFrame, **further: Any) -> Floats:
+    """One number for each patient. A Series is joined by its labels, in whatever order it comes."""
+    name, predicted = type(estimator).__name__, estimator.predict(patients, **further)
+    if np.size(predicted) != len(patients):
+        raise InputError(f"{name} must predict one number for each patient.")
+    if isinstance(predicted, pd.Series | pd.DataFrame):
+        predicted = by_id(predicted, patients.index, len(patients), f"The prediction of {name}")
+    return np.asarray(predicted, np.float64).ravel()
 
 
 def _names(genes: pd.Index) -> pd.Index:

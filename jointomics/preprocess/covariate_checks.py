@@ -18,7 +18,7 @@ from jointomics.preprocess.times import not_numbers
 
 _MOST_NUMBERED_CATEGORIES = 10
 _FEWEST_MEASURED_VALUES = 8
-_SUSPECT_RATIO = 5
+SUSPECT_RATIO = 5
 _FEWEST_TO_SHOW_TWO_VALUES = 20
 _NAMES_AGE = re.compile(r"(?<![a-z])age(?![a-z])", re.IGNORECASE)
 _YOUNGEST_JUDGED = 10
@@ -150,7 +150,7 @@ def _require_one_unit(name: str, columns: Mapping[str, pd.Series]) -> None:
     for large, small in permutations(sizes, 2):
         (lower, median, _), (_, small_median, small_upper) = sizes[large], sizes[small]
         other_sign = columns[large].max() < 0 < columns[small].min()
-        if (median > _SUSPECT_RATIO * small_median and lower > small_upper) or other_sign:
+        if (median > SUSPECT_RATIO * small_median and lower > small_upper) or other_sign:
             raise InputError(
                 f"The covariate {name!r} has the median {columns[large].median():g} in {large!r} and "
                 f"{columns[small].median():g} in {small!r}, so their units may differ. If so, convert one, as "
@@ -173,7 +173,7 @@ def _refuse_groups_beside_measurements(name: str, columns: Mapping[str, pd.Serie
     for grouped, measured in permutations(columns, 2):
         groups, values = columns[grouped], columns[measured]
         two_groups = len(groups) >= _FEWEST_TO_SHOW_TWO_VALUES and set(groups) == {0, 1}
-        if two_groups and values.nunique() >= _FEWEST_MEASURED_VALUES and values.max() > _SUSPECT_RATIO:
+        if two_groups and values.nunique() >= _FEWEST_MEASURED_VALUES and values.max() > SUSPECT_RATIO:
             raise InputError(
                 f"The covariate {name!r} holds only 0 and 1 in {grouped!r}, but {values.min():g} to {values.max():g} "
                 f"in {measured!r}, so one may have been cut into groups. Code it alike in all cohorts, as with "

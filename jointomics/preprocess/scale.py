@@ -12,7 +12,7 @@ from jointomics.preprocess.missing_codes import refuse_codes_in_matrix
 
 LOG, LINEAR, COUNTS, LOG_COUNTS = SCALES = ("log", "linear", "counts", "log-counts")
 
-_HIGHEST_LOG = 50
+HIGHEST_LOG = 50
 _HIGHEST_USUAL_LOG2 = 25
 _ENOUGH_TO_JUDGE = 200
 _GENES_TO_JUDGE_A_SAMPLE = 20
@@ -28,7 +28,7 @@ def check_scale(values: Floats, samples: Sequence[str], scale: str | None, decla
     if scale in (COUNTS, LOG_COUNTS) and low < 0:
         logged = " They look logged already." if _looks_logged(values, low, high) else ""
         raise InputError(f'scale is "{scale}", but {span}, and no count is negative.{logged} Set another scale.')
-    if scale == LOG_COUNTS and high > _HIGHEST_LOG:
+    if scale == LOG_COUNTS and high > HIGHEST_LOG:
         raise InputError(f'scale is "{scale}", but {span}, and no logged count is so high. Set scale = "counts".')
     if not declared.confirms("scale"):
         _refuse_mixed_scales(values, samples, highs)
@@ -98,7 +98,7 @@ def log_intensities(values: Floats, offset: int | None, *, per_sample: bool) -> 
 
 def _refuse_mixed_scales(values: Floats, samples: Sequence[str], highs: Floats) -> None:
     """Samples that were logged beside others that were not, as after joining two downloads."""
-    small, large = highs <= _HIGHEST_USUAL_LOG2, highs > _HIGHEST_LOG
+    small, large = highs <= _HIGHEST_USUAL_LOG2, highs > HIGHEST_LOG
     if len(values) < _GENES_TO_JUDGE_A_SAMPLE or not small.any() or not large.any() or _are_z_scores(values):
         return
     # A library with few reads is small too, but it holds whole numbers; and one outlier makes no sample large.
@@ -117,11 +117,11 @@ def _refuse_mixed_scales(values: Floats, samples: Sequence[str], highs: Floats) 
 def _are_z_scores(values: Floats) -> bool:
     """Z-scores against a reference group have a few huge outliers, but many values below 0."""
     negative = np.count_nonzero(values < 0)
-    return bool(negative > values.size / 5 and np.count_nonzero(values > _HIGHEST_LOG) < values.size / 100)
+    return bool(negative > values.size / 5 and np.count_nonzero(values > HIGHEST_LOG) < values.size / 100)
 
 
 def _looks_unlogged(values: Floats, low: float, high: float) -> bool:
-    if high > _HIGHEST_LOG:
+    if high > HIGHEST_LOG:
         return not _are_z_scores(values)
     if low < 0 or values.size < _ENOUGH_TO_JUDGE:
         return False
@@ -136,7 +136,7 @@ def _looks_unlogged(values: Floats, low: float, high: float) -> bool:
 
 def _looks_logged(values: Floats, low: float, high: float) -> bool:
     if low < 0:
-        return high <= _HIGHEST_LOG or _are_z_scores(values)
+        return high <= HIGHEST_LOG or _are_z_scores(values)
     if high > _HIGHEST_USUAL_LOG2 or values.size < _ENOUGH_TO_JUDGE:
         return False
     ratios = low > 0 and np.count_nonzero(values < 1) > values.size / 10

@@ -75,7 +75,7 @@ class Outcome:
     def from_columns(table: pd.DataFrame) -> "Outcome":
         """From such a table, whose values have been checked."""
         competing = table["competing"].to_numpy(bool) if "competing" in table else None
-        return Outcome(table["time"].to_numpy(np.float64), table["event"].to_numpy(bool), competing)
+        return Outcome(table["time"].to_numpy(np.float64) + 0.0, table["event"].to_numpy(bool), competing)
 
     @staticmethod
     def join(outcomes: Sequence["Outcome"]) -> "Outcome":

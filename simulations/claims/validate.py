@@ -51,7 +51,7 @@ def run_uncalibrated(
     judging = Judging.of(horizon=HORIZON, metrics=None, bootstrap=bootstrap, permutations=permutations)
     # Every signature in these scenarios comes with its weights.
     tables = judging.tables(plan, plan.splits(), [model.uncalibrated() for model in models], signature or ())
-    return plan.result(ACCOUNT, tables, methods=["centre"], nulls=nulls, with_covariates=False)
+    return plan.result(ACCOUNT, tables, methods=["centre"], nulls=nulls, with_covariates=False, trained_on={})
 
 
 def single(result: jo.Result) -> pd.DataFrame:

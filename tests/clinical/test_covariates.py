@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import small_cohort
 
 import jointomics as jo
 from jointomics.clinical.covariates import CovariateCoding
@@ -59,3 +60,11 @@ def test_long_codes_stay_apart_and_match_with_or_without_a_decimal_point():
     coding = CovariateCoding.learn(train)
     assert coding.terms == ["site=1000002", "site=other"]
     assert coding.notes(pd.DataFrame({"site": [1000002]})) == []
+
+
+def test_numbered_categories_get_a_term_each_and_numbers_stay_numbers_when_a_word_is_left_out():
+    source = small_cohort("A", n=90)
+    grade = ["GX", *(np.arange(89) % 3 + 1).astype(str)]
+    clinical = source.clinical.assign(site=pd.Categorical(np.arange(90) % 3 + 1), grade=grade)
+    study = jo.Study([jo.Cohort("A", source.expression, clinical, leave_out="A-000")], covariates=["site", "grade"])
+    assert sorted(CovariateCoding.learn(study.view().covariates).terms) == ["grade", "site=1", "site=3"]

@@ -100,3 +100,9 @@ def test_z_scores_and_ranks_follow_their_definitions():
     assert_frame_equal(jo.zscore(X, BATCH), pd.concat(standardise(standardise(x.T).T) for _, x in X.groupby(BATCH)))
     tied = X.round()
     assert_frame_equal(jo.rank_within_samples(tied), (tied.rank(axis=1) - 0.5) / 15 - 0.5)
+
+
+def test_raw_counts_are_not_corrected_in_silence():
+    counts = np.random.default_rng(0).poisson(200, (20, 30))
+    with pytest.warns(jo.DataWarning, match="raw counts"):
+        jo.ComBat().fit(counts, batch=[1, 2] * 10)

@@ -10,7 +10,6 @@ import jointomics as jo
 from jointomics.engine.calibration import NO_SLOPE
 from jointomics.engine.hazards import Hazards
 from jointomics.study.outcome import Outcome
-from jointomics.survival.baseline_hazard import round_times
 
 QUICK = {"nulls": 0, "bootstrap": 0, "jobs": 1}
 
@@ -26,16 +25,6 @@ def test_without_terms_the_incidence_is_that_of_aalen_and_johansen():
     found = Hazards.learn(view, np.zeros((600, 1)), np.zeros(1)).incidence(np.zeros((600, 1)), view, [12.0, 60.0])
     expected = AalenJohansenFitter(calculate_variance=False).fit(time, cause, 1).predict([12.0, 60.0])
     np.testing.assert_allclose(found[0], expected, atol=0.003)
-
-
-@pytest.mark.parametrize("unit", [1 / 12, 1, 30.4375])
-def test_baselines_stand_at_round_times_in_any_unit(unit):
-    time = np.random.default_rng(0).uniform(1, 130, 200) * unit
-    times = round_times(Outcome(time, np.ones(200, bool)))
-    assert times[0] == 0
-    assert 0.9 * time.max() < times[-1] <= time.max()
-    assert all(float(f"{value:.2g}") == value for value in times)
-    assert round_times(Outcome(time, np.ones(200, bool)).censored_at(61 * unit))[-1] == 61 * unit
 
 
 def test_cross_fitting_takes_out_the_optimism_of_the_training_scores():

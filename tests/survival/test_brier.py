@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
+from sksurv.linear_model.coxph import BreslowEstimator
 
 import jointomics as jo
 from jointomics.study.outcome import Outcome
 from jointomics.survival import brier
-from jointomics.survival.baseline_hazard import BaselineHazard
 from jointomics.survival.brier import integrated_brier
 from jointomics.survival.evaluation import Evaluation
 from jointomics.survival.follow_up import bootstrap_counts
@@ -12,8 +12,14 @@ from jointomics.survival.follow_up import bootstrap_counts
 
 def curves(offset_cohort, rows, coef=0.75):
     risk = coef * offset_cohort.offset.to_numpy()
-    baseline = BaselineHazard(offset_cohort.outcome[:50], risk[:50])
-    return lambda members, times: baseline.survival(risk[rows][members], times)
+    known = offset_cohort.outcome[:50]
+    breslow = BreslowEstimator().fit(risk[:50], known.event, known.time).cum_baseline_hazard_
+
+    def survival(members, times):
+        hazard = np.append(0, breslow.y)[np.searchsorted(breslow.x, times, "right")]
+        return np.exp(-np.outer(np.exp(risk[rows][members]), hazard))
+
+    return survival
 
 
 @pytest.mark.parametrize("block", [1, brier.BLOCK_VALUES])

@@ -22,6 +22,7 @@ from jointomics.learners.offset.boosting import Boosting
 from jointomics.learners.offset.genes import Genes
 from jointomics.learners.offset.lasso import Lasso
 from jointomics.learners.offset.problem import Problem
+from jointomics.learners.outside import predictions
 from jointomics.parallel.seeds import Seed
 from jointomics.study.view import View
 
@@ -109,8 +110,8 @@ class OffsetEstimator(Addition):
 
         def score(values: Scaled, clinical: Floats) -> Floats:
             if takes(estimator.predict, "offset"):
-                return np.asarray(estimator.predict(frame(values), offset=clinical.copy()), np.float64) - clinical
-            return np.asarray(estimator.predict(frame(values)), np.float64)
+                return predictions(estimator, frame(values), offset=clinical.copy()) - clinical
+            return predictions(estimator, frame(values))
 
         weights = np.full(len(patients.names), np.nan)
         if np.shape(getattr(estimator, "coef_", ())) == weights.shape:

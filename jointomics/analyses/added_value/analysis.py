@@ -26,7 +26,7 @@ from jointomics.errors import InputError, whole_number
 from jointomics.learners.catalogue import Learners
 from jointomics.study.outcome import Outcome
 from jointomics.study.study import StudyData
-from jointomics.survival.baseline_hazard import round_times
+from jointomics.survival.baseline_hazard import end_of_follow_up
 from jointomics.survival.horizons import check_horizon
 
 if TYPE_CHECKING:
@@ -209,7 +209,7 @@ def _usual_horizon(plan: Plan, split: Split) -> float:
     if split.design != CV:
         # No risk is predicted beyond the training follow-up.
         training = Outcome.join([plan.study[name].require_outcome() for name in split.train])
-        ends.append(float(round_times(training)[-1]) or np.inf)
+        ends.append(end_of_follow_up(training) or np.inf)
     return min(ends)
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from jointomics.analyses.check import ACCOUNT
 from jointomics.analyses.check.genes import gene_tables
+from jointomics.corrections.batches import with_levelled_genes_as_measured
 from jointomics.corrections.catalogue import QUICK, WITHOUT_TEST_SIDE, Methods, corrections_of
 from jointomics.corrections.evidence import Evidence, LogValues, explained_shares
 from jointomics.corrections.groupings import batch_grouping, coded_unalike
@@ -129,11 +130,14 @@ def _median_follow_up(outcome: Outcome) -> float:
 
 
 def _cohort_variance(study: StudyData, view: View) -> pd.DataFrame:
-    """Under each quick method. No corrected matrix is stored for this, so it costs little on any study."""
+    """In the matrix that ``merge`` would write by each quick method.
+
+    No corrected matrix is stored for this, so it costs little on any study.
+    """
     batch, rows = batch_grouping(study), []
     for method in dict.fromkeys([NONE, *QUICK]):
         try:
-            corrected = Merged(method, view).train
+            corrected, _ = with_levelled_genes_as_measured(Merged(method, view).train)
             [(share, _)] = explained_shares(LogValues(corrected.block, corrected.genes), [batch])
             rows.append((method.name, share, ""))
         except NotEstimable as reason:

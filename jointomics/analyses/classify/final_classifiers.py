@@ -51,6 +51,8 @@ class ClassifyResult(Result):
             ``classifier``, ``integration``, ``group``, ``sample``, ``score``, ``call``, ``sensitive_call``
             and ``note``. Patients outside every subgroup have no row.
         """
+        if not isinstance(cohort, CohortData):
+            raise InputError("predict takes a Cohort. Make one with jo.Cohort(name, expression, clinical).")
         if not self.method.variants:
             raise InputError("Only fixed indices were judged, so nothing was fitted. Compute the index itself.")
         reads_chart = any(integration != EXPRESSION for _, integration in self.method.variants)
@@ -70,7 +72,7 @@ class ClassifyResult(Result):
             if split.train and group in names:
                 new = {cohort.name: np.flatnonzero(groups == names.index(group))}
                 train, test = study.sides(split.train, new, self.settings["shared_genes"])
-                tables += self._calls(split, train, test.without_outcomes())
+                tables += self._calls(split, train.sorted_by_name(), test.without_outcomes())
         return stack(tables).reindex(columns=COLUMNS)
 
     def _calls(self, split: Split, train: View, test: View) -> Iterator[Table]:

@@ -1,5 +1,7 @@
 """The words of ``meta``."""
 
+from typing import Any
+
 import pandas as pd
 
 import jointomics
@@ -19,7 +21,7 @@ def noun(result: Result) -> str:
 
 
 def finding(result: Result) -> list[str]:
-    table, cohorts = result.genes[["gene", "z", "fdr", "hr_random_fdr", "loo_z", "loo_p"]], result.cohorts
+    table, cohorts = result.genes[["gene", "cohorts", "z", "fdr", "hr_random_fdr", "loo_z", "loo_p"]], result.cohorts
     tested, found = table[table["z"].notna()], table[table["fdr"] < FDR]
     several = len(cohorts) > 1
     where = f"these {len(cohorts)} cohorts" if several else "this cohort"
@@ -30,7 +32,7 @@ def finding(result: Result) -> list[str]:
     of_all = f"of {count(len(tested), noun(result))}"
     sentences = [f"At an FDR of 5%, {_share(len(found), of_all)} shown to be prognostic in {where} (column fdr)."]
     if len(found):
-        sentences += _strongest(found)
+        sentences += _strongest(found, len(cohorts))
     if not several:
         return [*sentences, "One cohort cannot tell what holds in cohorts in general."]
     general = int((table["hr_random_fdr"] < FDR).sum())
@@ -54,14 +56,19 @@ def _share(part: int, of_all: str) -> str:
     return " ".join(filter(None, [how_many, of_all, verb]))
 
 
-def _strongest(found: pd.DataFrame) -> list[str]:
+def _strongest(found: pd.DataFrame, cohorts: int) -> list[str]:
     directions = {"a higher": found[found["z"] > 0], "a lower": found[found["z"] < 0]}
     sentences = []
     for risk, rows in directions.items():
         if len(rows):
-            leaders = [f"{row.gene} (z {number(row.z, 1)})" for row in rows.head(3).itertuples()]
+            leaders = [_leader(row, cohorts) for row in rows.head(3).itertuples()]
             sentences.append(f"High expression goes with {risk} risk in {len(rows):,}, led by {listing(leaders)}.")
     return sentences
+
+
+def _leader(row: Any, cohorts: int) -> str:
+    only = f", from {count(row.cohorts, 'cohort')}" if row.cohorts < cohorts else ""
+    return f"{row.gene} (z {number(row.z, 1)}{only})"
 
 
 def _contrary_cohorts(cohorts: pd.DataFrame) -> list[str]:

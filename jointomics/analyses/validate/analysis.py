@@ -143,11 +143,13 @@ def run_validation(
     grid, saved = wanted.on(plan)
     study_genes = plan.study.all_genes()
     models = grid.methods(nulls=nulls, study_genes=study_genes)
-    models += [SavedSignature(one, plan, nulls=nulls, study_genes=study_genes) for one in saved]
+    applied = [SavedSignature(one, plan, nulls=nulls, study_genes=study_genes) for one in saved]
+    skipped = [] if models else [name for name in plan.study.names if all(name in one.seen for one in applied)]
+    models += applied
     needs_training = grid.with_covariates or wanted.clinical or any(model.needs_training for model in models)
     splits = plan.splits(needs_training=needs_training)
     if plan.study.covariates and (needs_training or splits[0].train):
-        models.append(ClinicalCox())
+        models.append(ClinicalCox(skipped=skipped if applied else ()))
 
     published = [choice for choice in (*grid.choices, *grid.beside) if isinstance(choice, Published)]
     fixed = {one.name for one in saved}
@@ -166,6 +168,7 @@ def run_validation(
         colours=colours | {correction.name: correction.colour for correction in corrections},
         genes=[choice for choice in grid.choices if isinstance(choice, int)],
         signatures=[one.name for one in (*published, *saved)],
+        trained_on={one.saved.name: list(one.seen) for one in applied if one.seen},
         candidates=None if grid.candidates is None else len(grid.candidates),
         selectors={chosen.name: chosen.sentence for chosen in grid.selectors if chosen is not None},
         learners={chosen.name: chosen.sentence for chosen in grid.learners},

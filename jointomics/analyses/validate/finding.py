@@ -34,6 +34,8 @@ def finding(result: Result) -> list[str]:
         sentences = [_against_chance(result, concordance), *_estimates(result, concordance)]
         sentences += _uncounted_cohorts(result, concordance)
         sentences += _failing_cohorts(result, concordance)
+    for name, cohorts in result.settings["trained_on"].items():
+        sentences.append(f"{_name(name)} was not tested in {listing(cohorts)}, on which it was trained.")
     sentences += _splits_short_of_genes(result)
     sentences += _by_permutation(result)
     sentences += _against_random(result)
@@ -155,7 +157,8 @@ def _uncounted_cohorts(result: Result, models: pd.DataFrame) -> Iterator[str]:
     rows = rows_of(result, "cohort_metrics", metric="c_index")
     counted = set(rows.cohort[(rows.model == leading.model) & rows.low.notna()])
     left_out = [name for name in tested if name not in counted]
-    if left_out and leading.cohorts + len(left_out) == len(tested):
+    explained = {name for cohorts in result.settings["trained_on"].values() for name in cohorts}
+    if not explained.issuperset(left_out) and leading.cohorts + len(left_out) == len(tested):
         yield f"The estimate of {_name(leading.model)} leaves out {listing(left_out)}: the summary's note says why."
 
 

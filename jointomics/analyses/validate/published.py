@@ -44,6 +44,10 @@ def published_signatures(source: Any, plan: Plan | None = None) -> list[Publishe
 
     Genes are spelled as the plan's study spells them, and files are recorded as its inputs.
     """
+    if isinstance(source, list | tuple) and source and all(map(_is_bare_name, source)):
+        raise InputError(
+            f"There are no files {some(source, 3)}. If these are genes, name their list: signature={{'mine': [...]}}."
+        )
     given = []
     for item in source if isinstance(source, list | tuple) else [source]:
         given += _read(item)
@@ -59,6 +63,10 @@ def published_signatures(source: Any, plan: Plan | None = None) -> list[Publishe
     if plan is None:
         return [signature.published for signature in given]
     return _respelled(given, plan)
+
+
+def _is_bare_name(item: object) -> bool:
+    return isinstance(item, str) and not Path(item).suffix and not os.path.exists(item)
 
 
 def candidate_genes(source: Any, plan: Plan) -> list[str]:

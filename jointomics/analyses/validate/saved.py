@@ -48,6 +48,7 @@ class SavedSignature(Method):
             )
         self.time_factor = self._time_factor(plan)
         self.seen = self._training_cohorts(plan)
+        self._note_other_causes(plan)
         coding = signature.model.covariates
         for cohort in study:
             if coding is not None and cohort.name not in self.seen:
@@ -67,6 +68,19 @@ class SavedSignature(Method):
                 f"are in {of_study or of_signature} too."
             )
         return 1.0
+
+    def _note_other_causes(self, plan: Plan) -> None:
+        calibration, name = self.saved.signature.model.calibration, self.saved.name
+        of_study = any(cohort.require_outcome().other_cause.any() for cohort in plan.study)
+        if calibration is None or calibration.hazards.pooled.competing.any() == of_study:
+            return
+        if of_study:
+            plan.notes.append(f"{name} was fitted without competing events, so here its risks will seem too high.")
+        else:
+            plan.notes.append(
+                f"The risks of {name} allow for competing events, and this study declares none. If it censors other "
+                "causes, the observed risks are too high: name those statuses in competing_values."
+            )
 
     def _training_cohorts(self, plan: Plan) -> dict[str, str]:
         """Why each such cohort of the study is left out."""
@@ -136,7 +150,7 @@ class _Applied:
         try:
             scaled = signature.model.fitted.apply(patients)
             prediction = signature.model.predict(patients, scaled)
-            signature.require_score_to_survive(scaled)
+            signature.require_score_to_survive(patients, scaled)
             return prediction
         except NotEstimable as reason:
             raise CohortNotScored(str(reason), part.name) from reason

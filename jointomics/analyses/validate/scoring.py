@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 
 from jointomics.analyses.validate.platform_check import CohortProfile
-from jointomics.analyses.validate.signature import NEW_PATIENTS, Signature, scales_across_genes
+from jointomics.analyses.validate.signature import FOR_PANELS, NEW_PATIENTS, Signature, scales_across_genes
 from jointomics.analyses.validate.signature_file import read_signature
 from jointomics.arrays import Bools, Floats, twice_mid_ranks
 from jointomics.corrections.base import FEWEST_TO_SCALE
-from jointomics.corrections.scaled import Scaled, with_values
+from jointomics.corrections.scaled import AS_MEASURED, Scaled, with_values
 from jointomics.described import as_list
 from jointomics.engine.levels import levels_of, standardised
 from jointomics.engine.model import LEAST_SHARE_OF_GENES, Model, enough_genes
@@ -23,6 +23,7 @@ from jointomics.errors import DataWarning, InputError, NotEstimable, count, some
 from jointomics.io.atomic import PathLike
 from jointomics.io.expression import ExpressionSource, NewPatients, read_new_patients
 from jointomics.io.in_memory import TableSource
+from jointomics.preprocess.labels import find_label
 from jointomics.study.cohort import CohortData
 from jointomics.study.view import View
 from jointomics.survival.horizons import horizons_of, risk_column
@@ -31,6 +32,8 @@ BASES = (
     "--like COHORT if the samples were measured as that training cohort was, --reference FILE for an ordinary cohort "
     "on their platform, or --typical if they are themselves an ordinary mix of patients"
 )
+SHARE_OF_A_PANEL = 0.25
+"""Of the genes. The protein-coding ones are a third of all, and have nearly all the reads."""
 PLATFORM = "platform"
 """For ``confirm``: the samples were measured as their basis was, although they do not look it."""
 
@@ -145,6 +148,7 @@ def score_with_notes(
         expression,
         reference=reference,
         genes=signature.scaling_genes,
+        covariates=signature.covariates,
         per_sample=like is not None or signature.per_sample,
         log_offset=signature.marks[like].log_offset if like and like in signature.marks else None,
         **reading,
@@ -152,6 +156,10 @@ def score_with_notes(
     notes = list(new.notes)
     confirmed = [check.lower() for check in as_list(reading.get("confirm"))]
     _require_covariates(signature, new.cohort, confirmed)
+    if new.reference is not None:
+        _require_same_depth(len(new.reference.genes), new.cohort, "the reference")
+    if like is not None:
+        _require_same_depth(_genes_of(signature, like), new.cohort, like)
     if like is None and (bases or not signature.per_sample):
         _require_size(new)
 
@@ -167,7 +175,7 @@ def score_with_notes(
             model = model.including(peers)
         scaled = model.fitted.apply(patients)
         notes += _gene_notes(signature, patients, scaled)
-        signature.require_score_to_survive(scaled)
+        signature.require_score_to_survive(patients, scaled)
         if PLATFORM not in confirmed:
             if like is not None:
                 _require_like(signature, like, patients, scaled)
@@ -207,6 +215,9 @@ def score_with_notes(
         gene_scores = model.gene_score(scaled)
         columns["gene_score_sd"] = standardised(gene_scores, patients, levels_of(gene_scores, patients, model.levels))
         notes += [f"Covariates: {note}." for note in model.covariates.notes(patients.covariates)]
+        imputed = model.covariates.imputed(patients.covariates)
+        if any(imputed):  # the table is passed on without the notes
+            columns["imputed"] = np.array(imputed, dtype=object)
     return Scores(pd.DataFrame(columns), notes, new.inputs)
 
 
@@ -219,14 +230,29 @@ def _require_known(signature: Signature, like: str) -> None:
     raise InputError(f"The signature has no scaling for {like!r}, only for {some(known, 20)}.")
 
 
+def _genes_of(signature: Signature, cohort: str) -> int:
+    """How many genes a training cohort measured."""
+    return int(next(record.get("genes", 0) for record in signature.training["cohorts"] if record["cohort"] == cohort))
+
+
+def _require_same_depth(genes_of_basis: int, cohort: CohortData, basis: str) -> None:
+    """A panel's own total is no library size: each of its genes would seem to be expressed far higher."""
+    fewer, more = sorted([len(cohort.genes), genes_of_basis])
+    if cohort.counts is not None and fewer < SHARE_OF_A_PANEL * more:
+        raise InputError(
+            f"The patients have counts of {len(cohort.genes):,} genes, and {basis} had {genes_of_basis:,}, so their "
+            "counts per million cannot be compared, and the risks would be wrong. Give the counts of all genes, or "
+            "log2(counts per million + 1) from the whole libraries, or --reference a cohort on the same panel."
+        )
+
+
 def _require_like(signature: Signature, like: str, patients: View, scaled: Scaled) -> None:
-    sizes = {cohort["cohort"]: cohort.get("genes", 0) for cohort in signature.training["cohorts"]}
-    found, wanted = int(patients.parts[0].has.sum()), min(sizes.get(like, 0), len(signature.scaling_genes))
-    if scales_across_genes(scaled) and found < LEAST_SHARE_OF_GENES * wanted:
+    found, wanted = int(patients.parts[0].has.sum()), min(_genes_of(signature, like), len(signature.scaling_genes))
+    if scaled.scalings[0].per_sample != AS_MEASURED and found < LEAST_SHARE_OF_GENES * wanted:
         raise InputError(
             f"{signature.method} scales each sample over all its genes, and these have {found:,} where {like} had "
-            f"{wanted:,}, so its scaling would give wrong risks. Give all the genes, or --reference an ordinary cohort "
-            "on the same platform, or fit with --method combat."
+            f"{wanted:,}, so its scaling would give wrong risks. {FOR_PANELS}; or give --reference an ordinary cohort "
+            "on the same platform."
         )
     profile = signature.marks[like].profile if like in signature.marks else None
     if profile is not None:
@@ -238,8 +264,9 @@ def _require_same_platform(profile: CohortProfile, scaled: Scaled, basis: str) -
     if mismatch:
         raise InputError(
             f"The samples do not look measured as {basis} was: {mismatch}. Their groups and risks would be wrong. "
-            "Check the base of their logarithm and --scale, or give --reference an ordinary cohort from their own "
-            f"platform and laboratory. If they were measured alike, pass --confirm {PLATFORM}."
+            "Check the base of their logarithm, --scale, and that no genes were filtered out. Or give --reference an "
+            f"ordinary cohort from their own platform and laboratory. If they were measured alike, pass --confirm "
+            f"{PLATFORM}."
         )
 
 
@@ -254,7 +281,9 @@ def _require_size(new: NewPatients) -> None:
 
 
 def _require_covariates(signature: Signature, cohort: CohortData, confirmed: Sequence[str]) -> None:
-    """A gap is imputed. A whole column is not, since it is more likely misnamed than unknown."""
+    """In any letter case. A gap is imputed. A whole column is not, since it is more likely misnamed than unknown."""
+    spelled = {find_label(name, cohort.clinical.columns): name for name in signature.covariates}
+    cohort.clinical = cohort.clinical.rename(columns=spelled)
     absent = [name for name in signature.covariates if name not in cohort.clinical.columns]
     if absent:
         present = some(cohort.clinical.columns, 12) or "no columns"
@@ -281,9 +310,11 @@ def _gene_notes(signature: Signature, patients: View, scaled: Scaled) -> list[st
     notes = [
         f"{note.capitalize()}; {some(missing)} missing." for note in enough_genes(len(used) - len(missing), len(used))
     ]
-    if len(absent):
+    # A training cohort was scaled on the genes that it had.
+    never_had = getattr(signature.model.fitted, "lacking", {}).get(patients.names[0], [])
+    if len(np.setdiff1d(np.flatnonzero(~has), never_had)):
         amount = "may differ a little"
-        if scales_across_genes(scaled) and has.mean() < LEAST_SHARE_OF_GENES:
+        if scales_across_genes(patients, scaled) and has.mean() < LEAST_SHARE_OF_GENES:
             amount = "differ from those that all genes would give"
         notes.append(f"Scaled on {int(has.sum()):,} of the fit's {count(len(has), 'gene')}, so scores {amount}.")
     return notes

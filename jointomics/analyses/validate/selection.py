@@ -102,7 +102,8 @@ class ModelsShown:
     def __init__(self, result: Result, design: str | None = None) -> None:
         rows = rows_of(result, "metrics", design)
         self.methods: dict[str, str] = dict(zip(rows["model"], rows["method"], strict=True))
-        fitted = list(dict.fromkeys(rows["model"][rows["c_index"].notna()])) or list(self.methods)
+        judged = set(rows["model"][rows["c_index"].notna()])
+        fitted = [model for model in self.methods if model in judged] or list(self.methods)
         self.best: str | None = None
         if "learner" in rows:
             self.best = next(iter(rows["model"][rows["learner"].isin([BEST])]), None)

@@ -25,6 +25,7 @@ from jointomics.survival.evaluation import Z_95, two_sided_p
 
 NEW_PATIENTS = "new patients"
 """The name of a cohort that the model does not know."""
+FOR_PANELS = "Give all the genes; or fit with --method combat, and give the panel on a log scale, not as counts"
 USUAL_SCORES = (-2.5, 2.5)
 MOST_WEIGHT_LOST = 0.5
 """Of the sum of squared weights, where samples are centred on a panel."""
@@ -200,16 +201,16 @@ class Signature:
         part = Part(name, matrix, np.arange(len(matrix.samples)), rows, None, covariates, counts=counts)
         return View((part,), self.scaling_genes)
 
-    def require_score_to_survive(self, scaled: Scaled) -> None:
+    def require_score_to_survive(self, patients: View, scaled: Scaled) -> None:
         """Centring each sample on a panel takes their mean off the weights. Little is left of weights of one sign."""
         has = scaled.has[0]
-        if not scales_across_genes(scaled) or has.mean() >= LEAST_SHARE_OF_GENES:
+        if not scales_across_genes(patients, scaled) or has.mean() >= LEAST_SHARE_OF_GENES:
             return
         weights = self.weights[has[self.model.gene_score.genes]]
         if weights.sum() ** 2 > MOST_WEIGHT_LOST * has.sum() * (weights**2).sum():
             raise NotEstimable(
-                f"{self.method} scales each sample over its genes, and on a panel of {has.sum():,} that would erase "
-                "this score, whose weights mostly have one sign. Give all the genes, or fit with --method combat"
+                f"each sample is scaled over its genes, and on a panel of {has.sum():,} that would erase this score, "
+                f"whose weights mostly have one sign. {FOR_PANELS}"
             )
 
     def trained_on(self, name: str, patients: Part, outcome: Outcome) -> str | None:
@@ -223,9 +224,9 @@ class Signature:
         return None
 
 
-def scales_across_genes(scaled: Scaled) -> bool:
-    """Whether a gene's corrected value depends on the sample's other genes."""
-    return scaled.scalings[0].per_sample != AS_MEASURED
+def scales_across_genes(patients: View, scaled: Scaled) -> bool:
+    """Whether a gene's corrected value depends on the sample's other genes, as counts per million do too."""
+    return scaled.scalings[0].per_sample != AS_MEASURED or patients.parts[0].counts is not None
 
 
 def _quoted(name: str) -> str:

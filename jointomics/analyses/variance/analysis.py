@@ -162,9 +162,10 @@ def variance(
     further = {layer for model in chosen for layer in model.layers} - {EXPRESSION}
     layers = Layers(correction, sparse, {layer: everyone.layer(layer).genes for layer in sorted(further)})
     with plan.threads():
-        omics = Omics(everyone, chosen, layers)
+        by_name = everyone.sorted_by_name()
+        omics = Omics(by_name, chosen, layers)
         stream = plain_fit(plan.study).seed(plan.seed)
-        tables = share_tables(omics, everyone, chosen, sampling, stream, plan.executor)
+        tables = share_tables(omics, by_name, chosen, sampling, stream, plan.executor)
     _note_fit(plan, omics, sampling)
     if splits:
         tables |= _scores(plan, splits, chosen, omics, layers, sampling)

@@ -90,3 +90,15 @@ def test_another_matrix_keeps_its_table(tmp_path):
     with pytest.raises(jo.InputError, match=r"belong to 'm\.parquet', 'm\.tsv'"):
         jo.merge(second, out=tmp_path / "m.csv")
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_a_table_is_replaced_only_until_the_user_edits_it(tmp_path):
+    first, second = (jo.simulate(genes=10, samples=samples, cohorts=2) for samples in (20, 30))
+    merged_samples(first, tmp_path)
+    table, _ = merged_samples(second, tmp_path)
+    assert len(table) == 60
+    table.assign(subtype="basal").to_csv(tmp_path / "merged.samples.tsv", sep="\t")
+    before = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
+    with pytest.raises(jo.InputError, match="changed since"):
+        merged_samples(second, tmp_path, method="limma")
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == before

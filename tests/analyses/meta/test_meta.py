@@ -183,3 +183,8 @@ def test_the_command_writes_the_table_and_spares_its_inputs(tmp_path):
     before = clinical.read_bytes()
     assert "one of the inputs" in cli("meta", tmp_path, "--out", clinical, status=2).stderr
     assert clinical.read_bytes() == before
+
+
+def test_a_gene_set_with_weights_is_refused():
+    with pytest.raises(jo.InputError, match="has weights"):
+        jo.meta(jo.simulate(genes=10), gene_sets={"signed": {"gene1": 1, "gene2": -1}})
