@@ -13,11 +13,11 @@ from jointomics.genes.ids import (
     ABSENT,
     AS_IS,
     ENTREZ,
+    as_arrow,
     as_r_writes,
-    as_text,
     checked_kind,
-    folded,
     in_mixed_case,
+    loose_spelling,
     marked_as_entrez,
     numbered,
     numbered_lists,
@@ -50,14 +50,13 @@ class GeneFinder:
             self._searches.append(self._by_table)
         self.genes = genes
         self._kind, self._gene_table, self._renamed = checked_kind(gene_ids), gene_table, renamed
-        self._text = as_text(genes)
+        self._text = as_arrow(genes)
 
     @staticmethod
     def of_study(study: StudyData) -> "GeneFinder":
         """Among the genes that any cohort has."""
-        genes = pd.Index(np.concatenate([cohort.genes for cohort in study])).unique().sort_values()
         matching = study.gene_matching
-        return GeneFinder(genes, matching.gene_ids, matching.gene_table, matching.changes)
+        return GeneFinder(study.all_genes(), matching.gene_ids, matching.gene_table, matching.changes)
 
     def find(self, names: Iterable[str], gene_ids: str | None = None) -> Ints:
         """Each name's position in ``genes``, or -1. Where different names lead to one gene, the closest gets it."""
@@ -78,7 +77,7 @@ class GeneFinder:
         """``find`` for many lists, each on its own. A name that several of them hold is looked up once."""
         if not lists:
             return []
-        members, names = numbered_lists([as_text(one) for one in lists])
+        members, names = numbered_lists([as_arrow(one) for one in lists])
         kind = checked_kind(gene_ids)
         place, distance = positions(names, self._text), np.zeros(len(names), np.int64)
         if AS_IS in (kind, self._kind) or (place != ABSENT).all():
@@ -108,15 +107,17 @@ class GeneFinder:
         stems = without_versions(names)
         place, rank = _only_position(as_r_writes(stems), as_r_writes(self._stems)), np.zeros(len(names), np.int64)
         rank[place == ABSENT] = 1
-        return np.where(place == ABSENT, _only_position(folded(stems), folded(self._stems)), place), rank
+        return np.where(
+            place == ABSENT, _only_position(loose_spelling(stems), loose_spelling(self._stems)), place
+        ), rank
 
     def _as_read(self, names: pa.Array, lists: Sequence[Ints]) -> tuple[Ints, Ints]:
         place = np.full(len(names), ABSENT)
         if self._renamed is not None and len(self._renamed):
-            named = positions(as_text(self._renamed["id"]), names) != ABSENT
+            named = positions(as_arrow(self._renamed["id"]), names) != ABSENT
             pairs = self._renamed.loc[named, ["id", "gene"]].drop_duplicates()
-            genes = np.append(positions(as_text(pairs["gene"]), self._text), ABSENT)
-            place = genes[_only_position(names, as_text(pairs["id"]))]
+            genes = np.append(positions(as_arrow(pairs["gene"]), self._text), ABSENT)
+            place = genes[_only_position(names, as_arrow(pairs["id"]))]
         return place, np.zeros(len(names), np.int64)
 
     @cached_property

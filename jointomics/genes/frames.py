@@ -8,7 +8,7 @@ import pandas as pd
 
 from jointomics.errors import InputError, some
 from jointomics.genes.cohorts import rows_by_gene
-from jointomics.genes.ids import as_text, declared_kind
+from jointomics.genes.ids import as_arrow, declared_kind
 from jointomics.genes.renaming import new_names
 from jointomics.study.align import as_frame, numbers
 
@@ -66,7 +66,7 @@ def match_genes(
     for name, genes in names.items():
         table, order = tables[name], ids[name].argsort()
         values = numbers(table, f"The table {name!r}").T[order]
-        values, columns = rows_by_gene(values, as_text(genes).take(order), _mean_of_present)
+        values, columns = rows_by_gene(values, as_arrow(genes).take(order), _mean_of_present)
         tables[name] = pd.DataFrame(values.T, table.index, columns)
     if isinstance(frames, Mapping):
         return cast(Frames, dict(zip(keyed, tables.values(), strict=True))), matching.changes

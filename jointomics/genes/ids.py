@@ -33,9 +33,15 @@ def checked_kind(gene_ids: str | None) -> str | None:
     return choose("gene_ids", gene_ids, {kind: kind for kind in ID_KINDS})
 
 
+def bare_name(header: object) -> str:
+    """In lower case and without punctuation, so that "Gene Symbol" is gene_symbol."""
+    text = str(header).casefold()
+    return text if text.isalnum() else re.sub(r"[\W_]", "", text)
+
+
 def declared_kind(header: object, ids: Iterable[object]) -> str | None:
     """``entrez`` if the header of these ids calls them so."""
-    plain = re.sub(r"[\W_]", "", str(header).casefold())
+    plain = bare_name(header)
     if plain != "geneid":
         return ENTREZ if _ENTREZ_HEADER.fullmatch(plain) else None
     # This is NCBI's own header, but some files count their rows under it. Entrez ids leave far wider gaps.
@@ -45,7 +51,7 @@ def declared_kind(header: object, ids: Iterable[object]) -> str | None:
     return ENTREZ
 
 
-def as_text(ids: Any) -> pa.Array:
+def as_arrow(ids: Any) -> pa.Array:
     """Ids as one Arrow array, on which a million of them are rewritten in a moment."""
     text = pa.array(ids, pa.large_string())
     return text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
@@ -87,7 +93,7 @@ def as_r_writes(ids: pa.Array) -> pa.Array:
     return pc.replace_with_mask(ids, affected, pc.replace_substring_regex(rewritten, rf"[^{_LETTER}0-9_.]", "."))
 
 
-def folded(ids: pa.Array) -> pa.Array:
+def loose_spelling(ids: pa.Array) -> pa.Array:
     """What is left of an id once letter case and R's rewriting are ignored."""
     return pc.utf8_upper(as_r_writes(ids))
 

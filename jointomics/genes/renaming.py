@@ -14,7 +14,7 @@ from jointomics.genes.ids import (
     AS_IS,
     ENTREZ,
     ENTREZ_PREFIX,
-    as_text,
+    as_arrow,
     checked_kind,
     marked_as_entrez,
     numbered,
@@ -46,7 +46,7 @@ def new_names(
     kinds = {cohort: checked_kind(gene_ids.get(cohort)) for cohort in ids}
     if gene_table is not None:
         check_gene_table(gene_table)
-    given = {cohort: as_text(ids[cohort]) for cohort in ids if kinds[cohort] != AS_IS}
+    given = {cohort: as_arrow(ids[cohort]) for cohort in ids if kinds[cohort] != AS_IS}
     study_kind = _kind_of_study(given, kinds)
     if _agree(list(given.values())):
         return {}, GeneMatching(gene_table=gene_table, gene_ids=study_kind)
@@ -144,7 +144,7 @@ def _notes_on_doubts(matcher: Matcher, table: GeneTable) -> tuple[Ints, pa.Array
             texts.append(f"may be {some(symbols, 8)}" if symbols else "may be one of several genes")
     note_of_id = np.zeros(len(matcher.ids), np.int64)
     note_of_id[doubtful] = 2 + np.arange(len(doubtful))
-    return note_of_id, as_text(texts)
+    return note_of_id, as_arrow(texts)
 
 
 def _changes(cohort: str, before: pa.Array, after: pa.Array, how: Ints, note: pa.Array, merged: Bools) -> pa.Table:

@@ -1,6 +1,5 @@
 """A table of genes with all their names, and the gene that an id stands for."""
 
-import re
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache
@@ -16,8 +15,9 @@ from jointomics.errors import InputError, some
 from jointomics.genes.ids import (
     ABSENT,
     ENTREZ_PREFIX,
-    as_text,
-    folded,
+    as_arrow,
+    bare_name,
+    loose_spelling,
     marked_as_entrez,
     numbered,
     positions,
@@ -74,7 +74,7 @@ class Found:
 
 
 class GeneTable:
-    """``symbols`` has the current symbol of each gene. Names are looked up by their key, which is ``folded``."""
+    """``symbols`` has the current symbol of each gene. Names are looked up by their ``loose_spelling``."""
 
     def __init__(self, table: pd.DataFrame, date: str | None = None) -> None:
         columns = _columns(table)
@@ -85,7 +85,7 @@ class GeneTable:
         text = pa.concat_arrays([text for text, _ in names.values()])
 
         # One entry for each claim of a gene to a key, in the order of trust.
-        self._key, keys = numbered(folded(text))
+        self._key, keys = numbered(loose_spelling(text))
         self._keys = pd.Index(keys.to_numpy(zero_copy_only=False), dtype=object)  # keeps its hash table between calls
         self._gene = np.concatenate([genes for _, genes in names.values()])
         self._by = np.repeat(list(names), [len(genes) for _, genes in names.values()])
@@ -99,7 +99,7 @@ class GeneTable:
 
     def look_up(self, ids: pa.Array) -> Found:
         """``ids`` have no versions."""
-        keys = folded(ids)
+        keys = loose_spelling(ids)
         rows = self._rows(keys)
         gene, by = self._best_gene[rows], self._best_by[rows]
         exact = np.array(pc.is_in(ids, self._symbols_ever)) | np.isin(by, STABLE)
@@ -114,7 +114,7 @@ class GeneTable:
 
     def candidates(self, ids: pa.Array) -> list[list[str]]:
         """The symbols of the genes that have an equal claim to each of these names."""
-        rows = self._rows(folded(without_versions(ids)))
+        rows = self._rows(loose_spelling(without_versions(ids)))
         genes: dict[int, set[str]] = {row: set() for row in rows}
         for claim in np.flatnonzero(self._is_best_claim & np.isin(self._key, rows)):
             genes[self._key[claim]].add(self.symbols[self._gene[claim]].as_py())
@@ -164,7 +164,7 @@ def check_gene_table(gene_table: pd.DataFrame) -> None:
 def _headers(table: pd.DataFrame) -> dict[By, str]:
     if not isinstance(table, pd.DataFrame):
         raise InputError("gene_table must be a DataFrame with the column symbol.")
-    plain = {re.sub(r"[\W_]", "", str(header).casefold()): header for header in table.columns}
+    plain = {bare_name(header): header for header in table.columns}
     headers = {}
     for by, choices in _HEADERS.items():
         present = [plain[choice] for choice in choices if choice in plain]
@@ -184,7 +184,7 @@ def _columns(table: pd.DataFrame) -> dict[By, pa.Array]:
     kept = table[headers[By.SYMBOL]].notna() & (table[headers[By.SYMBOL]] != "")
     for header in table.columns.intersection(["status", "Status"]):
         kept &= ~table[header].astype(str).str.contains("withdrawn", case=False)
-    return {by: as_text(table.loc[kept, header].astype("string").fillna("")) for by, header in headers.items()}
+    return {by: as_arrow(table.loc[kept, header].astype("string").fillna("")) for by, header in headers.items()}
 
 
 def _names(cells: pa.Array, genes: Ints, by: By) -> tuple[pa.Array, Ints]:
@@ -210,7 +210,7 @@ def _stable_id_and_name(keys: pa.Array) -> tuple[pa.Array, pa.Array]:
         stable = pc.coalesce(stable, pc.struct_field(parts, "stable"))
         name = pc.coalesce(name, pc.struct_field(parts, "name"))
     stable = pc.if_else(pc.ends_with(keys, "_PAR_Y"), None, stable)
-    prefix = folded(as_text([ENTREZ_PREFIX]))[0].as_py()
+    prefix = loose_spelling(as_arrow([ENTREZ_PREFIX]))[0].as_py()
     return pc.if_else(pc.utf8_is_decimal(stable), pc.utf8_replace_slice(stable, 0, 0, prefix), stable), name
 
 

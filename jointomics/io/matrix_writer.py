@@ -249,10 +249,10 @@ def _beside_the_matrix(index: pd.Index, clinical: pd.DataFrame) -> pd.DataFrame:
 
 def _as_written(column: pd.Series) -> pd.Series:
     """A gap makes floats of a cohort's whole numbers. Grade 3 must not be 3.0 there and 3 in the next cohort."""
-    return column.astype(object).map(_cell_text, na_action="ignore")
+    return column.astype(object).map(_exact_text, na_action="ignore")
 
 
-def _cell_text(cell: Any) -> str:
+def _exact_text(cell: Any) -> str:
     return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
 
 

@@ -1,6 +1,5 @@
 """The gene of each row of a matrix: its id, a column of annotation, or an entry in a probe table."""
 
-import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,7 +8,7 @@ import pandas as pd
 
 from jointomics.errors import InputError, some
 from jointomics.genes.finder import GeneFinder
-from jointomics.genes.ids import ABSENT, declared_kind
+from jointomics.genes.ids import ABSENT, bare_name, declared_kind
 from jointomics.io.cells import MISSING, TextTable, is_row_numbers
 from jointomics.io.files import naming
 from jointomics.io.formats.detect import read_text_table
@@ -68,7 +67,7 @@ def _annotation_column(matrix: RawMatrix, gene: str | None) -> str | None:
 
 
 def _symbol_column(table: TextTable) -> str | None:
-    plain = {re.sub(r"[\W_]", "", name.casefold()): name for name in reversed(table.names)}
+    plain = {bare_name(name): name for name in reversed(table.names)}
     for key in _SYMBOL_COLUMNS:
         if key in plain and any(_genes_in(table, plain[key])):
             return plain[key]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from jointomics.arrays import Bools
-from jointomics.genes.ids import as_text
+from jointomics.genes.ids import as_arrow
 from jointomics.genes.table import By, hgnc
 from jointomics.preprocess.labels import without_digits
 
@@ -21,7 +21,7 @@ def is_numbered(name: str) -> bool:
 
 def are_genes(names: Sequence[str], least: By = By.FORMER) -> Bools:
     """Whether HGNC has each in any letter case, as a kind of name that is trusted no less than ``least``."""
-    return np.asarray(hgnc().look_up(as_text(names)).by <= least)
+    return np.asarray(hgnc().look_up(as_arrow(names)).by <= least)
 
 
 def is_gene(name: str, least: By = By.FORMER) -> bool:

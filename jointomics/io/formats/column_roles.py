@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from jointomics.errors import InputError, some
+from jointomics.genes.ids import bare_name
 from jointomics.io.cells import MISSING_AMONG_NUMBERS, is_number, is_row_numbers, is_word
 from jointomics.io.formats.delimited import ID_HEADER, SAMPLED_ROWS, UNNAMED
 from jointomics.io.formats.plain_table import PlainTable
@@ -69,7 +70,7 @@ def count_label_rows(table: PlainTable, roles: Roles) -> int:
 
 def names_ids(header: str) -> bool:
     """Whether a column with this header identifies genes or samples."""
-    return bool(ID_HEADER.fullmatch(header) or _GENE_IDS.fullmatch(_bare(header)))
+    return bool(ID_HEADER.fullmatch(header) or _GENE_IDS.fullmatch(bare_name(header)))
 
 
 class _Columns:
@@ -81,7 +82,7 @@ class _Columns:
         self.shown = [column for column, name in enumerate(table.names) if name or any(table.cells(column))]
         self.words = {column for column, cells in table.text.items() if column in table.categories or _are_words(cells)}
         self.id_named = {column for column in self.shown if names_ids(self.names[column])}
-        self.annotation = {column for column in self.shown if _ANNOTATION.fullmatch(_bare(self.names[column]))}
+        self.annotation = {column for column in self.shown if _ANNOTATION.fullmatch(bare_name(self.names[column]))}
         self.counters = self._leading_counters()
 
     def holds_values(self, column: int) -> bool:
@@ -113,7 +114,7 @@ class _Columns:
         counters: list[int] = []
         for column in self.shown:
             name = self.names[column]
-            if not _ROW_COUNTER.fullmatch(_bare(name)):
+            if not _ROW_COUNTER.fullmatch(bare_name(name)):
                 break
             cells = self.table.cells(column)
             if not (all(map(_OLD_ROW_NUMBER.fullmatch, cells)) if name in UNNAMED else is_row_numbers(cells)):
@@ -159,7 +160,7 @@ class _Columns:
         """Whether a first column of whole numbers holds ids, although a later one is named like ids."""
         if first in self.annotation or not is_row_numbers(self.table.cells(first)):
             return False
-        if _SAMPLE_IDS.match(_bare(self.names[symbols])):
+        if _SAMPLE_IDS.match(bare_name(self.names[symbols])):
             return False
         if self._named_like_values(first):
             return False
@@ -192,7 +193,7 @@ class _Columns:
         if column == self.shown[0]:
             return True
         cells = self.table.cells(column)
-        if self.counters and _bare(self.names[column]).startswith("patient"):
+        if self.counters and bare_name(self.names[column]).startswith("patient"):
             return len(set(cells)) == len(cells)
         return any(cells)
 
@@ -205,10 +206,6 @@ class _Columns:
             return any(map(_FRACTION.match, self.table.text[column][:SAMPLED_ROWS]))
         numbers = self.table.numbers[:SAMPLED_ROWS, self.table.number_columns[column]]
         return bool((np.floor(numbers) < numbers).any())
-
-
-def _bare(header: str) -> str:
-    return header.lower() if header.isalnum() else re.sub(r"[\W_]", "", header.lower())
 
 
 def _are_words(cells: Sequence[str], share: float = 0.7) -> bool:

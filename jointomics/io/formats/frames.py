@@ -15,10 +15,10 @@ def with_ids_first(frame: pd.DataFrame) -> TextTable:
     return ids.beside(TextTable.of_frame(frame))
 
 
-def plain_table_of(frame: pd.DataFrame, *, index: bool = True) -> PlainTable:
+def plain_table_of(frame: pd.DataFrame) -> PlainTable:
     """The frame as ``to_csv`` would write it, but with its numbers left as they are."""
-    names = _index_names(frame) if index else []
-    text = dict(enumerate(_index_cells(frame))) if index else {}
+    names = _index_names(frame)
+    text = dict(enumerate(_index_cells(frame)))
     numeric, categories = [], []
     for column, dtype in enumerate(frame.dtypes):
         if dtype.kind in "fiu":

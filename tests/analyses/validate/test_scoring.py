@@ -479,3 +479,12 @@ def test_saving_never_replaces_a_file_that_the_fit_read(tmp_path):
     candidates.write_text("\n".join(small_study()["A"].genes))
     with pytest.raises(jo.InputError, match="one of the inputs"):
         jo.fit(small_study(), genes=3, candidates=candidates).save(candidates)
+
+
+def test_the_marks_of_format_2_load_for_ever():
+    signature, cohort = jo.read_signature(STORED / "format_2_marks.json"), small_cohort("A", genes=52, n=60)
+    assert signature.marks["A"].contrast is not None
+    found = jo.score(signature, cohort.expression[:2], like="A", horizon=24)
+    np.testing.assert_allclose(found.risk_24, [0.46164067601439307, 0.3884902775369695], rtol=1e-10)
+    with pytest.raises(jo.InputError, match="shifted by"):
+        jo.score(signature, cohort.expression + np.resize([0.9, -0.9], 52), like="A")
