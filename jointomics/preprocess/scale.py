@@ -101,6 +101,8 @@ def _refuse_mixed_scales(values: Floats, samples: Sequence[str], highs: Floats) 
     small, large = highs <= _HIGHEST_USUAL_LOG2, highs > HIGHEST_LOG
     if len(values) < _GENES_TO_JUDGE_A_SAMPLE or not small.any() or not large.any() or _are_z_scores(values):
         return
+    if np.fmin.reduce(values, axis=None) > 0 and (np.abs(np.log2(np.nanmedian(values, axis=0))) < 1).all():
+        return  # ratios, which lie around 1 in every sample and have long tails in some
     # A library with few reads is small too, but it holds whole numbers; and one outlier makes no sample large.
     small[small] = (np.floor(values[:, small]) < values[:, small]).any(axis=0)
     large &= np.count_nonzero(values > _HIGHEST_USUAL_LOG2, axis=0) > max(1, len(values) / 100)

@@ -70,7 +70,7 @@ def _is_stranger(name: str, features: Sequence[str]) -> bool:
     if _is_id(name, features) or is_gene(name, By.ALIAS):
         return False
     others = features[:: 1 + len(features) // _NAMES_TO_JUDGE]
-    return bool(are_genes(others, By.ALIAS).mean() > 0.5)
+    return bool(are_genes(others).mean() > 0.5)  # not by alias, which made-up names such as g1 often are
 
 
 def _excess_of_events(time: Floats, event: Floats) -> Floats:

@@ -123,11 +123,12 @@ def check_follow_up(times: pd.Series, events: pd.Series, columns: Sequence[str],
         for status, who in ((0, "censored patients"), (1, "patients with an event")):
             group = timed[events == status]
             if _lacks_far_more(group, timed[events == 1 - status]):
+                rounded = "If times were rounded down, add half a unit to each. " if (times == 0).any() else ""
                 raise InputError(
                     f"the time in {some(columns)} is empty, 0 or at odds with the status for {(~group).sum():,} of "
                     f"the {len(group):,} {who}, but for far fewer others, which would bias every result. If their "
-                    'times are in another column, name both, as in time = ["days_to_death", '
-                    f'"days_to_last_followup"], and leave cells empty where they do not apply. {if_right("time")}'
+                    'times are in another column, name both, as in time = ["days_to_death", "days_to_last_followup"], '
+                    f"and leave cells empty where they do not apply. {rounded}{if_right('time')}"
                 )
     without_status = int(events[timed].isna().sum())
     if without_status >= _FEWEST_TO_SUSPECT and set(events.dropna()) == {1} and not declared.confirms("event"):

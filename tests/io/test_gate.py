@@ -274,7 +274,7 @@ STOPS = {
     ),
     **{
         f"{name} beside a table": (
-            X.assign(**{name: values}),
+            X.set_axis([f"KRT{number + 1}" for number in range(X.shape[1])], axis=1).assign(**{name: values}),
             chart(),
             {},
             f"'{name}' would count as genes",

@@ -196,6 +196,20 @@ def test_a_fitted_score_stops_but_a_strong_gene_does_not(cohort_of):
     with pytest.raises(jo.InputError, match="'GRSig' would count as genes, but are no known genes"):
         cohort_of(genes.assign(GRSig=score))
     assert {"TOP2A", "GRSig"} < set(cohort_of(genes.assign(TOP2A=score, GRSig=X.G0 / 2)).genes)
+    assert "SIGNAL" in cohort_of(X.assign(SIGNAL=score)).genes  # although most of G1 to G11 are aliases of genes
+
+
+def test_ratios_with_long_tails_in_some_samples_are_on_one_scale(cohort_of):
+    ratios = pd.DataFrame(2 ** np.random.default_rng(1).normal(0, 0.8, (N, 60)), IDS).add_prefix("G")
+    ratios.iloc[0, :3] = 90, 150, 260
+    assert len(cohort_of(ratios, scale="linear")) == N
+
+
+def test_times_that_were_rounded_down_to_0_are_named():
+    years = CHART.assign(time=np.where(CHART.event & (np.arange(N) % 4 > 0), 0, CHART.time // 20))
+    with pytest.raises(jo.InputError, match="rounded down, add half a unit"):
+        jo.Cohort("A", X, years)
+    assert len(jo.Cohort("A", X, years.assign(time=years.time + 0.5))) == N
 
 
 @pytest.mark.parametrize(("divisor", "digits", "unit"), [(30.44, 6, "months"), (30.44, 0, "months"), (7, 6, "weeks")])

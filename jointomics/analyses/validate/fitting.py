@@ -109,6 +109,7 @@ def fit(
                 "n": len(part),
                 "events": patients.of_cohorts([part.name]).outcome.events,
                 "genes": len(part.matrix.genes),
+                "scale": study[part.name].reading.scale,
             }
             for part in patients.parts
         ],

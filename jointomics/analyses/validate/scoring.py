@@ -24,6 +24,7 @@ from jointomics.io.atomic import PathLike
 from jointomics.io.expression import ExpressionSource, NewPatients, read_new_patients
 from jointomics.io.in_memory import TableSource
 from jointomics.preprocess.labels import find_label
+from jointomics.preprocess.scale import LOG
 from jointomics.study.cohort import CohortData
 from jointomics.study.view import View
 from jointomics.survival.horizons import horizons_of, risk_column
@@ -144,6 +145,11 @@ def score_with_notes(
         signature = read_signature(signature)
     if like is not None:
         _require_known(signature, like)
+    if reading.get("scale") is None and not isinstance(expression, CohortData):
+        if like is not None:
+            _require_logged_basis(_record_of(signature, like).get("scale", LOG), like)
+        if isinstance(reference, CohortData):
+            _require_logged_basis(reference.reading.scale, "The reference")
     new = read_new_patients(
         expression,
         reference=reference,
@@ -230,9 +236,22 @@ def _require_known(signature: Signature, like: str) -> None:
     raise InputError(f"The signature has no scaling for {like!r}, only for {some(known, 20)}.")
 
 
+def _record_of(signature: Signature, cohort: str) -> Mapping[str, Any]:
+    return dict(next(record for record in signature.training["cohorts"] if record["cohort"] == cohort))
+
+
 def _genes_of(signature: Signature, cohort: str) -> int:
     """How many genes a training cohort measured."""
-    return int(next(record.get("genes", 0) for record in signature.training["cohorts"] if record["cohort"] == cohort))
+    return int(_record_of(signature, cohort).get("genes", 0))
+
+
+def _require_logged_basis(scale: str, basis: str) -> None:
+    """For patients without a stated scale. A few cannot show it: ratios and small TPMs pass for logarithms."""
+    if scale != LOG:
+        raise InputError(
+            f"{basis} was read with the scale {scale!r}, so state that of the patients: --scale {scale} if their "
+            f"values are as its values were, or --scale {LOG} if they have been through the same steps already."
+        )
 
 
 def _require_same_depth(genes_of_basis: int, cohort: CohortData, basis: str) -> None:

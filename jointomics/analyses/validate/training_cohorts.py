@@ -5,6 +5,7 @@ in five, which says little about any one person. A cohort that shares a good par
 """
 
 import hashlib
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -26,6 +27,8 @@ FEWEST_MARKER_GENES = 20
 """With fewer, unrelated samples often put them in the same order."""
 SHORTEST_ID = 6
 """Many cohorts number their samples alike, as 17 or S17."""
+MERE_NUMBER = re.compile(r"(sample|patient|subject|case|donor|tumou?r|pat|pt|[spvx])?(id|no)?0*\d{1,4}")
+"""Or as Sample_017."""
 FEWEST_ALTERNATIONS = 20
 """Between events and censoring, in order of time. Cohorts of one size and a fixed follow-up may well share an order."""
 
@@ -115,7 +118,7 @@ def _order_of_events(outcome: Outcome | None) -> str | None:
 def _ids(samples: pd.Index) -> set[bytes]:
     """Without punctuation or case, which R and spreadsheets rewrite."""
     plain = ("".join(filter(str.isalnum, sample)).lower() for sample in samples)
-    return {sample.encode() for sample in plain if len(sample) >= SHORTEST_ID}
+    return {sample.encode() for sample in plain if len(sample) >= SHORTEST_ID and not MERE_NUMBER.fullmatch(sample)}
 
 
 def _patients(samples: pd.Index) -> pd.Index:

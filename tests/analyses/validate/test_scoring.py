@@ -190,6 +190,28 @@ def test_a_training_patient_is_known_by_a_barcode_of_another_length():
     assert "shares sample ids with the training cohort A" in result.metrics.note[0]
 
 
+@pytest.mark.parametrize("pattern", ["sample{}", "Patient_{:03}", "{:06}"])
+def test_samples_that_are_numbered_alike_are_not_taken_for_the_training_patients(pattern):
+    first, second = small_cohort("A"), small_cohort("N")
+    ids = [pattern.format(number + 1) for number in range(len(first))]
+    training, new = (jo.Cohort(c.name, c.expression.set_axis(ids), c.clinical.set_axis(ids)) for c in (first, second))
+    result = jo.validate(jo.Study([new]), signature=jo.fit(jo.Study([training]), genes=3), **QUICK)
+    assert 0 < result.metrics.c_index[0] < 1
+
+
+def test_a_patient_needs_a_stated_scale_where_the_basis_was_not_logged(tmp_path):
+    cohort = small_cohort("A")
+    ratios = 2 ** (cohort.expression - cohort.expression.mean())
+    training = jo.Cohort("A", ratios, cohort.clinical, scale="linear")
+    file = saved(jo.fit(jo.Study([training]), method="combat", genes=3), tmp_path)
+    for basis in ({"like": "A"}, {"reference": training}):
+        with pytest.raises(jo.InputError, match="scale 'linear', so state that of the patients"):
+            jo.score(file, ratios[:1], **basis)
+        expected = jo.score(file, training, **basis).score[0]
+        assert jo.score(file, ratios[:1], scale="linear", **basis).score[0] == pytest.approx(expected)
+        assert jo.score(file, np.log2(ratios[:1]), scale="log", **basis).score[0] == pytest.approx(expected)
+
+
 def test_groups_and_risks_need_one_basis():
     signature, new = jo.fit(small_study(), genes=5), small_cohort("N").expression
     plain = jo.score(signature, new)
