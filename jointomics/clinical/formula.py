@@ -58,7 +58,10 @@ def columns_of(formula: str) -> list[str]:
 
 def evaluate_expression(formula: str, table: pd.DataFrame) -> pd.Series:
     """One expression for each row: text, or floats in which true is 1. Missing inputs give a missing value."""
-    return pd.Series(TermExpression(formula)(table), table.index, name=formula)
+    expression = TermExpression(formula)
+    values = expression(table)
+    expression.require_words(table)
+    return pd.Series(values, table.index, name=formula)
 
 
 def _expand(text: str) -> list[Any]:

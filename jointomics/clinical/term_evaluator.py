@@ -10,7 +10,7 @@ import inspect
 import re
 from collections.abc import Callable
 from functools import reduce
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ import pandas as pd
 from jointomics.arrays import holds_text
 from jointomics.clinical import indices
 from jointomics.errors import InputError, some
+from jointomics.preprocess.labels import category_meanings
 
 LONGEST_TEXT = 5000
 DEEPEST_NESTING = 100
@@ -74,6 +75,7 @@ class TermExpression:
         self.columns: list[str] = []
         self.encoding: str | None = None
         self._aliases: dict[str, str] = {}
+        self._wanted_words: list[list[str]] = []
         if len(text) > LONGEST_TEXT:
             raise InputError(f"A term has {len(text):,} characters, and the limit is {LONGEST_TEXT:,}.")
         try:
@@ -103,6 +105,15 @@ class TermExpression:
     def missing(self, table: pd.DataFrame) -> Any:
         """For each row, whether one of the columns is missing."""
         return np.any([table[name].isna().to_numpy() for name in self.columns], axis=0)
+
+    def require_words(self, everyone: pd.DataFrame) -> None:
+        """Refuse a comparison with text that no patient of the study has, since a slip would make it a constant."""
+        texts = [values for values in (_values(everyone[name]) for name in self.columns) if _is_text(values)]
+        for words in self._wanted_words if texts else []:
+            pairs = product(texts, words)
+            if not any(np.any(self._equal(values, np.array(word, dtype=object)) == 1) for values, word in pairs):
+                known = pd.Series(np.hstack(texts)).dropna().unique()
+                raise self._refusal(f"no patient has {some(words)}, only {some(sorted(known), 12)}")
 
     def _refusal(self, reason: str) -> InputError:
         return InputError(f"The term {self.text!r} cannot be used: {reason}.")
@@ -169,6 +180,10 @@ class TermExpression:
         sides = [node.left, *node.comparators]
         if any(isinstance(side, ast.BinOp) and isinstance(side.op, ast.BitAnd | ast.BitOr) for side in sides):
             raise self._refusal("& and | bind before comparisons. Write and, or; or put each comparison in brackets")
+        compared = [part for side in sides for part in getattr(side, "elts", [side])]
+        words = [part.value for part in compared if isinstance(part, ast.Constant) and isinstance(part.value, str)]
+        if words:
+            self._wanted_words.append(words)
         match node:
             case ast.Compare(left, [ast.In() | ast.NotIn() as operator], [ast.Tuple(choices) | ast.List(choices)]):
                 subject, *options = (self._translate(side, depth + 1) for side in (left, *choices))
@@ -197,6 +212,8 @@ class TermExpression:
     def _equal(self, left: Any, right: Any) -> Any:
         if _is_text(left) != _is_text(right) and not (np.all(pd.isna(left)) or np.all(pd.isna(right))):
             raise self._refusal("it compares text with a number. Put quotes around text, and none around numbers")
+        if _is_text(left) and _is_text(right):
+            return _unless_missing(np.equal(*_meanings_of(left, right)), [left, right])
         return _unless_missing(left == right, [left, right])
 
 
@@ -211,6 +228,12 @@ def _dotted_name(node: ast.expr) -> str:
 
 def _is_text(values: Any) -> bool:
     return holds_text(np.asarray(values))
+
+
+def _meanings_of(*texts: Any) -> list[Any]:
+    """Equal for the spellings that a study takes for one category, since it has rewritten all of them as one."""
+    meanings = category_meanings(pd.Series(np.hstack(texts)).dropna().unique().tolist())
+    return [np.frompyfunc(meanings.get, 1, 1)(text) for text in texts]
 
 
 def _unless_missing(result: Any, operands: list[Any]) -> Any:

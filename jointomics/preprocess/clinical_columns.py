@@ -1,23 +1,14 @@
 """Clinical tables of several cohorts, brought to the same column names and categories."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 
 from jointomics.arrays import holds_text
 from jointomics.errors import some
 from jointomics.preprocess.chart import Chart
-from jointomics.preprocess.labels import common_spellings, find_label, folded, unify_categories
+from jointomics.preprocess.labels import category_meanings, common_spellings, find_label, folded, unify_categories
 from jointomics.preprocess.problems import Problems
 from jointomics.study.study import AnyStudy
-
-# Standard abbreviations. They count only in a column that holds nothing else, where "m" cannot mean "medium".
-_VOCABULARIES = (
-    {"male": ("m", "male", "man"), "female": ("f", "female", "woman")},
-    {"positive": ("p", "pos", "positive", "+", "+ve"), "negative": ("n", "neg", "negative", "-", "-ve")},
-    {"yes": ("y", "yes"), "no": ("n", "no")},
-)
-_JOINER_OF_WORDS = re.compile(r"(?<=[a-z])[ _.-](?=[a-z]{2})")
 
 
 def agree_on_names(charts: Sequence[Chart], covariates: Sequence[str], problems: Problems) -> None:
@@ -53,7 +44,7 @@ def agree_on_words(charts: Sequence[Chart], covariates: Sequence[str]) -> list[s
     for name in covariates:
         having = [chart for chart in charts if name in chart.clinical and holds_text(chart.clinical[name])]
         labels = Counter(label for chart in having for label in chart.clinical[name].dropna())
-        meanings = _meanings(list(labels))
+        meanings = category_meanings(list(labels))
         # The longest spelling says most; among equals, the commonest stays.
         chosen = {meanings[label]: label for label in sorted(labels, key=lambda x: (len(str(x)), labels[x], str(x)))}
         changes = {label: chosen[meanings[label]] for label in labels if chosen[meanings[label]] != label}
@@ -63,14 +54,6 @@ def agree_on_words(charts: Sequence[Chart], covariates: Sequence[str]) -> list[s
             matched = ", ".join(f"{label!r} as {changes[label]!r}" for label in sorted(changes))
             notes.append(f"Spellings matched in {name!r}: {matched}.")
     return notes
-
-
-def _meanings(labels: Sequence[str]) -> dict[str, str]:
-    for vocabulary in _VOCABULARIES:
-        meaning = {word: key for key, words in vocabulary.items() for word in words}
-        if all(folded(label) in meaning for label in labels):
-            return {label: meaning[folded(label)] for label in labels}
-    return {label: _JOINER_OF_WORDS.sub("", folded(label)) for label in labels}
 
 
 def with_columns(study: AnyStudy, names: Sequence[str]) -> AnyStudy:

@@ -12,6 +12,14 @@ import pandas as pd
 from jointomics.arrays import holds_text
 from jointomics.errors import InputError, some
 
+# Standard abbreviations. They count only in a column that holds nothing else, where "m" cannot mean "medium".
+_VOCABULARIES = (
+    {"male": ("m", "male", "man"), "female": ("f", "female", "woman")},
+    {"positive": ("p", "pos", "positive", "+", "+ve"), "negative": ("n", "neg", "negative", "-", "-ve")},
+    {"yes": ("y", "yes"), "no": ("n", "no")},
+)
+_JOINER_OF_WORDS = re.compile(r"(?<=[a-z])[ _.-](?=[a-z]{2})")
+
 
 def folded(label: object) -> str:
     """Without what typing adds: letter case, stray spaces, full-width letters and a closing full stop."""
@@ -75,6 +83,15 @@ def common_spellings(labels: Iterable[str]) -> dict[str, str]:
     keys = {label: folded(label) for label in sorted(counts, key=lambda label: (counts[label], label))}
     best = {key: label for label, key in keys.items()}
     return {label: " ".join(best[key].split()) for label, key in keys.items()}
+
+
+def category_meanings(labels: Sequence[str]) -> dict[str, str]:
+    """Equal for standard abbreviations such as M and male, and for spellings such as non-smoker and Non smoker."""
+    for vocabulary in _VOCABULARIES:
+        meaning = {word: key for key, words in vocabulary.items() for word in words}
+        if all(folded(label) in meaning for label in labels):
+            return {label: meaning[folded(label)] for label in labels}
+    return {label: _JOINER_OF_WORDS.sub("", folded(label)) for label in labels}
 
 
 def unify_categories(tables: Sequence[pd.DataFrame]) -> list[str]:

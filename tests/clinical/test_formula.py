@@ -46,6 +46,16 @@ def test_expressions(text, expected):
     assert_allclose(evaluate_expression(text, TABLE), expected)
 
 
+def test_text_matches_as_categories_do_and_must_be_some_patient_s():
+    table = pd.DataFrame({"er": ["Positive", "Negative", None], "stage": ["IV", "non-small", "I"]})
+    for text in ("er == 'POS'", "er == '+'", "er != 'negative '", "er in ('pos', 'p')"):
+        assert_allclose(evaluate_expression(text, table), [1, 0, NAN])
+    assert_allclose(evaluate_expression("stage in ('iv', 'Non small', 'III')", table), [1, 1, 0])
+    for text in ("stage == '4'", "stage in ('II', 'III')", "er == 'Positive' and stage != 'Stage IV'"):
+        with pytest.raises(jo.InputError, match="no patient has"):
+            evaluate_expression(text, table)
+
+
 def test_columns_of_expressions_and_formulas():
     assert columns_of("a > 10 and `b c` < 1") == ["a", "b c"]
     assert columns_of("C(a):b + fp(t.stage) + `size cm` + a") == ["t.stage", "size cm", "a", "b"]
