@@ -155,6 +155,12 @@ class StudyData:
         """These patients, by default everyone, on the genes that ``all`` or ``most`` of their cohorts have."""
         return self.sides(self.everyone() if patients is None else patients, {}, shared_genes)[0]
 
+    def view_by_samples(self, shared_genes: str) -> View:
+        """Everyone, on genes that do not depend on whether outcomes were read: ``most`` counts samples, not events."""
+        if shared_genes == ALL:
+            return self.view()
+        return self._view(self.everyone(), self._gene_rows.in_most({c.name: len(c) for c in self}, []))
+
     def sides(self, train: Selection, test: Selection, shared_genes: str) -> tuple[View, View]:
         """The two sides of a split, on one list of genes. Cohorts without a patient have no part.
 

@@ -112,7 +112,7 @@ def merge(
                 f"the study has only the cohort {study.names[0]!r}. Add another, or name its batch column with the "
                 "study file's key split_by."
             )
-        view, protected = study.view(shared_genes=rule), study.covariates
+        view, protected = study.view_by_samples(rule), study.covariates
         notes = [*study.all_notes(), *identify_patients(study).notes, *_on_counts(study, correction)]
         keeps_gaps = correction.takes_missing_values and not impute
         notes += coded_unalike(study).values()

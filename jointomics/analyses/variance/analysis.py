@@ -209,7 +209,7 @@ def _narrow(plan: Plan, models: Sequence[VarianceModel], treatments: Sequence[st
     added = [name for name in interacting if name not in study.covariates]
     if added:
         plan.notes.append(f"The treatment {some(added)} was added to the covariates of every model.")
-    lacking = covariates_left_out(study, interacting) if any(model.clinical for model in models) else {}
+    lacking = covariates_left_out(study, models) if any(model.clinical for model in models) else {}
     unusable = {name for columns in lacking.values() for name in columns}
     study = study.with_covariates([name for name in [*study.covariates, *added] if name not in unusable])
 

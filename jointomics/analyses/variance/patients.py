@@ -13,9 +13,13 @@ from jointomics.study.outcome import Outcome
 from jointomics.study.study import StudyData
 
 
-def covariates_left_out(study: StudyData, treatments: Sequence[str]) -> dict[str, list[str]]:
-    """By cohort, the covariates that it does not record. No model uses these, since none could adjust for them."""
-    return lacking_by_cohort(study, [name for name in study.covariates if name not in treatments])
+def covariates_left_out(study: StudyData, models: Sequence[VarianceModel]) -> dict[str, list[str]]:
+    """By cohort, the covariates that it does not record. No model uses these, since none could adjust for them.
+
+    Patients who are left out anyway, for lack of a layer or a treatment, have no say.
+    """
+    candidates, _ = common_patients(study.with_covariates([]), models)
+    return lacking_by_cohort(candidates, study.covariates)
 
 
 def common_patients(study: StudyData, models: Sequence[VarianceModel]) -> tuple[StudyData, list[str]]:

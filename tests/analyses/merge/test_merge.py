@@ -166,6 +166,15 @@ def test_most_leaves_empty_cells_where_a_cohort_lacks_a_gene(method):
     assert jo.merge(study, method=method).notna().all(axis=None)
 
 
+@pytest.mark.filterwarnings("ignore::jointomics.DataWarning")
+def test_most_counts_samples_whether_or_not_outcomes_were_read():
+    a, b = small_study(("A", "B"))
+    many = jo.Cohort("A", a.expression.drop(columns="g001"), a.clinical.assign(event=np.arange(len(a)) % 8 == 0))
+    grave = jo.Cohort("B", b.expression[:40].drop(columns="g002"), b.clinical[:40])
+    merged = jo.merge(jo.Study([many, grave]), shared_genes="most")
+    assert ("g001" in merged, "g002" in merged) == (False, True)
+
+
 def test_combat_estimates_a_gene_from_the_batches_that_have_it():
     study = jo.simulate(cohorts=3, samples=40, genes=100, missing_genes=0.15, batch_shift=3)
     with pytest.warns(jo.DataWarning, match="that some cohort lacks"):

@@ -38,6 +38,15 @@ def test_a_covariate_that_a_cohort_lacks_is_named_and_not_used(study, cohort):
     assert any("B does not record age. So the shares are adjusted for treated," in text for text in result.finding)
 
 
+def test_a_cohort_that_gives_no_patient_costs_no_covariate(study, cohort):
+    a, b = cohort("A", n=60), cohort("B", n=60)
+    lacking = jo.Cohort("B", b.expression, b.clinical.drop(columns=["age", "treated"]))
+    options = {"models": "clinical+expression:treated", "chains": 1, "jobs": 1}
+    result = jo.variance(study(a, lacking), **options)
+    assert not result.settings["unrecorded"]
+    assert result.variance.share.tolist() == pytest.approx(jo.variance(study(a), **options).variance.share.tolist())
+
+
 def test_training_cohorts_a_transformer_and_the_correlation_of_times(study, cohort):
     patients = study(*(cohort(name, n=80) for name in "ABC"))
     result = jo.variance(patients, train="A", method={"pca": PCA(5)}, horizons=3, max_iterations=100, jobs=1)
