@@ -4,12 +4,18 @@ import numpy as np
 from scipy.special import expit, logit
 
 from jointomics.arrays import Floats, Ints
-from jointomics.errors import NotEstimable
+from jointomics.errors import NotEstimable, whole_number
 from jointomics.parallel.seeds import Seed
 from jointomics.study.view import Part, View
 from jointomics.survival.follow_up import bootstrap_counts
 
 LEAST_USABLE_SHARE = 0.8
+FEWEST_RESAMPLES = 50
+
+
+def number_of_resamples(bootstrap: int, most: int) -> int:
+    """None, or enough to show a spread."""
+    return 0 if bootstrap == 0 else whole_number("bootstrap (unless 0)", bootstrap, FEWEST_RESAMPLES, most)
 
 
 class Resamples:

@@ -29,6 +29,15 @@ def noise(design: str, number: int) -> dict:
     return {coverage("Gain in Uno's C"): covers(row.c_gain_low, row.c_gain_high, 0.0)}
 
 
+def few_events(number: int) -> dict:
+    """Around the fewest events that get an interval."""
+    sizes, options = DESIGNS["three cohorts"]
+    learner = jo.CoxBoosting(n_steps=20)
+    result = added_value(study(number, sizes), horizon=0.06, levels={"none": "1"}, learners=learner, **options)
+    row = result.added_value_summary.iloc[0]
+    return {size("Noise helps or does harm, with about 13 events"): row.c_gain_low > 0 or row.c_gain_high < 0}
+
+
 def true_gene(number: int) -> dict:
     """The truth is the same fit's gain in a very large cohort."""
     usual, large = usual_and_large(number, 200, chart=0.8, gene=0.5, missing=0.2)
@@ -77,6 +86,7 @@ SCENARIOS = [
     Scenario("mirror, cross-fitted learner, 40% missing", cross_fitted, 200),
     Scenario("noise, three cohorts", partial(noise, "three cohorts"), 200),
     Scenario("noise, cv", partial(noise, "cv"), 100),
+    Scenario("noise, few events", few_events, 300),
     Scenario("a true gene, 20% missing", true_gene, 500),
     Scenario("a true gene, ten test cohorts", true_gene_in_ten_cohorts, 120),
 ]

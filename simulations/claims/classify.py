@@ -9,7 +9,7 @@ from simulations.claims.chart_studies import DESIGNS, HORIZON, QUIETLY, study, u
 from simulations.claims.frame import Scenario, coverage, covers, mean, rejects, size
 
 classify = partial(jo.classify, horizon=HORIZON, inner_folds=3, features_up_to=20, **QUIETLY)
-ALL_DESIGNS = {**DESIGNS, "leave-patient-out": ({"A": 50}, {"design": "leave-patient-out"})}
+ALL_DESIGNS = {**DESIGNS, "leave-patient-out": ({"A": 70}, {"design": "leave-patient-out"})}
 ERROR, AUC = coverage("Error"), coverage("AUC")
 
 
@@ -24,6 +24,17 @@ def noise(design: str, number: int) -> dict:
         size("hr_p"): rejects(rows.hr_p),
         size("A model beats chance"): ((rows.adjusted_p < 0.05) & (rows.error < 0.5)).any(),
         size("Two models differ"): rejects(result.classifier_comparisons.p),
+    }
+
+
+def few_poor(number: int) -> dict:
+    """Around the fewest poor outcomes that get a test, and with all integrations."""
+    sizes, options = DESIGNS["three cohorts"]
+    result = classify(study(number, sizes), horizon=0.11, **options)
+    rows, pairs = result.classifiers, result.classifier_comparisons.query("metric == 'error'")
+    return {
+        size("A model beats chance"): ((rows.adjusted_p < 0.05) & (rows.error < 0.5)).any(),
+        size("Any two of six models differ, with about 22 poor outcomes"): (pairs.holm_p < 0.05).any(),
     }
 
 
@@ -82,6 +93,7 @@ MIRRORS = {
 SCENARIOS = [
     *(Scenario(f"noise, {design}", partial(noise, design), 200) for design in DESIGNS),
     Scenario("noise, leave-patient-out", partial(noise, "leave-patient-out"), 100),
+    Scenario("noise, few poor outcomes", few_poor, 300),
     Scenario("signal, one test cohort", signal, 600),
     *(Scenario(f"mirror, {name}", partial(mirrored, *setting), 150) for name, setting in MIRRORS.items()),
     *(Scenario(f"mirror, nmc, {name}", partial(mirrored_by_default, *how), 150) for name, how in MIRRORS.items()),

@@ -17,7 +17,7 @@ from jointomics.clinical.design import finite_values
 from jointomics.clinical.formula import Formula
 from jointomics.clinical.recorded import lacking_by_cohort
 from jointomics.corrections.catalogue import Methods, corrections_of
-from jointomics.engine.intervals import Resamples
+from jointomics.engine.intervals import Resamples, number_of_resamples
 from jointomics.engine.plan import Plan, StudySource
 from jointomics.engine.result import Result
 from jointomics.engine.splits import CV, Split
@@ -136,7 +136,7 @@ def added_value(
     user_metrics = metrics_of(metrics, taken=[paired.name for paired in MEASURES])
     measures = [*MEASURES, *map(of_user, user_metrics)]
     subsamples = whole_number("subsamples", subsamples, 0, 10_000)
-    bootstrap = whole_number("bootstrap", bootstrap, 0, 10_000)
+    bootstrap = number_of_resamples(bootstrap, most=10_000)
     check_horizon(horizon)
 
     plan = Plan(
@@ -234,6 +234,7 @@ def _open_levels(plan: Plan, levels: Mapping[str, str] | None) -> dict[str, Form
             everyone = pd.DataFrame(np.vstack(by_cohort), columns=formula.columns)
             for factor in formula.factors.values():
                 finite_values(factor, everyone)
+                factor.require_words(everyone)
         except InputError as error:
             raise InputError(f"Level {name!r}: {error}") from error
         formulas[str(name)] = formula

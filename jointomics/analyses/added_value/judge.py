@@ -24,6 +24,8 @@ from jointomics.survival.evaluation import FEWEST_AT_HORIZON, Z_95, Evaluation
 MAIN_TABLE, SCORES_TABLE, TRAINING_TABLE = "added_value", "added_value_scores", "added_value_training"
 DRAWS = "draws"
 """A column that carries each row's resampled gains, by measure, to the summary. It is not saved."""
+FEWEST_EVENTS = 10
+"""By the horizon, for an interval. With fewer, it excluded a true gain of 0 in one simulated study of ten."""
 OPTIMISTIC = "optimistic: the models were fitted to these patients"
 
 
@@ -49,6 +51,9 @@ def _interval(paired: PairedMeasure, contest: _Contest) -> Iterable[float]:
     if contest.resampled is None or paired.name not in contest.gains:
         return np.nan, np.nan
     contest.draws[paired.name] = paired.of(contest.resampled, contest.models, contest.horizon)[-1]
+    events = contest.outcomes.outcome.censored_at(contest.horizon).events
+    if events < FEWEST_EVENTS:
+        raise NotEstimable(f"an interval needs {FEWEST_EVENTS} events by the horizon")
     half_width = Z_95 * standard_error(contest.draws[paired.name])
     return contest.gains[paired.name] - half_width, contest.gains[paired.name] + half_width
 
@@ -119,7 +124,9 @@ def horizon_key(split: Split) -> tuple[object, ...]:
 
 
 def _counts(patients: View, horizon: float) -> dict[str, Any]:
-    return {"n": len(patients), "events": patients.outcome.events, "horizon": horizon}
+    outcome = patients.outcome
+    by_horizon = outcome.censored_at(horizon).events
+    return {"n": len(patients), "events": outcome.events, "horizon": horizon, "events_by_horizon": by_horizon}
 
 
 def _scores(models: BothModels, patients: View, horizon: float) -> Table:

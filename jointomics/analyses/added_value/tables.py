@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from jointomics.analyses.added_value.judge import DRAWS, MAIN_TABLE, SCORES_TABLE, TRAINING_TABLE
+from jointomics.analyses.added_value.judge import DRAWS, FEWEST_EVENTS, MAIN_TABLE, SCORES_TABLE, TRAINING_TABLE
 from jointomics.analyses.added_value.measures import PairedMeasure
 from jointomics.analyses.added_value.models import CLINICAL_TABLE, GENES_TABLE
 from jointomics.analyses.added_value.subsamples import SUBSAMPLE
@@ -91,6 +91,9 @@ def _gain_interval(rows: pd.DataFrame, name: str, factor: float) -> tuple[float,
         return np.nan, np.nan
     if np.isfinite(draws).any() and not np.nan_to_num(draws).any():  # no gene was chosen, so the gain is 0 for certain
         return 0.0, 0.0
+    each_test_set = rows.drop_duplicates([column for column in ("test", "fold") if column in rows])
+    if each_test_set["events_by_horizon"].sum() < FEWEST_EVENTS:
+        return np.nan, np.nan
     with suppress(NotEstimable):  # the splits' own notes give the reason
         return BySplit.resampled(list(rows[f"{name}_gain"]), draws).mean(factor).interval()
     return np.nan, np.nan

@@ -152,7 +152,7 @@ def classify(
         raise InputError("Good and poor outcome need a horizon, in the study's unit of time.")
     check_horizon(horizon)
     learning, published = classifiers_of(classifiers)
-    if not (learning or published or indices):
+    if not learning and (integrations or covariates or not (published or indices)):
         learning = [CLASSIFIERS["nmc"]]
     integrations = known_names("integration", integrations, INTEGRATIONS)
     [tune] = known_names("tune", tune, CRITERIA)

@@ -13,31 +13,45 @@ from jointomics.engine.split_means import BySplit, Estimate
 from jointomics.errors import NotEstimable
 
 COMPARED = ("error", "auc")
+FEWEST_FOR_A_TEST = 20
+"""Of either outcome. With 17, some two of six models on noise differed in 10% of studies, and with under 10 in 43%."""
 PAIR = ["classifier", "integration", "versus_classifier", "versus_integration"]
 COLUMNS = [*PAIR, "metric", "n", "difference", "low", "high", "p", "holm_p", "note"]
 
 
 @dataclass(frozen=True, eq=False)
 class Performance:
-    """A measure in each split, on ``n`` labelled patients in all, with the ``widening`` that its mean needs."""
+    """A measure in each split, with the ``widening`` that its mean needs.
+
+    It rests on ``n`` labelled patients in all, of whom ``rarer`` have the rarer outcome.
+    """
 
     by_split: BySplit
     widening: float
     n: int
+    rarer: int
 
     def __sub__(self, other: "Performance") -> "Performance":
-        return Performance(self.by_split - other.by_split, max(self.widening, other.widening), min(self.n, other.n))
+        widening = max(self.widening, other.widening)
+        return Performance(self.by_split - other.by_split, widening, min(self.n, other.n), min(self.rarer, other.rarer))
 
-    def mean(self) -> Estimate:
-        return self.by_split.mean(self.widening)
+    def value(self) -> float:
+        return self.by_split.mean().value
+
+    def estimate(self) -> Estimate:
+        """For intervals and tests."""
+        estimate = self.by_split.mean(self.widening)
+        if self.rarer < FEWEST_FOR_A_TEST:
+            raise NotEstimable(f"intervals and tests need {FEWEST_FOR_A_TEST} patients with either outcome")
+        return estimate
 
 
 def _difference(difference: Performance) -> list[float]:
-    return [difference.mean().value]
+    return [difference.value()]
 
 
 def _test(difference: Performance) -> list[float]:
-    estimate = difference.mean()
+    estimate = difference.estimate()
     return [*estimate.interval(), estimate.p()]
 
 

@@ -84,15 +84,18 @@ def measure(calls: Calls, roster: Roster, *, influence: bool) -> dict[str, Any]:
         "weight": np.count_nonzero(labels.poor & labels.compared),
     }
     if influence:
-        on = {"error": _deviations(~right / 2, labels), "auc": _deviations(placements, labels)}
+        on = {"error": _deviations(~right, labels) / 2, "auc": _deviations(placements, labels)}
         row["influence"] = Influence(calls.patients[places], on)
     return row
 
 
-def _deviations(values: Floats, labels: Labelled) -> Floats:
-    """Each weighted deviation from the mean of a cohort and class. For an unweighted AUC this is DeLong's method."""
-    means = np.bincount(labels.cells, values * labels.within_cell)[labels.cells]
+def _deviations(values: Floats | Bools, labels: Labelled) -> Floats:
+    """Each weighted deviation from the mean of a cohort and class. For an unweighted AUC this is DeLong's method.
+
+    A patient who is alone in both would show no spread, and so deviates from chance.
+    """
     sizes = np.bincount(labels.cells)[labels.cells]
+    means = np.where(sizes > 1, np.bincount(labels.cells, values * labels.within_cell)[labels.cells], 0.5)
     return np.asarray(labels.shares * (values - means) * np.sqrt(sizes / np.maximum(sizes - 1, 1)))
 
 

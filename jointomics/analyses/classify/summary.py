@@ -93,15 +93,16 @@ class _Record:
 
     def performance(self, name: str) -> Performance:
         values = self.measured[name].to_numpy(np.float64)
-        labelled = class_counts(self.roster.classes[self.patients])["n"]
+        labels = self.roster.labelled(self.patients)[1]
+        sizes = len(labels), int(np.bincount(labels.poor[labels.compared], minlength=2).min())
         if self.design == CV:  # Nadeau and Bengio's variance allows for the shared patients itself
-            return Performance(BySplit(values, overlap=1 / max(self.rows.fold.max() - 1, 1)), 1.0, labelled)
+            return Performance(BySplit(values, overlap=1 / max(self.rows.fold.max() - 1, 1)), 1.0, *sizes)
         influence = np.zeros((len(values), len(self.roster)))
         for row, of_split in zip(influence, self.measured.influence, strict=True):
             if isinstance(of_split, Influence):
                 row[of_split.patients] = of_split.on.get(name, 0.0)
         weights = self.measured.weight.to_numpy(np.float64, na_value=0.0)
-        return Performance(BySplit(values, weights, influence=influence), self.widening, labelled)
+        return Performance(BySplit(values, weights, influence=influence), self.widening, *sizes)
 
     def notes(self) -> list[str]:
         reasons = self.rows.note[self.rows.note != ""].value_counts(sort=False)
@@ -119,11 +120,11 @@ class _Record:
 
 
 def _value(name: str, record: _Record) -> list[float]:
-    return [record.performance(name).mean().value]
+    return [record.performance(name).value()]
 
 
 def _interval(name: str, record: _Record) -> Sequence[float]:
-    return record.performance(name).mean().share_interval()
+    return record.performance(name).estimate().share_interval()
 
 
 def _two_by_two(record: _Record) -> list[int]:
@@ -143,7 +144,7 @@ def _hazard_ratio(record: _Record) -> list[float]:
 
 
 def _against_chance(record: _Record) -> list[float]:
-    return [record.performance("error").mean().p(null=0.5)]
+    return [record.performance("error").estimate().p(null=0.5)]
 
 
 _METRICS: list[Metric[_Record]] = [

@@ -8,11 +8,11 @@ import jointomics
 from jointomics.analyses.classify.classifiers.catalogue import CLASSIFIERS
 from jointomics.analyses.classify.classifiers.fixed_index import INDICES
 from jointomics.analyses.classify.classifiers.labels import MISSED_SHARE
+from jointomics.analyses.classify.comparisons import FEWEST_FOR_A_TEST
 from jointomics.analyses.classify.result_rows import rows_of, settings_of, title_of
 from jointomics.engine.result import Result
 from jointomics.engine.split_means import widening_sentence
 from jointomics.engine.splits import CV, LEAVE_PATIENT_OUT
-from jointomics.errors import count
 from jointomics.report.design_words import designs_in_words, fairness_caveats
 from jointomics.report.formatting import duration, interval, intervals, listing, p_value
 
@@ -45,6 +45,10 @@ def _verdict(result: Result, design: str, group: str) -> Iterator[str]:
     best = judged.loc[judged.error.idxmin()]
     error = interval(best.error, best.error_low, best.error_high, 3)
     patients = f"Among {best.poor:,} poor and {best.good:,} good outcomes at {horizon_of(result)}"
+    if judged.error_p.isna().all() and min(best.poor, best.good) < FEWEST_FOR_A_TEST:
+        yield f"{patients}, the lowest error was {error}, of {best.classifier} ({best.integration})."
+        yield f"With under {FEWEST_FOR_A_TEST} of one outcome, that is no evidence either way."
+        return
     if len(judged) == 1:
         yield f"{patients}, the error of {best.classifier} ({best.integration}) was {error}, where chance is 0.5."
         yield "That is better than chance." if best.error_high < 0.5 else "It was not shown to be better than chance."
@@ -99,8 +103,8 @@ def _caveats(result: Result) -> Iterator[str]:
         yield "The odds ratios are optimistic, since their threshold was set on the evaluated patients."
     if settings["unrecorded"] and len(result.classifier_comparisons):
         yield (
-            f"Models were compared with one another without the {count(settings['unrecorded'], 'patient')} with a "
-            "missing covariate, whose imputed values would flatter the genes."
+            "Models were compared with one another without the test patients with a missing covariate, whose imputed "
+            "values would flatter the genes."
         )
     yield from fairness_caveats(result)
 

@@ -15,7 +15,7 @@ from jointomics.analyses.validate.summary import GENERAL, THESE
 from jointomics.analyses.validate.tested_models import KEPT, MODEL_COLUMNS, gather_models, kept_table
 from jointomics.arrays import Table
 from jointomics.engine import risk_metrics
-from jointomics.engine.intervals import Resamples
+from jointomics.engine.intervals import Resamples, number_of_resamples
 from jointomics.engine.measures import AUC_IPCW, C_INDEX, HR_SD, SLOPE, Measure, user_measure
 from jointomics.engine.metric import Metric, empty_row
 from jointomics.engine.plan import Plan
@@ -30,7 +30,6 @@ from jointomics.study.outcome import Outcome
 from jointomics.survival.evaluation import FEWEST_AT_HORIZON
 from jointomics.survival.horizons import horizon_or_mean, horizons_of
 
-FEWEST_RESAMPLES = 50
 FEWEST_PERMUTATIONS = 20
 """With fewer, no p-value could be below 0.05."""
 SUMMARISED = (C_INDEX, HR_SD, AUC_IPCW, SLOPE, *risk_metrics.OF_ABSOLUTE_RISK)
@@ -59,8 +58,7 @@ class Judging:
     def of(
         *, horizon: float | Sequence[float] | None, metrics: Metrics | None, bootstrap: int, permutations: int
     ) -> "Judging":
-        if bootstrap != 0:
-            bootstrap = whole_number("bootstrap (unless 0)", bootstrap, FEWEST_RESAMPLES, 100_000)
+        bootstrap = number_of_resamples(bootstrap, most=100_000)
         if permutations != 0:
             permutations = whole_number("permutations (unless 0)", permutations, FEWEST_PERMUTATIONS, 100_000)
         taken = [*LABEL_COLUMNS, "log_hr_sd", *empty_row(_columns((), intervals=True, adjusted=True))]

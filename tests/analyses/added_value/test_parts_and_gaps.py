@@ -29,10 +29,39 @@ def test_genes_that_mirror_a_missing_stage_do_not_help():
     assert "patients whose covariates were recorded" in " ".join(result.finding)
 
 
+def test_text_in_a_level_is_matched_in_any_case_or_refused():
+    def clinical_c(word):
+        result = jo.added_value(small_study(), levels={"type": f"I(type == '{word}')"}, test="C", bootstrap=0)
+        return result.added_value.c_clinical[0]
+
+    assert clinical_c("DUCTAL") == clinical_c("ductal") != 0.5
+    with pytest.raises(jo.InputError, match="no patient has 'ducktal', only 'ductal', 'lobular'"):
+        clinical_c("ducktal")
+
+
+@pytest.mark.parametrize(("horizon", "has_interval"), [(0.04, False), (0.08, True)])
+def test_a_mean_gain_needs_ten_events_by_the_horizon_for_an_interval(horizon, has_interval):
+    study = chart_studies.study(0, dict.fromkeys("ABC", 120))
+    options = {"levels": {"none": "1"}, "learners": jo.CoxBoosting(n_steps=20), "bootstrap": 100}
+    result = jo.added_value(study, horizon=horizon, **options)
+    events = [int((cohort.event[cohort.time <= horizon]).sum()) for cohort in study]
+    assert result.added_value.events_by_horizon.tolist() == events
+    assert (sum(events) >= 10) == has_interval
+    assert result.added_value.c_gain_low.isna().tolist() == [number < 10 for number in events]
+    assert result.added_value_summary.c_gain.notna().all()
+    assert result.added_value_summary.c_gain_low.notna().all() == has_interval
+    assert ("no evidence either way" in result.finding[0]) != has_interval
+
+
+def test_too_few_resamples_for_an_interval_are_refused():
+    with pytest.raises(jo.InputError, match="bootstrap"):
+        jo.added_value(small_study(), bootstrap=2)
+
+
 def test_a_level_is_not_judged_in_a_cohort_that_lacks_its_column():
     study = small_study(covariates=["age", "er"])
     lacking = jo.Cohort("C", study["C"].expression, study["C"].clinical.drop(columns="age"))
-    result = jo.added_value(study.with_cohorts([study["A"], study["B"], lacking]), train="A", bootstrap=20)
+    result = jo.added_value(study.with_cohorts([study["A"], study["B"], lacking]), train="A", bootstrap=50)
     rows = result.added_value.set_index(["test", "level"])
     assert result.settings["levels"] == {"none": "1", "shared": "er", "all": "age + er"}
     assert rows.index[rows.c_gain.isna()].tolist() == [("C", "all")]
@@ -70,7 +99,7 @@ def test_parts_from_outside_travel_to_other_processes():
         "methods": {"pca": PCA(12), "z": "zscore1"},
         "metrics": {"harrell": jo.c_index},
         "genes": 3,
-        "bootstrap": 5,
+        "bootstrap": 50,
         "test": "C",
     }
     study = small_study(effect=1.5, genes=12)

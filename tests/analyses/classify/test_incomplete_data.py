@@ -115,3 +115,19 @@ def test_correlations_of_the_final_features():
     names = [label.get_text() for label in ax.get_yticklabels()]
     assert ax.get_title() == "nmc, late-or"
     np.testing.assert_allclose(ax.collections[0].get_array(), expected.loc[names, names])
+
+
+def test_a_handful_of_poor_outcomes_get_no_interval_and_no_verdict():
+    result = jo.classify(chart_studies.study(0, dict.fromkeys("ABC", 120)), horizon=0.04, jobs=1)
+    rows = result.classifiers
+    assert rows.poor.max() < 20
+    assert rows.error.notna().all()
+    assert rows[["error_low", "auc_low", "adjusted_p"]].isna().all(axis=None)
+    assert result.classifier_comparisons.p.isna().all()
+    assert "no evidence either way" in result.finding[0]
+
+
+def test_an_index_does_not_displace_the_integrations_that_were_asked_for():
+    study, options = chart_studies.study(0, {"A": 80, "B": 80}), {"horizon": 1, "indices": "stage - 2.5", "test": "B"}
+    assert jo.classify(study, **options).classifiers.classifier.tolist() == ["stage - 2.5"]
+    assert jo.classify(study, integrations="early", **options).classifiers.classifier.tolist() == ["nmc", "stage - 2.5"]
