@@ -1,6 +1,7 @@
 """The Cox screen, the nulls, ComBat and the bootstrap."""
 
 import tempfile
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import numpy as np
@@ -72,7 +73,9 @@ def combat(study, peer):
     expression, batch = pd.concat([cohort.expression for cohort in study]), study.view().cohorts
     ours = best_time(lambda: jo.ComBat().fit_transform(expression, batch=batch), 15)
     yield Row("ComBat on the example, one thread", "`sva::ComBat`", ours, peer, 25)
-    yield Row("The same", "pycombat", ours, best_time(lambda: pycombat(expression.T, list(batch)), 2))
+    with redirect_stdout(None):  # it prints its steps, which would land in the table
+        theirs = best_time(lambda: pycombat(expression.T, list(batch)), 2)
+    yield Row("The same", "pycombat", ours, theirs)
 
 
 def bootstrap(cohort):
