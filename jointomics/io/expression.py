@@ -134,10 +134,10 @@ def _keys_for(name: str, source: ExpressionSource, given: dict[str, Any]) -> Coh
     keys = cohort_keys_in_python(name, given)
     confirm = [*keys.confirm, *source.reading.confirm, "scale", "expression"]
     all_samples = keys.all_samples or source.outcome is not None or source.reading.all_samples
-    # A table that is given wins. It would not, if it were joined through the cohort's own column of ids.
-    own = source.clinical.loc[:, ~source.clinical.astype(str).eq(source.samples, axis=0).all()]
-    if not keys.clinical:
-        own = source.clinical
+    own = source.clinical
+    if keys.clinical:
+        # A table that is given wins. It would not, if it were joined through the cohort's own column of ids.
+        own = own.loc[:, ~own.astype(str).eq(source.samples, axis=0).all()]
     return replace(keys, clinical=[*keys.clinical, own], confirm=confirm, all_samples=all_samples)
 
 

@@ -31,7 +31,7 @@ def check_scale(values: Floats, samples: Sequence[str], scale: str | None, decla
     if scale == LOG_COUNTS and high > HIGHEST_LOG:
         raise InputError(f'scale is "{scale}", but {span}, and no logged count is so high. Set scale = "counts".')
     if not declared.confirms("scale"):
-        _refuse_mixed_scales(values, samples, highs)
+        _refuse_mixed_scales(values, samples, low, highs)
         if scale in (LINEAR, COUNTS) and _looks_logged(values, low, high):
             raise InputError(
                 f'scale is "{scale}", but {span}, which looks logged already. Set scale = "log", or "log-counts" for '
@@ -96,12 +96,12 @@ def log_intensities(values: Floats, offset: int | None, *, per_sample: bool) -> 
     return offset, notes
 
 
-def _refuse_mixed_scales(values: Floats, samples: Sequence[str], highs: Floats) -> None:
+def _refuse_mixed_scales(values: Floats, samples: Sequence[str], low: float, highs: Floats) -> None:
     """Samples that were logged beside others that were not, as after joining two downloads."""
     small, large = highs <= _HIGHEST_USUAL_LOG2, highs > HIGHEST_LOG
     if len(values) < _GENES_TO_JUDGE_A_SAMPLE or not small.any() or not large.any() or _are_z_scores(values):
         return
-    if np.fmin.reduce(values, axis=None) > 0 and (np.abs(np.log2(np.nanmedian(values, axis=0))) < 1).all():
+    if low > 0 and (np.abs(np.log2(np.nanmedian(values, axis=0))) < 1).all():
         return  # ratios, which lie around 1 in every sample and have long tails in some
     # A library with few reads is small too, but it holds whole numbers; and one outlier makes no sample large.
     small[small] = (np.floor(values[:, small]) < values[:, small]).any(axis=0)

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from jointomics.analyses.classify import judge
-from jointomics.analyses.classify.classifiers.labels import class_names, sensitive_cut
+from jointomics.analyses.classify.classifiers.labels import Labelled, class_names, sensitive_cut
 from jointomics.analyses.classify.classifiers.training import settled
 from jointomics.analyses.classify.comparisons import COLUMNS, COMPARED, Performance, compare
 from jointomics.analyses.classify.judge import MEASURES, Calls, Influence, class_counts
 from jointomics.analyses.classify.odds_ratio import odds_ratio
 from jointomics.analyses.classify.roster import Roster
-from jointomics.arrays import Bools, Floats, Table
+from jointomics.arrays import Bools, Floats, Ints, Table
 from jointomics.engine.metric import Metric, joined, measure
 from jointomics.engine.multiplicity import holm
 from jointomics.engine.scored import POOLED_NOTE
@@ -60,6 +60,10 @@ class _Record:
     def patients(self) -> Any:
         return np.unique(self.calls.patients) if self.rows.calls.notna().any() else np.empty(0, np.int64)
 
+    @cached_property
+    def labelled(self) -> tuple[Ints, Labelled]:
+        return self.roster.labelled(self.patients)
+
     def mean(self, values: Any) -> Floats:
         """For each patient, over the splits that tested them."""
         sums, times = np.bincount(self.calls.patients, values), np.bincount(self.calls.patients)
@@ -73,7 +77,7 @@ class _Record:
     def sensitive(self) -> Bools:
         if not self.cut_on_evaluated:
             return self.mean(self.calls.sensitive) >= 0.5
-        places, labels = self.roster.labelled(self.patients)
+        places, labels = self.labelled
         risk = settled(self.mean(self.calls.risk))
         cuts = np.full(self.roster.strata.max() + 1, -np.inf)
         for stratum in np.unique(labels.strata[labels.poor]):
@@ -93,7 +97,7 @@ class _Record:
 
     def performance(self, name: str) -> Performance:
         values = self.measured[name].to_numpy(np.float64)
-        labels = self.roster.labelled(self.patients)[1]
+        labels = self.labelled[1]
         sizes = len(labels), int(np.bincount(labels.poor[labels.compared], minlength=2).min())
         if self.design == CV:  # Nadeau and Bengio's variance allows for the shared patients itself
             return Performance(BySplit(values, overlap=1 / max(self.rows.fold.max() - 1, 1)), 1.0, *sizes)
@@ -107,7 +111,7 @@ class _Record:
     def notes(self) -> list[str]:
         reasons = self.rows.note[self.rows.note != ""].value_counts(sort=False)
         notes = [f"{times} of {count(len(self.rows), 'split')} left out: {why}" for why, times in reasons.items()]
-        labels = self.roster.labelled(self.patients)[1]
+        labels = self.labelled[1]
         if not labels.compared.all():
             notes.append(f"{count(int((~labels.compared).sum()), 'patient')} in cohorts of one class not compared")
         if len(set(self.roster.cohort_numbers[self.patients])) > len(set(self.roster.strata[self.patients])):
@@ -128,12 +132,12 @@ def _interval(name: str, record: _Record) -> Sequence[float]:
 
 
 def _two_by_two(record: _Record) -> list[int]:
-    places, labels = record.roster.labelled(record.patients)
+    places, labels = record.labelled
     return [int((~record.sensitive[places] & side).sum()) for side in (labels.poor, ~labels.poor)]
 
 
 def _odds_ratio(record: _Record) -> Sequence[float]:
-    places, labels = record.roster.labelled(record.patients)
+    places, labels = record.labelled
     return odds_ratio(record.sensitive[places], labels.poor, labels.strata, record.widening)
 
 
