@@ -74,8 +74,19 @@ def _connect(scheduler: str) -> Any:
         from distributed import Client
     except ImportError as error:
         raise InputError("A scheduler needs Dask. Install it with: pip install distributed") from error
+
+    class TidyClient(Client):
+        """Dask leaves a failed client to the garbage collector, whose closing of it can block the next connection."""
+
+        def start(self, **options: Any) -> None:
+            try:
+                super().start(**options)
+            except BaseException:
+                self.close()
+                raise
+
     try:
-        return Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+        return TidyClient(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(
             f"No Dask scheduler answers at {scheduler!r} ({error}). Check the address, or leave it out "

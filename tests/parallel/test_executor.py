@@ -106,6 +106,15 @@ def test_a_bad_address_is_named():
         jo.validate(small_study(), scheduler="nonsense://127.0.0.1:1")
 
 
+def test_a_bad_address_leaves_no_client_running():
+    """The garbage collector would close it at any moment, and could then block the next connection."""
+    before = set(threading.enumerate())
+    with pytest.raises(jo.InputError) as refusal:  # which holds on to the client, so that only we can close it
+        list(Executor(scheduler="nonsense://127.0.0.1:1").map(max, 0, range(3)))
+    assert "No Dask scheduler" in str(refusal.value)
+    assert not [thread for thread in set(threading.enumerate()) - before if thread.name == "IO loop"]
+
+
 def test_a_scheduler_that_dies_is_a_message(tmp_path, monkeypatch):
     monkeypatch.setattr("jointomics.parallel.cluster.CONNECT_SECONDS", 2)
     contact = tmp_path / "scheduler.json"
