@@ -11,9 +11,8 @@ import typer
 import jointomics
 from jointomics.cli.command import Command
 from jointomics.cli.commands import COMMANDS
+from jointomics.cli.interrupt import interruptible
 from jointomics.errors import InputError, NotEstimable
-
-INTERRUPTED = 130
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -47,17 +46,14 @@ for _name in COMMANDS:
 
 def main() -> None:
     try:
-        app(prog_name="jointomics")
+        with interruptible():
+            app(prog_name="jointomics")
     except (InputError, NotEstimable) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
     except MemoryError:
         print("Error: out of memory. Lower --jobs, or use fewer genes or a larger machine.", file=sys.stderr)
         sys.exit(1)
-    except SystemExit as stop:
-        if stop.code == INTERRUPTED:
-            print("Interrupted. Results are only ever replaced whole, so none is half written.", file=sys.stderr)
-        raise
 
 
 def program() -> None:

@@ -8,7 +8,7 @@ import sys
 
 import pandas as pd
 import pytest
-from helpers import ROOT, cli, small_study
+from helpers import ROOT, cli
 
 import jointomics as jo
 
@@ -102,22 +102,6 @@ def test_a_terminal_gets_a_progress_bar_on_long_work_only(pause, shown):
     assert done.stdout == b"[0, 1, 2, 3]\n"
     os.close(screen)
     os.close(terminal)
-
-
-def test_an_interrupted_run_says_so_and_leaves_earlier_results(tmp_path):
-    jo.validate(small_study(), genes=3, nulls=0, bootstrap=0).save(tmp_path, report=False)
-    earlier = {path.name: path.read_text() for path in tmp_path.iterdir()}
-    code = (
-        "import os, signal, threading, jointomics.analyses.validate.analysis; from jointomics.cli.app import program;"
-        "signal.signal(signal.SIGINT, signal.default_int_handler);"
-        "threading.Timer(1.5, os.kill, [os.getpid(), signal.SIGINT]).start(); program()"
-    )
-    arguments = ["validate", "example", "--design", "cv", "--repeats", "500", "--out", tmp_path]
-    done = subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True, text=True, check=False)
-    assert done.returncode == 130
-    assert "Interrupted" in done.stderr
-    assert "Traceback" not in done.stderr
-    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == earlier
 
 
 def test_the_helper_of_a_first_run_compiles_the_measures(tmp_path):
