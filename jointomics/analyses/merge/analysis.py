@@ -120,7 +120,7 @@ def merge(
         if out is not None:
             clinical, clinical_notes = sample_table(study)
             notes += clinical_notes
-        changes = _genes_left_out(study, view)
+        changes = [*_genes_left_out(study, view), *_genes_without_reference(view, correction)]
         confounded_columns = ConfoundedColumns(study, view, protected)
         try:
             batches = batches_for(correction, study, view, protected, impute=impute)
@@ -194,6 +194,17 @@ def _genes_left_out(study: StudyData, view: View) -> list[str]:
     wider = [cohort for cohort, part in zip(study, view.parts, strict=True) if len(cohort.genes) > part.has.sum()]
     others = sorted({gene for cohort in wider for gene in cohort.genes[view.genes.get_indexer(cohort.genes) < 0]})
     return [f"{count(len(others), 'gene')} that some cohort lacks left out: {some(others)}."] if others else []
+
+
+def _genes_without_reference(view: View, correction: Correction) -> list[str]:
+    reference = getattr(correction, "reference", None)
+    genes = [gene for part in view.parts if part.name == reference for gene in view.genes[~part.has]]
+    if not genes:
+        return []
+    return [
+        f"{count(len(genes), 'gene')} that the reference {reference!r} lacks corrected among the other cohorts, and so "
+        f"not on its scale: {some(genes)}."
+    ]
 
 
 def _evidence(

@@ -175,6 +175,20 @@ def test_most_counts_samples_whether_or_not_outcomes_were_read():
     assert ("g001" in merged, "g002" in merged) == (False, True)
 
 
+@pytest.mark.parametrize("method", ["combat", "combat-seq", "limma", "quantile"])
+def test_genes_that_the_reference_lacks_are_named(method):
+    first, *others = jo.simulate(cohorts=3, samples=30, genes=60, platform="counts", batch_shift=1)
+    gene = first.genes[5]
+    counts = {cohort.name: cohort.counts.frame() for cohort in (first, *others)}
+    counts[first.name] = counts[first.name].drop(columns=gene)
+    study = jo.Study([jo.Cohort(name, table, scale="counts") for name, table in counts.items()])
+    with pytest.warns(jo.DataWarning, match=f"1 gene that the reference .* lacks .* not on its scale: '{gene}'"):
+        merged = jo.merge(study, method=method, reference=first.name, shared_genes="most")
+    assert merged[gene].drop(first.name).notna().all()
+    notes = jo.merge(study, method=method, reference=others[0].name, shared_genes="most").attrs["notes"]
+    assert not any("not on its scale" in note for note in notes)
+
+
 def test_combat_estimates_a_gene_from_the_batches_that_have_it():
     study = jo.simulate(cohorts=3, samples=40, genes=100, missing_genes=0.15, batch_shift=3)
     with pytest.warns(jo.DataWarning, match="that some cohort lacks"):
