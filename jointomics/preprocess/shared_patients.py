@@ -22,18 +22,23 @@ _FIRST_OF_A_SERIES = re.compile(r"\D*0*[1-3]")
 def refuse_doubtful_identities(cohorts: Sequence[CohortData], persons: Mapping[str, Ints]) -> None:
     """``persons`` numbers each cohort's samples by who they are taken for."""
     followed = sorted((cohort for cohort in cohorts if cohort.outcome is not None), key=lambda cohort: cohort.name)
+    time_by_key = {
+        cohort.name: cohort.time.groupby(cohort.patient.map(value_name, na_action="ignore")).max()
+        for cohort in followed
+        if cohort.patient is not None
+    }
     for first, second in combinations(followed, 2):
         declared = Declared([*first.reading.confirm, *second.reading.confirm])
         if not declared.confirms("patient"):
-            _refuse_restarted_keys(first, second)
+            _refuse_restarted_keys(first, second, time_by_key)
             _refuse_unlinked_ids(first, second, persons)
 
 
-def _refuse_restarted_keys(first: CohortData, second: CohortData) -> None:
+def _refuse_restarted_keys(first: CohortData, second: CohortData, time_by_key: Mapping[str, pd.Series]) -> None:
     """Two hospitals each have a patient 1, and one of the two would be left out."""
     if first.patient is None or second.patient is None:
         return
-    ours, theirs = (cohort.time.groupby(_keys(cohort)).max() for cohort in (first, second))
+    ours, theirs = time_by_key[first.name], time_by_key[second.name]
     shared = ours.index.intersection(theirs.index)
     if len(shared) < _FEWEST_SHARED or not any(map(_FIRST_OF_A_SERIES.fullmatch, shared)):
         return
@@ -44,11 +49,6 @@ def _refuse_restarted_keys(first: CohortData, second: CohortData) -> None:
             f"({some(shared, 3)}), but their follow-up times are unrelated. If each cohort numbers its own patients, "
             'give it own_patient_ids = true. If they are the same people, set confirm = ["patient"].'
         )
-
-
-def _keys(cohort: CohortData) -> pd.Series:
-    assert cohort.patient is not None
-    return cohort.patient.map(value_name, na_action="ignore")
 
 
 def _refuse_unlinked_ids(first: CohortData, second: CohortData, persons: Mapping[str, Ints]) -> None:

@@ -90,7 +90,6 @@ class LevelsWithGenes(Method):
         ]
 
     def fit(self, train: View, seed: Seed) -> Fits:
-        # Cohorts in the order of their names, so that their order in the study changes no fold.
         merged = Merged(self.correction, train, seed)
         patients: CorrectedPatients | None = None
         fits: list[Fitted | NotEstimable] = []

@@ -144,12 +144,14 @@ def run_validation(
     study_genes = plan.study.all_genes()
     models = grid.methods(nulls=nulls, study_genes=study_genes)
     applied = [SavedSignature(one, plan, nulls=nulls, study_genes=study_genes) for one in saved]
-    skipped = [] if models else [name for name in plan.study.names if all(name in one.seen for one in applied)]
+    skipped = []
+    if applied and not models:
+        skipped = [name for name in plan.study.names if all(name in one.seen for one in applied)]
     models += applied
     needs_training = grid.with_covariates or wanted.clinical or any(model.needs_training for model in models)
     splits = plan.splits(needs_training=needs_training)
     if plan.study.covariates and (needs_training or splits[0].train):
-        models.append(ClinicalCox(skipped=skipped if applied else ()))
+        models.append(ClinicalCox(skipped=skipped))
 
     published = [choice for choice in (*grid.choices, *grid.beside) if isinstance(choice, Published)]
     fixed = {one.name for one in saved}

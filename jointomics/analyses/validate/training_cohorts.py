@@ -87,7 +87,7 @@ class TrainingCohort:
         by_level = measured[np.argsort(part.matrix.values.mean(axis=1)[part.gene_rows[measured]], kind="stable")]
         first = max(0, 3 * (len(by_level) - MARKER_GENES) // 4)
         markers = np.sort(by_level[first : first + MARKER_GENES])
-        ids, orders = _BloomFilter.of(_ids(_patients(part.samples))), _BloomFilter.of(_orders(part, markers))
+        ids, orders = _BloomFilter.of(_ids(part.samples)), _BloomFilter.of(_orders(part, markers))
         return TrainingCohort(
             ids, markers, orders, log_offset, _order_of_events(part.outcome), profile, Contrast.of(part)
         )
@@ -96,7 +96,7 @@ class TrainingCohort:
         """What shows that these patients, given on the genes of the fit, overlap with this cohort."""
         if self.orders.overlaps(_orders(part, self.markers)):
             return "expression values"
-        if self.ids.overlaps(_ids(_patients(part.samples))):
+        if self.ids.overlaps(_ids(part.samples)):
             return "sample ids"
         if self.follow_up is not None and self.follow_up == _order_of_events(outcome):
             return "its follow-up"
@@ -117,14 +117,14 @@ def _order_of_events(outcome: Outcome | None) -> str | None:
 
 def _ids(samples: pd.Index) -> set[bytes]:
     """Without punctuation or case, which R and spreadsheets rewrite."""
-    plain = ("".join(filter(str.isalnum, sample)).lower() for sample in samples)
+    plain = ("".join(filter(str.isalnum, sample)).lower() for sample in map(_patient, samples))
     return {sample.encode() for sample in plain if len(sample) >= SHORTEST_ID and not MERE_NUMBER.fullmatch(sample)}
 
 
-def _patients(samples: pd.Index) -> pd.Index:
+def _patient(sample: str) -> str:
     """Portals cut one patient's TCGA barcode at different lengths."""
-    barcodes = map(parse_barcode, samples)
-    return pd.Index([code.patient if code else sample for sample, code in zip(samples, barcodes, strict=True)])
+    barcode = parse_barcode(sample)
+    return barcode.patient if barcode else sample
 
 
 def _orders(part: Part, markers: Ints) -> set[bytes]:
