@@ -1,7 +1,7 @@
 """Names for the array and table types that all packages pass around."""
 
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,10 +13,8 @@ Bools = NDArray[np.bool_]
 Table = Mapping[str, Any]
 """Columns by name: arrays of one length, or scalars that fill the column. Far cheaper than a DataFrame."""
 
-Scalar = TypeVar("Scalar", bound=np.generic)
 
-
-def read_only(array: NDArray[Scalar]) -> NDArray[Scalar]:
+def read_only[Scalar: np.generic](array: NDArray[Scalar]) -> NDArray[Scalar]:
     """A view that cannot be written to, so that it is safe to share between threads and splits."""
     view = array.view()
     view.flags.writeable = False

@@ -3,7 +3,7 @@
 import copy
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from jointomics.errors import InputError, choose
 
@@ -25,10 +25,7 @@ class Described:
         return other
 
 
-Chosen = TypeVar("Chosen", bound=Described)
-
-
-def by_name(*members: Chosen) -> dict[str, Chosen]:
+def by_name[Chosen: Described](*members: Chosen) -> dict[str, Chosen]:
     """A catalogue, in the order given."""
     return {member.name: member for member in members}
 
@@ -43,7 +40,9 @@ def as_list(value: Any) -> list[Any]:
     return list(dict.fromkeys(value))
 
 
-def resolve(kind: str, given: Any, catalogue: Mapping[str, Chosen], adopt: Callable[[Any], Chosen]) -> list[Chosen]:
+def resolve[Chosen: Described](
+    kind: str, given: Any, catalogue: Mapping[str, Chosen], adopt: Callable[[Any], Chosen]
+) -> list[Chosen]:
     """Turn an option into objects with distinct names. Public functions do this once, and pass the objects on.
 
     ``given`` is a name in the ``catalogue``, an object for ``adopt`` to wrap, a list of these, or a mapping from

@@ -2,9 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from numbers import Integral
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
 class InputError(ValueError):
@@ -31,7 +28,7 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
-def choose(kind: str, name: str, choices: Mapping[str, T]) -> T:
+def choose[T](kind: str, name: str, choices: Mapping[str, T]) -> T:
     """Look a name up in any letter case, or say what could have been chosen."""
     key = str(name).strip().lower()
     if key not in choices:

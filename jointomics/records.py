@@ -6,12 +6,10 @@ migration. A class checks in ``__post_init__`` whatever a damaged file could bre
 
 import dataclasses
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
-
-Class = TypeVar("Class", bound=type)
 
 _CLASSES: dict[str, type] = {}
 _NAMES: dict[type, str] = {}
@@ -23,7 +21,7 @@ class NotStorable(TypeError):
     """An object from outside the package, which only a pickle could store."""
 
 
-def storable(name: str) -> Callable[[Class], Class]:
+def storable[Class: type](name: str) -> Callable[[Class], Class]:
     """Let a dataclass be stored under this name. Its subclasses need their own."""
 
     def register(cls: Class) -> Class:

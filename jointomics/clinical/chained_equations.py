@@ -26,7 +26,7 @@ class _Regression:
     intercept: Floats
 
     @staticmethod
-    def learn(block: Ints, known: Floats) -> "_Regression":
+    def learn(block: Ints, known: Floats) -> _Regression:
         mean = known.mean(axis=0)
         others = known - mean
         others[:, block] = 0.0
@@ -52,7 +52,7 @@ class ChainedEquations:
     high: Floats
 
     @staticmethod
-    def learn(train: Floats, blocks: Sequence[Ints], low: Floats, high: Floats) -> "ChainedEquations":
+    def learn(train: Floats, blocks: Sequence[Ints], low: Floats, high: Floats) -> ChainedEquations:
         """``blocks`` hold each variable's columns, which are missing together."""
         missing, values = np.isnan(train), np.nan_to_num(train)
         if not missing.any():  # then every round learns the same

@@ -32,7 +32,7 @@ class _Column:
     levels: Any
 
     @staticmethod
-    def learn(name: str, column: pd.Series) -> "_Column":
+    def learn(name: str, column: pd.Series) -> _Column:
         known = column.dropna()
         values = pd.to_numeric(known, errors="coerce")
         # The gate leaves numbers as text only where they name categories.
@@ -123,7 +123,7 @@ class CovariateCoding:
     imputer: ChainedEquations
 
     @staticmethod
-    def learn(train: pd.DataFrame) -> "CovariateCoding":
+    def learn(train: pd.DataFrame) -> CovariateCoding:
         """From the training patients' table, as ``View.covariates`` gives it."""
         absent = [name for name in train.columns if train[name].isna().all()]
         columns = [_Column.learn(name, train[name]) for name in train.columns if name not in absent]

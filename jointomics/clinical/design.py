@@ -75,7 +75,7 @@ class FormulaDesign:
     encoders: Mapping[str, Encoder]
 
     @staticmethod
-    def learn(formula: Formula, train: pd.DataFrame) -> "FormulaDesign":
+    def learn(formula: Formula, train: pd.DataFrame) -> FormulaDesign:
         encoders = {name: _encoder(factor, finite_values(factor, train)) for name, factor in formula.factors.items()}
         return FormulaDesign(formula.factors, formula.terms, encoders)
 
@@ -83,7 +83,7 @@ class FormulaDesign:
     def polynomials(self) -> dict[str, FractionalPolynomial]:
         return {name: encoder for name, encoder in self.encoders.items() if isinstance(encoder, FractionalPolynomial)}
 
-    def with_powers(self, name: str, powers: tuple[float, float]) -> "FormulaDesign":
+    def with_powers(self, name: str, powers: tuple[float, float]) -> FormulaDesign:
         return replace(self, encoders={**self.encoders, name: replace(self.polynomials[name], powers=powers)})
 
     def values(self, table: pd.DataFrame) -> dict[str, Any]:

@@ -21,7 +21,7 @@ class Formula:
     factors: dict[str, TermExpression]
 
     @staticmethod
-    def parse(text: str) -> "Formula":
+    def parse(text: str) -> Formula:
         """Check a formula such as ``C(grade) + fp(age) + er:nodes``. The formula ``1`` has no terms."""
         terms: list[tuple[str, ...]] = []
         factors: dict[str, TermExpression] = {}
@@ -35,7 +35,7 @@ class Formula:
         return Formula(text, terms, factors)
 
     @staticmethod
-    def of_columns(names: list[str]) -> "Formula":
+    def of_columns(names: list[str]) -> Formula:
         """The sum of these columns."""
         factors = {name: TermExpression(f"`{name}`") for name in names}
         return Formula(" + ".join(names) or "1", [(name,) for name in names], factors)

@@ -25,7 +25,7 @@ class FractionalPolynomial:
     powers: tuple[float, float] | None = None
 
     @staticmethod
-    def over(values: Floats) -> "FractionalPolynomial":
+    def over(values: Floats) -> FractionalPolynomial:
         """If a value is 0 or less, all are shifted so that the least equals the smallest gap between two."""
         distinct = np.unique(values)
         shift = 0.0

@@ -5,7 +5,7 @@ missing input gives a missing value.
 """
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,8 +18,8 @@ from jointomics.study.align import by_id, numbers, shared_ids
 LARGEST_TUMOUR_CM = 30
 NODE_POSITIVE_SCORE = 100
 
-Values: TypeAlias = ArrayLike | pd.Series
-IndexValues: TypeAlias = float | Floats | pd.Series
+type Values = ArrayLike | pd.Series
+type IndexValues = float | Floats | pd.Series
 
 _VALID: dict[str, tuple[Callable[[Floats], Any], str]] = {
     "size_cm": (lambda v: (v >= 0) & (v <= LARGEST_TUMOUR_CM), f"0 to {LARGEST_TUMOUR_CM} cm (divide mm by 10)"),

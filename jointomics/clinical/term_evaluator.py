@@ -199,7 +199,9 @@ class TermExpression:
         steps = [self._translate(side, depth + 1) for side in sides]
 
         def chain(table: pd.DataFrame) -> Any:
-            return reduce(np.minimum, map(self._compare, node.ops, pairwise(step(table) for step in steps)))
+            return reduce(
+                np.minimum, map(self._compare, node.ops, pairwise(step(table) for step in steps), strict=True)
+            )
 
         return chain
 

@@ -28,10 +28,10 @@ class FittedCorrection(ABC):
         """A patient of a cohort that the fit knows is corrected as that cohort was; a new cohort on its own."""
 
     @abstractmethod
-    def including(self, view: View) -> "FittedCorrection":
+    def including(self, view: View) -> FittedCorrection:
         """The same fit, which now knows these new cohorts too, so that later patients are corrected as they are."""
 
-    def without(self, cohorts: Collection[str]) -> "FittedCorrection":
+    def without(self, cohorts: Collection[str]) -> FittedCorrection:
         """The same fit, less whatever it keeps of these cohorts one by one."""
         return self
 
@@ -73,7 +73,7 @@ class Correction(Described, ABC):
         fitted = self.fit(view, Seed(0))
         return batches.gathered(view, fitted.apply(view), fitted.features(batches.genes))
 
-    def for_one_cohort(self) -> "Correction":
+    def for_one_cohort(self) -> Correction:
         """The simplest correction that treats a lone training cohort as this one does. They share its screen."""
         return self
 

@@ -36,7 +36,7 @@ class Batches:
     covariates: pd.DataFrame | None = None
 
     @staticmethod
-    def read(expression: Any, batch: Any, covariates: Any = None) -> "Batches":
+    def read(expression: Any, batch: Any, covariates: Any = None) -> Batches:
         """From samples x genes as a user gives them. Without ``batch``, all samples are one batch."""
         frame, ids = as_frame(expression), shared_ids(expression)
         if is_anndata(expression):
@@ -58,7 +58,7 @@ class Batches:
         return batches
 
     @staticmethod
-    def of_view(view: View, *, counts: bool = False) -> "Batches":
+    def of_view(view: View, *, counts: bool = False) -> Batches:
         """A copy of the cohorts side by side: their log values, or their ``counts``."""
         values = np.empty((len(view.genes), len(view)))
         columns, first = {}, 0

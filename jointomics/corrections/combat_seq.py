@@ -32,7 +32,7 @@ class CombatSeqThenMap(Correction):
     needs_counts = True
     takes_covariates = True
 
-    def fit(self, train: View, seed: Seed) -> "FittedCounts":
+    def fit(self, train: View, seed: Seed) -> FittedCounts:
         parts = [part for part in train.sorted_by_name().parts if part.has.any()]
         self.require_size(parts)
         reference = reference_position(self.reference, parts)
@@ -56,14 +56,14 @@ class FittedCounts(FittedCorrection):
 
     model: CountModel
 
-    def including(self, view: View) -> "FittedCounts":
+    def including(self, view: View) -> FittedCounts:
         new = tuple(part for part in view.parts if part.name not in self.model.known and part.has.any())
         if not new:
             return self
         CombatSeqThenMap().require_size(new)
         return replace(self, model=self.model.including(counts_of(View(new, view.genes))))
 
-    def without(self, cohorts: Collection[str]) -> "FittedCounts":
+    def without(self, cohorts: Collection[str]) -> FittedCounts:
         known = {name: batch for name, batch in self.model.known.items() if name not in cohorts}
         return replace(self, model=replace(self.model, known=known))
 

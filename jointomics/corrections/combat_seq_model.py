@@ -55,7 +55,7 @@ class CountModel:
         return ~np.isnan(self.target.level)
 
     @staticmethod
-    def fit(batches: Batches, reference: int | None, progress: bool = False) -> "CountModel":
+    def fit(batches: Batches, reference: int | None, progress: bool = False) -> CountModel:
         """``reference`` is the position of the batch onto which the others are mapped."""
         labels, design = list(batches.columns), Design.learn(batches)
         matrix = model_matrix(design, batches)
@@ -82,7 +82,7 @@ class CountModel:
         known = {label: Distributions(levels[:, n].copy(), dispersions[:, n].copy()) for n, label in enumerate(labels)}
         return CountModel(_target(levels, dispersions, batches.sizes, reference), known, effects, design)
 
-    def including(self, batches: Batches) -> "CountModel":
+    def including(self, batches: Batches) -> CountModel:
         """The same fit, which knows the new batches too. The effects of the covariates stay as they were fitted."""
         new = {label: self._estimate(batches, label) for label in batches.columns if label not in self.known}
         return replace(self, known={**self.known, **new})

@@ -34,7 +34,7 @@ class Cells:
     design: Floats
 
     @staticmethod
-    def of(counts: Floats, library: Floats, batch: Ints, design: Floats, columns: Ints) -> "Cells":
+    def of(counts: Floats, library: Floats, batch: Ints, design: Floats, columns: Ints) -> Cells:
         """``library``, ``batch`` and ``design`` describe all samples, of which ``columns`` are used."""
         rows = np.column_stack([batch, design])[columns]
         cells, cell_of_sample, sizes = np.unique(rows, axis=0, return_inverse=True, return_counts=True)

@@ -26,7 +26,7 @@ class Design:
     spread: Floats
 
     @staticmethod
-    def learn(batches: Batches) -> "Design | None":
+    def learn(batches: Batches) -> Design | None:
         """None without covariates. Refuses a covariate whose effect cannot be told from that of the batch."""
         if batches.covariates is None:
             return None

@@ -43,12 +43,12 @@ class LogValues:
     """On the genes that the correction left unchanged."""
 
     @staticmethod
-    def of_scaled(scaled: Scaled, notes: Sequence[str] = ()) -> "LogValues":
+    def of_scaled(scaled: Scaled, notes: Sequence[str] = ()) -> LogValues:
         filled = scaled if scaled.has.all() else scaled.filled(scaled.means())
         return LogValues(filled.block, scaled.genes, notes)
 
     @staticmethod
-    def of_merged(merged: pd.DataFrame, correction: Correction, notes: Sequence[str] = ()) -> "LogValues":
+    def of_merged(merged: pd.DataFrame, correction: Correction, notes: Sequence[str] = ()) -> LogValues:
         values = merged.to_numpy().T
         if not correction.needs_counts:
             return LogValues(lambda genes: values[genes].copy(), len(values), notes)

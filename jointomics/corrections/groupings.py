@@ -42,7 +42,7 @@ class Grouping:
         return float(self.basis.shape[1] / (self.known.sum() - 1))
 
     @staticmethod
-    def of(name: str, groups: pd.Categorical, numbers: Floats | None = None) -> "Grouping":
+    def of(name: str, groups: pd.Categorical, numbers: Floats | None = None) -> Grouping:
         known = groups.codes >= 0
         if numbers is None:
             model = (groups.codes[:, None] == np.arange(len(groups.categories))).astype(np.float64)
@@ -50,7 +50,7 @@ class Grouping:
             model = np.where(known, numbers, 0.0)[:, None]
         return Grouping(name, groups, model, _orthonormal(_centred(model, known)), model[:, :0])
 
-    def beyond(self, others: Sequence["Grouping"]) -> "Grouping":
+    def beyond(self, others: Sequence[Grouping]) -> Grouping:
         """Only what the others do not explain already. They must be known wherever this one is."""
         if not others:
             return self

@@ -40,7 +40,7 @@ class Quantile(Correction):
     fewest_samples = 2 * FEWEST_PATIENTS_IN_A_KNOT
     slow = True
 
-    def fit(self, train: View, seed: Seed) -> "FittedQuantiles":
+    def fit(self, train: View, seed: Seed) -> FittedQuantiles:
         parts = [part for part in train.sorted_by_name().parts if part.has.any()]
         self.require_size(parts)
         knots = {part.name: _knots(part) for part in parts}
@@ -79,12 +79,12 @@ class FittedQuantiles(FittedCorrection):
             if knots.ndim != 2 or len(knots) != len(self.target) or knots.shape[1] < 2:
                 raise ValueError("its quantiles do not fit its genes")
 
-    def including(self, view: View) -> "FittedQuantiles":
+    def including(self, view: View) -> FittedQuantiles:
         new = [part for part in view.parts if part.name not in self.knots and part.has.any()]
         Quantile().require_size(new)
         return replace(self, knots={**self.knots, **{part.name: _knots(part) for part in new}})
 
-    def without(self, cohorts: Collection[str]) -> "FittedQuantiles":
+    def without(self, cohorts: Collection[str]) -> FittedQuantiles:
         return replace(self, knots={name: knots for name, knots in self.knots.items() if name not in cohorts})
 
     def apply(self, view: View) -> Scaled:

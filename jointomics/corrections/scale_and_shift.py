@@ -32,7 +32,7 @@ class ScaleAndShift(Correction):
         """One scaling for each cohort that training never saw."""
         return self.learn(parts)
 
-    def fit(self, train: View, seed: Seed) -> "FittedScalings":
+    def fit(self, train: View, seed: Seed) -> FittedScalings:
         parts = [part for part in train.parts if part.has.any()]
         self.require_size(parts)
         scalings = self.learn(parts)
@@ -59,19 +59,19 @@ class FittedScalings(FittedCorrection):
             if ((positions < 0) | (positions >= len(self.scalings[name].scale))).any():
                 raise ValueError("a cohort lacks a gene that it does not list")
 
-    def knowing(self, parts: Sequence[Part], scalings: Sequence[Scaling]) -> "FittedScalings":
+    def knowing(self, parts: Sequence[Part], scalings: Sequence[Scaling]) -> FittedScalings:
         known = {part.name: scaling for part, scaling in zip(parts, scalings, strict=True)}
         lacking = {part.name: np.flatnonzero(~part.has) for part in parts}
         return replace(self, scalings={**self.scalings, **known}, lacking={**self.lacking, **lacking})
 
-    def including(self, view: View) -> "FittedScalings":
+    def including(self, view: View) -> FittedScalings:
         new = [part for part in view.parts if part.name not in self.scalings and part.has.any()]
         if not new:
             return self
         self.correction.require_size(new)
         return self.knowing(new, self.correction.learn_new(new, self.target))
 
-    def without(self, cohorts: Collection[str]) -> "FittedScalings":
+    def without(self, cohorts: Collection[str]) -> FittedScalings:
         kept = [name for name in self.scalings if name not in cohorts]
         scalings = {name: self.scalings[name] for name in kept}
         return replace(self, scalings=scalings, lacking={name: self.lacking[name] for name in kept})

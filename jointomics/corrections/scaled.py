@@ -40,11 +40,11 @@ class Moments:
     def variance(self) -> Floats:
         return self.squares / np.maximum(self.n - 1, 1)
 
-    def mapped(self, scale: Floats, shift: Floats) -> "Moments":
+    def mapped(self, scale: Floats, shift: Floats) -> Moments:
         return Moments(self.n, self.mean * scale + shift, self.squares * scale**2)
 
     @staticmethod
-    def pool(groups: Sequence["Moments"]) -> "Moments":
+    def pool(groups: Sequence[Moments]) -> Moments:
         if len(groups) == 1:
             return groups[0]
         sizes, means = np.array([group.n for group in groups]), np.array([group.mean for group in groups])
@@ -55,7 +55,7 @@ class Moments:
         return Moments(n, mean, _without_rounding_error(squares, n, mean))
 
     @staticmethod
-    def of_measured(block: Callable[[slice], Floats], genes: int, samples: int) -> "Moments":
+    def of_measured(block: Callable[[slice], Floats], genes: int, samples: int) -> Moments:
         """Leaving out NaN. ``block`` gives a slice of the genes x samples."""
 
         def of_block(rows: slice) -> Floats:
@@ -85,7 +85,7 @@ class Samples:
     factor: Floats
 
     @staticmethod
-    def plain(values: Floats, genes: Ints, columns: Ints) -> "Samples":
+    def plain(values: Floats, genes: Ints, columns: Ints) -> Samples:
         return Samples(values, genes, columns, np.zeros(len(columns)), np.ones(len(columns)))
 
     def moments(self) -> Moments:
@@ -154,11 +154,11 @@ class Scaling:
             raise ValueError("its scales and shifts differ in length")
 
     @staticmethod
-    def unchanged(part: Part) -> "Scaling":
+    def unchanged(part: Part) -> Scaling:
         return Scaling(np.ones(len(part.gene_rows)), np.zeros(len(part.gene_rows)))
 
     @staticmethod
-    def standardising(part: Part) -> "Scaling":
+    def standardising(part: Part) -> Scaling:
         """Each gene to mean 0 and variance 1. A constant gene becomes 0."""
         moments = measured_moments(part)
         scale = inverse_root(moments.variance)
@@ -182,16 +182,16 @@ class Scaled:
         self.patients = sum(map(len, parts))
 
     @staticmethod
-    def uncorrected(parts: Sequence[Part]) -> "Scaled":
+    def uncorrected(parts: Sequence[Part]) -> Scaled:
         return Scaled(parts, [Scaling.unchanged(part) for part in parts])
 
-    def filled(self, values: Floats) -> "Scaled":
+    def filled(self, values: Floats) -> Scaled:
         """With each gene's entry of ``values`` wherever a part lacks that gene."""
         other = copy.copy(self)
         other.scalings = [_constant_where_lacking(*pair, values) for pair in zip(self.scalings, self.has, strict=True)]
         return other
 
-    def of_parts(self, kept: Bools) -> "Scaled":
+    def of_parts(self, kept: Bools) -> Scaled:
         """Only the patients of the marked parts."""
         other = copy.copy(self)
         other.parts = list(compress(self.parts, kept))

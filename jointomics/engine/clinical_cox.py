@@ -35,7 +35,7 @@ class ClinicalCox(Method):
     def fit(self, train: View, seed: Seed) -> Fits:
         return [_FittedClinicalCox(train, training_seed(train, seed), self)]
 
-    def uncalibrated(self) -> "ClinicalCox":
+    def uncalibrated(self) -> ClinicalCox:
         return replace(self, calibrate=False)
 
 

@@ -30,7 +30,7 @@ class CompleteCases:
     sources: list[str]
 
     @staticmethod
-    def of(table: pd.DataFrame, cohorts: Sequence[pd.DataFrame]) -> "CompleteCases":
+    def of(table: pd.DataFrame, cohorts: Sequence[pd.DataFrame]) -> CompleteCases:
         """Of the patients in ``table``, on the covariates that their whole ``cohorts`` record.
 
         A cohort that records none does not count, so that it cannot rob the others of theirs.

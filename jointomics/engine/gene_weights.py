@@ -70,7 +70,7 @@ def _highest(values: Floats, pool: Ints, size: int) -> Ints:
     pool = pool[~np.isnan(values[pool])]
     if len(pool) > size > 0:  # sorting them all would take longer than their first pass
         pool = pool[values[pool] >= np.partition(values[pool], -size)[-size]]
-    return pool[np.argsort(-values[pool], kind="stable")][:size]
+    return np.asarray(pool[np.argsort(-values[pool], kind="stable")][:size])
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +96,7 @@ class GeneWeights:
         return [f"{count(lost, 'gene')} without a finite estimate left out"] if lost else []
 
 
-def weigher_of(merged: Merged, train: View, *, stratify: bool) -> "Weigher":
+def weigher_of(merged: Merged, train: View, *, stratify: bool) -> Weigher:
     if not train.outcome.events:
         raise NotEstimable("the training patients have no event")
     if isinstance(merged.correction, MetaAnalysis):

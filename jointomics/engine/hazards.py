@@ -38,7 +38,7 @@ class Baselines:
                 raise ValueError("a baseline hazard must be finite, and never fall")
 
     @staticmethod
-    def learn(outcome: Outcome, event: Floats, competing: Floats) -> "Baselines":
+    def learn(outcome: Outcome, event: Floats, competing: Floats) -> Baselines:
         """``event`` and ``competing`` are the patients' log hazards."""
         times = round_times(outcome)
         of_other_cause = np.zeros(len(times))
@@ -84,7 +84,7 @@ class Hazards:
             raise ValueError("a baseline hazard is missing")
 
     @staticmethod
-    def learn(train: View, terms: Floats, coef: Floats) -> "Hazards":
+    def learn(train: View, terms: Floats, coef: Floats) -> Hazards:
         """Take ``coef`` for the event as given, and estimate the rest."""
         outcome, strata = train.outcome, train.strata
         competing_coef = _competing_coefficients(terms, outcome, train)
@@ -113,7 +113,7 @@ class Hazards:
             risks.append(self.by_cohort.get(name, self.pooled).incidence(event[members], competing[members], times))
         return np.vstack(risks)
 
-    def without(self, cohorts: Sequence[str]) -> "Hazards":
+    def without(self, cohorts: Sequence[str]) -> Hazards:
         return replace(self, by_cohort={name: kept for name, kept in self.by_cohort.items() if name not in cohorts})
 
 

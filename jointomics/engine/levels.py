@@ -26,7 +26,7 @@ class Level:
             raise ValueError("a cohort's level of scores is impossible")
 
     @staticmethod
-    def of(scores: Floats) -> "Level":
+    def of(scores: Floats) -> Level:
         ordered = np.sort(scores)  # np.median takes longer to start than this takes for a cohort
         sd = float(scores.std()) if ordered[-1] > ordered[0] else 0.0
         median = (ordered[(len(scores) - 1) // 2] + ordered[len(scores) // 2]) / 2

@@ -2,9 +2,7 @@
 
 import threading
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar, cast
-
-T = TypeVar("T")
+from typing import Any, cast
 
 
 class Memo:
@@ -14,7 +12,7 @@ class Memo:
         self._size, self._lock = size, threading.Lock()
         self._values: dict[Hashable, Any] = {}
 
-    def get(self, key: Hashable, compute: Callable[[], T]) -> T:
+    def get[T](self, key: Hashable, compute: Callable[[], T]) -> T:
         with self._lock:
             if key not in self._values:
                 if len(self._values) == self._size:

@@ -2,17 +2,15 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 
 from jointomics.errors import NotEstimable
 
-Subject = TypeVar("Subject")
-
 
 @dataclass(frozen=True)
-class Metric(Generic[Subject]):
+class Metric[Subject]:
     """``compute`` returns one value for each column, or raises ``NotEstimable``."""
 
     columns: Sequence[str]
@@ -25,7 +23,7 @@ def empty_row(metrics: Iterable[Metric[Any]]) -> dict[str, Any]:
     return {column: np.nan for metric in metrics for column in metric.columns}
 
 
-def measure(metrics: Sequence[Metric[Subject]], subject: Subject) -> tuple[dict[str, Any], list[str]]:
+def measure[Subject](metrics: Sequence[Metric[Subject]], subject: Subject) -> tuple[dict[str, Any], list[str]]:
     """The row, and a note for each reason why part of it is empty."""
     row = empty_row(metrics)
     failed: dict[str, list[str]] = {}

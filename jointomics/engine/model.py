@@ -152,13 +152,13 @@ class Model:
     def gene_names(self) -> pd.Index:
         return self.fitted.features(self.scaling_genes)[self.gene_score.genes]
 
-    def including(self, reference: View) -> "Model":
+    def including(self, reference: View) -> Model:
         """The same model, which now knows this one ordinary cohort as it knows the training cohorts."""
         fitted = self.fitted.including(reference)
         level = Level.of(self.gene_score(fitted.apply(reference)))
         return replace(self, fitted=fitted, levels={**self.levels, reference.names[0]: level})
 
-    def cut_for(self, cohort: str) -> "Model":
+    def cut_for(self, cohort: str) -> Model:
         """For a few patients of a known cohort, whose own median would mean nothing."""
         return self if self.cut is not None else replace(self, cut=self.levels[cohort].median)
 

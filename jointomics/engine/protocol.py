@@ -82,7 +82,7 @@ class Method(ABC):
         """Override this where many folds advance together in one matrix product."""
         return [self._fit_or_fail(train, seed) for train, seed in zip(trains, seeds, strict=True)]
 
-    def uncalibrated(self) -> "Method":
+    def uncalibrated(self) -> Method:
         """The same ``score`` at less cost, without ``log_hazard`` and ``incidence``."""
         return self
 

@@ -40,15 +40,15 @@ class Account(Protocol):
         """The name of every table that the analysis can give."""
 
     def drawn_files(
-        self, result: "Result", *, page: bool, formats: Sequence[str], jobs: int | None = 1
+        self, result: Result, *, page: bool, formats: Sequence[str], jobs: int | None = 1
     ) -> Mapping[str, bytes]:
         """By file name, the report if ``page`` is set, and each of its figures in each format."""
 
-    def finding(self, result: "Result") -> list[str]: ...
+    def finding(self, result: Result) -> list[str]: ...
 
-    def for_terminal(self, result: "Result") -> str: ...
+    def for_terminal(self, result: Result) -> str: ...
 
-    def for_notebook(self, result: "Result") -> str: ...
+    def for_notebook(self, result: Result) -> str: ...
 
 
 @dataclass(frozen=True, eq=False, repr=False)

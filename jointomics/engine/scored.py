@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -17,8 +17,6 @@ from jointomics.survival.evaluation import Evaluation, HazardRatio
 
 POOLED_NOTE = "pooled: patients are compared across cohorts"
 NOT_CALIBRATED = "the model is not calibrated"
-
-Answer = TypeVar("Answer")
 
 
 def comparison_strata(trial: Trial, pooled: bool) -> Ints:
@@ -40,11 +38,11 @@ class Scored:
     horizon: float
     _answers: dict[Hashable, Any] = field(default_factory=dict)
 
-    def at(self, horizon: float) -> "Scored":
+    def at(self, horizon: float) -> Scored:
         """The same at another horizon. The two share whatever either has worked out."""
         return replace(self, horizon=horizon)
 
-    def _once(self, key: Hashable, work: Callable[[], Answer]) -> Answer:
+    def _once[Answer](self, key: Hashable, work: Callable[[], Answer]) -> Answer:
         if key not in self._answers:
             self._answers[key] = work()
         answer: Answer = self._answers[key]

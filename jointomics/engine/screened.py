@@ -43,7 +43,7 @@ class Screening:
     shared: bool = False
     _sides: Memo = field(default_factory=lambda: Memo(REMEMBERED_SIDES), repr=False)
 
-    def of(self, train: View, seed: Seed) -> "Screened":
+    def of(self, train: View, seed: Seed) -> Screened:
         if not self.shared:
             return Screened(self, train, seed)
         key = (seed.root, _identity(train), train.unlabelled and _identity(train.unlabelled))

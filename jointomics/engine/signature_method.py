@@ -81,7 +81,7 @@ class SignatureMethod(Method):
         """Methods of one run name their rows by the same columns."""
         self.labels = [{name: labels[name] for name in columns if name in labels} for labels in self.full_labels]
 
-    def uncalibrated(self) -> "SignatureMethod":
+    def uncalibrated(self) -> SignatureMethod:
         other = copy.copy(self)
         other.calibrate = False
         return other
@@ -173,7 +173,7 @@ class _CrossFitted:
     scores: Floats
 
     @staticmethod
-    def of(recipe: Recipe, side: Screened, finals: Sequence[Learned | NotEstimable], folds: Ints) -> "_CrossFitted":
+    def of(recipe: Recipe, side: Screened, finals: Sequence[Learned | NotEstimable], folds: Ints) -> _CrossFitted:
         if not recipe.is_fixed:
             return _CrossFitted(folds, recipe.cross_fit(side, folds))
         fixed = [standard_scores(side, final, side.everyone.kept) for final in finals if isinstance(final, Learned)]

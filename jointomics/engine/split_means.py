@@ -55,7 +55,7 @@ class Estimate:
     widening: float = 1.0
     deviations: Floats | None = None
 
-    def __sub__(self, other: "Estimate") -> "Estimate":
+    def __sub__(self, other: Estimate) -> Estimate:
         """The paired difference of two estimates from the same resamples."""
         deviations = _difference(self.deviations, other.deviations)
         assert deviations is not None
@@ -101,14 +101,14 @@ class BySplit:
     deviations: Floats | None = None
 
     @staticmethod
-    def resampled(values: Sequence[float], draws: Sequence[Floats], weights: Floats | None = None) -> "BySplit":
+    def resampled(values: Sequence[float], draws: Sequence[Floats], weights: Floats | None = None) -> BySplit:
         """From each split's value, and the same measure on each of the shared resamples."""
         estimates = np.asarray(values, np.float64)
         if not len(estimates):
             return BySplit(estimates)
         return BySplit(estimates, weights, deviations=np.asarray(draws) - estimates[:, None])
 
-    def __sub__(self, other: "BySplit") -> "BySplit":
+    def __sub__(self, other: BySplit) -> BySplit:
         return replace(
             self,
             values=self.values - other.values,

@@ -30,7 +30,7 @@ class Split:
         return {"train": "+".join(self.train), "test": "+".join(self.test), **self.labels}
 
     @property
-    def tests(self) -> list["Split"]:
+    def tests(self) -> list[Split]:
         """What is judged, one row each. An external split has one fit, which each cohort tests on its own."""
         if self.design != EXTERNAL:
             return [self]

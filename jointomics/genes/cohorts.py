@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from jointomics.arrays import Ints, Scalar, read_only
+from jointomics.arrays import Ints, read_only
 from jointomics.genes.renaming import new_names
 from jointomics.study.cohort import CohortData
 from jointomics.study.gene_matching import GeneMatching
@@ -27,7 +27,7 @@ def match_cohorts(
     return [_renamed(cohort, names[cohort.name]) if cohort.name in names else cohort for cohort in cohorts], matching
 
 
-def rows_by_gene(
+def rows_by_gene[Scalar: np.generic](
     values: NDArray[Scalar], names: pa.Array, combine: Callable[..., Any]
 ) -> tuple[NDArray[Scalar], pd.Index]:
     """One row a gene, sorted by name. ``combine`` makes one row of several, and takes ``axis``."""

@@ -53,7 +53,7 @@ class GeneFinder:
         self._text = as_arrow(genes)
 
     @staticmethod
-    def of_study(study: StudyData) -> "GeneFinder":
+    def of_study(study: StudyData) -> GeneFinder:
         """Among the genes that any cohort has."""
         matching = study.gene_matching
         return GeneFinder(study.all_genes(), matching.gene_ids, matching.gene_table, matching.changes)

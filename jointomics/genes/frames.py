@@ -1,7 +1,7 @@
 """Gene matching for plain DataFrames."""
 
 from collections.abc import Mapping, Sequence
-from typing import TypeVar, cast
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -12,10 +12,8 @@ from jointomics.genes.ids import as_arrow, declared_kind
 from jointomics.genes.renaming import new_names
 from jointomics.study.align import as_frame, numbers
 
-Frames = TypeVar("Frames", bound=Mapping[str, pd.DataFrame] | Sequence[pd.DataFrame])
 
-
-def match_genes(
+def match_genes[Frames: Mapping[str, pd.DataFrame] | Sequence[pd.DataFrame]](
     frames: Frames,
     *,
     gene_ids: str | Mapping[str, str | None] | None = None,

@@ -69,7 +69,7 @@ class Found:
     exact: Bools
     """It is a stable id, or a current or former symbol in the table's own letter case."""
 
-    def take(self, positions: Ints) -> "Found":
+    def take(self, positions: Ints) -> Found:
         return Found(self.gene[positions], self.by[positions], self.exact[positions])
 
 

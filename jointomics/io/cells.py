@@ -110,7 +110,7 @@ class Marks:
     """The thousands separator, if a number such as 2,955.0 has shown it beyond doubt."""
 
     @staticmethod
-    def seen_in(cells: Iterable[str], semicolons: bool) -> "Marks":
+    def seen_in(cells: Iterable[str], semicolons: bool) -> Marks:
         marked = [cell for cell in cells if "." in cell or "," in cell]
         clear = "".join(cell for cell in marked if _NUMBER.fullmatch(cell) and not _MAYBE_THOUSANDS.fullmatch(cell))
         return Marks("." in clear, "," in clear, semicolons)._with_thousands_of(marked)
@@ -136,7 +136,7 @@ class Marks:
             return None
         return np.array([float(cell.replace(",", ".")) for cell in cells])
 
-    def _with_thousands_of(self, cells: Iterable[str]) -> "Marks":
+    def _with_thousands_of(self, cells: Iterable[str]) -> Marks:
         """Learn the separator from the first cell that is a number only with one, unless it is the decimal mark."""
         if self.thousands:
             return self
@@ -171,19 +171,19 @@ class TextTable:
     semicolons: bool = False
 
     @staticmethod
-    def of_rows(names: Sequence[str], rows: Sequence[Sequence[str]], semicolons: bool = False) -> "TextTable":
+    def of_rows(names: Sequence[str], rows: Sequence[Sequence[str]], semicolons: bool = False) -> TextTable:
         cells = np.array(rows, dtype=object).reshape(len(rows), len(names))
         return TextTable(pd.DataFrame(cells, columns=pd.Index(names, dtype=object), dtype=object), semicolons)
 
     @staticmethod
     def of_columns(
         names: Sequence[str], columns: Sequence[Sequence[str]], length: int, semicolons: bool = False
-    ) -> "TextTable":
+    ) -> TextTable:
         cells = np.array(columns, dtype=object).reshape(len(names), length).T
         return TextTable(pd.DataFrame(cells, columns=pd.Index(names, dtype=object), dtype=object), semicolons)
 
     @staticmethod
-    def of_frame(frame: pd.DataFrame) -> "TextTable":
+    def of_frame(frame: pd.DataFrame) -> TextTable:
         """The columns of a typed table, without its index."""
         rows = [list(map(cell_text, row)) for row in frame.astype(object).to_numpy()]
         return TextTable.of_rows(list(map(cell_text, frame.columns)), rows)
@@ -195,10 +195,10 @@ class TextTable:
     def column(self, position: int) -> list[str]:
         return list(self.text.iloc[:, position])
 
-    def beside(self, other: "TextTable") -> "TextTable":
+    def beside(self, other: TextTable) -> TextTable:
         return TextTable(pd.concat([self.text, other.text], axis=1), self.semicolons)
 
-    def take(self, rows: Any) -> "TextTable":
+    def take(self, rows: Any) -> TextTable:
         return TextTable(self.text.iloc[rows].reset_index(drop=True), self.semicolons)
 
     @cached_property

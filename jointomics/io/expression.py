@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 
@@ -19,7 +19,7 @@ from jointomics.preprocess.problems import Problems
 from jointomics.study.cohort import CohortData
 from jointomics.study.reading import MissingCodes
 
-ExpressionSource: TypeAlias = "MatrixSource | pd.Series | Cohort"
+type ExpressionSource = MatrixSource | pd.Series | Cohort
 
 _NOT_STUDY_KEYS = ("expression", "reference", "genes", "covariates", "per_sample", "log_offset")
 _KEYS_OF_VALUES = ("scale", "probes", "gene", "sheet", "object", "assay", "samples_in")
@@ -39,7 +39,7 @@ class NewPatients:
 def read_new_patients(
     expression: ExpressionSource,
     *,
-    reference: "ExpressionSource | None" = None,
+    reference: ExpressionSource | None = None,
     clinical: TableSource | Sequence[TableSource] | None = None,
     genes: Collection[str] = (),
     covariates: Sequence[str] = (),

@@ -99,7 +99,7 @@ def library_errors() -> Iterator[None]:
     """Readers of binary formats fail on damaged files with exceptions of any class."""
     try:
         yield
-    except (InputError, KeyboardInterrupt, SystemExit):
+    except InputError, KeyboardInterrupt, SystemExit:
         raise
     except BaseException as error:  # a panic in Rust is not even an Exception
         raise damaged(str(error) or type(error).__name__) from error

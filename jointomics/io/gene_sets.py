@@ -3,7 +3,6 @@
 import functools
 import os
 from collections.abc import Iterable, Mapping
-from typing import TypeAlias
 
 import pandas as pd
 
@@ -12,7 +11,7 @@ from jointomics.io.atomic import PathLike
 from jointomics.io.cells import clean
 from jointomics.io.files import TABLE_BYTES, reading, text_blocks, user_path
 
-GeneSets: TypeAlias = PathLike | Mapping[str, Iterable[str]]
+type GeneSets = PathLike | Mapping[str, Iterable[str]]
 
 MOST_SETS = 100_000
 

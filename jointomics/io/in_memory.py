@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -35,9 +35,9 @@ from jointomics.study.study import StudyData, distinct_cohorts
 if TYPE_CHECKING:
     from anndata import AnnData
 
-MatrixSource: TypeAlias = "pd.DataFrame | AnnData | PathLike"
-TableSource: TypeAlias = pd.DataFrame | PathLike
-Value: TypeAlias = str | float
+type MatrixSource = pd.DataFrame | AnnData | PathLike
+type TableSource = pd.DataFrame | PathLike
+type Value = str | float
 
 _NOT_COHORT_KEYS = ("self", "name", "endpoint", "notes", "outcome_columns")
 
@@ -117,7 +117,7 @@ class Cohort(CohortData):
     [6.0, 9.0, 3.0]
     """
 
-    _parts: "_Parts | None" = None
+    _parts: _Parts | None = None
 
     def __init__(
         self,

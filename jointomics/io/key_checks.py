@@ -1,7 +1,7 @@
 """The forms that a key's value may have, with errors that point at the key."""
 
 from collections.abc import Callable, Collection, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -9,8 +9,7 @@ from jointomics.errors import InputError
 from jointomics.io.cells import clean
 from jointomics.preprocess.labels import folded
 
-T = TypeVar("T")
-KeyCheck = Callable[[Any, str], T]
+type KeyCheck[T] = Callable[[Any, str], T]
 """Takes a key's value and its full name, and returns the value in its one form."""
 
 
@@ -22,7 +21,7 @@ def anything(given: Any, key: str) -> Any:
     return given
 
 
-def by_name(check: KeyCheck[T]) -> KeyCheck[dict[str, T]]:
+def by_name[T](check: KeyCheck[T]) -> KeyCheck[dict[str, T]]:
     """A table whose names the user chooses."""
 
     def checked(table: Any, key: str) -> dict[str, T]:
@@ -35,7 +34,7 @@ def by_name(check: KeyCheck[T]) -> KeyCheck[dict[str, T]]:
     return checked
 
 
-def several(check: KeyCheck[T], least: int = 1) -> KeyCheck[list[T]]:
+def several[T](check: KeyCheck[T], least: int = 1) -> KeyCheck[list[T]]:
     """A list, for which a single value may stand."""
 
     def checked(given: Any, key: str) -> list[T]:

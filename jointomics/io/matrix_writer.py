@@ -212,7 +212,7 @@ def _write_h5ad(expression: pd.DataFrame, path: Path, clinical: pd.DataFrame | N
         {str(name).replace("/", "_"): _for_anndata(column) for name, column in table.items()}, table.index
     )
     data = anndata.AnnData(_by_rows(_numbers(expression)), obs=samples)
-    # anndata cannot write the text type of pandas 3.
+    # Older anndata cannot write the text type of pandas 3.
     data.obs_names = pd.Index(table.index, dtype=object)
     data.var_names = pd.Index(map(str, expression.columns), dtype=object)
     # HDF5 does not survive a full disk, so it writes to memory, and Python stores that.

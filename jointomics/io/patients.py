@@ -183,7 +183,7 @@ class Patients:
             self._require(sound[self.table.index], f"whose {status.name!r} contradicts {some(durations.columns)}")
             self.follow_up = follow_up
 
-    def with_follow_up(self, endpoint: Endpoint) -> "Patients":
+    def with_follow_up(self, endpoint: Endpoint) -> Patients:
         """Those who have this endpoint, with the problems of reading it. Nobody is left out of ``self``."""
         followed = copy.copy(self)
         followed.notes, followed.problems = [], Problems()

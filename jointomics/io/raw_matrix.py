@@ -27,7 +27,7 @@ class RawMatrix:
     """The name of the sample ids, where the format has one beside ``id_header``."""
     notes: list[str] = field(default_factory=list)
 
-    def transposed(self) -> "RawMatrix":
+    def transposed(self) -> RawMatrix:
         return replace(
             self,
             values=self.values.T,
@@ -41,12 +41,12 @@ class RawMatrix:
         """The table that describes the columns, with their ids first."""
         return TextTable.of_columns(["id"], [self.columns], len(self.columns)).beside(self.column_table)
 
-    def without_columns(self, positions: list[int]) -> "RawMatrix":
+    def without_columns(self, positions: list[int]) -> RawMatrix:
         kept = np.delete(np.arange(len(self.columns)), positions)
         columns = [self.columns[column] for column in kept]
         return replace(self, values=self.values[:, kept], columns=columns, column_table=self.column_table.take(kept))
 
-    def with_rows_as_labels(self, positions: list[int]) -> "RawMatrix":
+    def with_rows_as_labels(self, positions: list[int]) -> RawMatrix:
         """Move rows that describe the samples, such as their survival, out of the values."""
         if not positions:
             return self

@@ -37,6 +37,6 @@ def records_in(folder: Path) -> list[RunRecord]:
             # A renamed copy does not list itself, and so claims nothing.
             if "jointomics" in contents["versions"] and path.name in files:
                 records.append(RunRecord(path, str(contents["analysis"]), files, contents))
-        except (OSError, ValueError, KeyError, TypeError, RecursionError):
+        except OSError, ValueError, KeyError, TypeError, RecursionError:
             continue
     return records

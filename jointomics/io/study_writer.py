@@ -150,7 +150,7 @@ def _earlier_files(folder: Path) -> list[str]:
     """Those that the heading of the folder's study file lists. One that the user has edited since is theirs."""
     try:
         text = (folder / STUDY_FILE).read_text("utf-8")
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return []
     if not text.startswith(HEADING):
         return []

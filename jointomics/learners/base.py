@@ -27,7 +27,7 @@ class TrainingSet:
     strata: Ints
     screen_weights: Floats
 
-    def with_genes(self, columns: Ints) -> "TrainingSet":
+    def with_genes(self, columns: Ints) -> TrainingSet:
         return replace(
             self, x=self.x[:, columns], genes=self.genes[columns], screen_weights=self.screen_weights[columns]
         )

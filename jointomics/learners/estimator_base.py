@@ -86,7 +86,7 @@ class FitInput:
     order: Ints
 
     @staticmethod
-    def of(X: Any, y: Any, strata: Any) -> "FitInput":
+    def of(X: Any, y: Any, strata: Any) -> FitInput:
         frame = frame_of(X)
         values, patients = finite_values(frame), len(frame)
         outcome = training_outcome(y, X, patients)

@@ -34,7 +34,7 @@ class ForestGrower:
         self._later = _later_event_times(self.outcome, self.strata)
         self._by_clock = np.argsort(self._later, kind="stable")
 
-    def grow(self, trees: int, least_leaf: int, seed: Seed, genes_tried: int | None = None) -> "GrownForest":
+    def grow(self, trees: int, least_leaf: int, seed: Seed, genes_tried: int | None = None) -> GrownForest:
         """Each node tries ``genes_tried`` genes: by default the root of their number."""
         patients, genes = self.x.shape
         tried = genes_tried or math.ceil(math.sqrt(genes))

@@ -26,7 +26,7 @@ class Bins:
         by_gene = np.ascontiguousarray(x.T, np.float64)
         _tree_kernels.cut_genes(by_gene, by_gene.argsort(axis=1), ROUNDING, self.cuts, self.codes)
 
-    def trees(self, nodes: Ints, value: Floats, roots: Ints) -> "TreeScore":
+    def trees(self, nodes: Ints, value: Floats, roots: Ints) -> TreeScore:
         """From nodes x (gene, last bin to go left, left child), as the kernels grow them."""
         gene, last_bin, left = (np.ascontiguousarray(column) for column in nodes.T)
         threshold = np.where(gene == _tree_kernels.LEAF, 0.0, self.cuts[gene, last_bin])

@@ -35,7 +35,7 @@ class CohortEffects:
     variances: Floats
 
     @staticmethod
-    def of(effects: Any, variances: Any) -> "CohortEffects":
+    def of(effects: Any, variances: Any) -> CohortEffects:
         """From genes x cohorts, or one row."""
         effects, variances = (np.atleast_2d(np.asarray(a, dtype=np.float64)).T.copy() for a in (effects, variances))
         present = np.isfinite(effects) & np.isfinite(variances) & (variances > 0)
@@ -46,7 +46,7 @@ class CohortEffects:
         """The number that each gene has."""
         return np.asarray(np.isfinite(self.variances).sum(axis=0))
 
-    def take(self, genes: Any) -> "CohortEffects":
+    def take(self, genes: Any) -> CohortEffects:
         return CohortEffects(self.effects[:, genes], self.variances[:, genes])
 
     def weigh(self, tau2: Any) -> tuple[Floats, Floats, Floats]:

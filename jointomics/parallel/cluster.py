@@ -6,17 +6,15 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import nullcontext
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from jointomics.errors import InputError
 from jointomics.parallel.threads import call_alone
 
-Answer = TypeVar("Answer")
-
 CONNECT_SECONDS = 10
 
 
-def on_cluster(
+def on_cluster[Answer](
     function: Callable[[Any, Any], Answer], shared: Any, tasks: Sequence[Any], scheduler: str | None, client: Any
 ) -> Iterator[Answer]:
     with nullcontext(client) if scheduler is None else _connect(scheduler) as cluster:
@@ -41,7 +39,7 @@ def _caused_by_closed_connection(error: Exception) -> bool:
     return isinstance(error, CommClosedError) or isinstance(error.__cause__, CommClosedError)
 
 
-def _answers(
+def _answers[Answer](
     cluster: Any, function: Callable[[Any, Any], Answer], shared: Any, tasks: Sequence[Any]
 ) -> Iterator[Answer]:
     if not cluster.nthreads():
@@ -65,7 +63,7 @@ def _identity(value: Any) -> Any:
     return value
 
 
-def _run(function: Callable[[Any, Any], Answer], task: Any, shared: Any) -> Answer:
+def _run[Answer](function: Callable[[Any, Any], Answer], task: Any, shared: Any) -> Answer:
     return call_alone(function, shared, task)
 
 

@@ -2,15 +2,13 @@
 
 import logging
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core import event
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-def _compile(function: Function, **options: Any) -> Function:
+def _compile[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:
     dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
     try:
         dispatcher.enable_caching()
@@ -19,22 +17,22 @@ def _compile(function: Function, **options: Any) -> Function:
     return cast(Function, dispatcher)
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile with sums in the written order. Kernels that call each other must share a file."""
     return _compile(function, fastmath={"contract"})
 
 
-def inner_kernel(function: Function) -> Function:
+def inner_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """As ``kernel``, but only for other kernels to call, which spares compiling a way in from Python."""
     return _compile(function, fastmath={"contract"}, no_cpython_wrapper=True)
 
 
-def reduction_kernel(function: Function) -> Function:
+def reduction_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile with freedom to reorder sums, so that they vectorise."""
     return _compile(function, fastmath={"contract", "reassoc"})
 
 
-def inline_kernel(function: Function) -> Function:
+def inline_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile into each caller, so that the caller's loop still vectorises."""
     return _compile(function, fastmath={"contract"}, inline="always")
 

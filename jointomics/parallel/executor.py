@@ -4,15 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from jointomics.errors import InputError
 from jointomics.parallel.progress import with_progress
 from jointomics.parallel.threads import call_alone, in_threads, workers
-
-Shared = TypeVar("Shared")
-Task = TypeVar("Task")
-Answer = TypeVar("Answer")
 
 
 @dataclass(frozen=True)
@@ -29,7 +25,7 @@ class Executor:
         if self.scheduler is not None and self.client is not None:
             raise InputError("Give either a scheduler address or a client, not both.")
 
-    def map(
+    def map[Shared, Task, Answer](
         self,
         function: Callable[[Shared, Task], Answer],
         shared: Shared,
@@ -54,7 +50,7 @@ class Executor:
         return with_progress(answers, len(tasks), description) if self.progress else answers
 
 
-def _in_processes(
+def _in_processes[Shared, Task, Answer](
     function: Callable[[Shared, Task], Answer], shared: Shared, tasks: Sequence[Task], jobs: int
 ) -> Iterator[Answer]:
     """joblib maps large arrays into the workers' memory instead of copying them."""

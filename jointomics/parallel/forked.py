@@ -8,17 +8,15 @@ import threading
 import warnings
 from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 from jointomics.errors import InputError
-
-Answer = TypeVar("Answer")
 
 _inherited: list[Callable[[], Any]] = []
 """In a copy, the tasks. They come with its memory, and so need no pickling."""
 
 
-def in_forks(tasks: Sequence[Callable[[], Answer]], processes: int) -> list[Answer]:
+def in_forks[Answer](tasks: Sequence[Callable[[], Answer]], processes: int) -> list[Answer]:
     """Call each task, and return the answers in order.
 
     Forking is safe only on Linux, and while no other Python thread could hold a lock. Otherwise the tasks run here.
@@ -27,7 +25,7 @@ def in_forks(tasks: Sequence[Callable[[], Answer]], processes: int) -> list[Answ
         return [task() for task in tasks]
     try:
         pool = ProcessPoolExecutor(processes, multiprocessing.get_context("fork"), _inherit, (tasks,))
-    except (OSError, NotImplementedError):  # some containers have no semaphores
+    except OSError, NotImplementedError:  # some containers have no semaphores
         return [task() for task in tasks]
     try:
         with warnings.catch_warnings():

@@ -3,14 +3,11 @@
 import sys
 import threading
 from collections.abc import Iterator
-from typing import TypeVar
-
-T = TypeVar("T")
 
 PATIENCE_SECONDS = 1.0
 
 
-def with_progress(items: Iterator[T], total: int, description: str) -> Iterator[T]:
+def with_progress[T](items: Iterator[T], total: int, description: str) -> Iterator[T]:
     """Yield the items. A timer starts the bar, so that it shows even while the first item takes minutes."""
     if not sys.stderr.isatty():
         yield from items

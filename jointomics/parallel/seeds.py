@@ -15,7 +15,7 @@ class Seed:
     root: int
     path: tuple[str, ...] = ()
 
-    def child(self, *names: object) -> "Seed":
+    def child(self, *names: object) -> Seed:
         return Seed(self.root, (*self.path, *map(str, names)))
 
     def integer(self) -> int:

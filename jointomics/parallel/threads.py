@@ -9,14 +9,11 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import lru_cache
 from numbers import Integral
-from typing import Any, TypeVar
+from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
 from jointomics.errors import whole_number
-
-Task = TypeVar("Task")
-Answer = TypeVar("Answer")
 
 _allowed: ContextVar[int | None] = ContextVar("allowed_threads", default=None)
 
@@ -81,13 +78,15 @@ def thread_budget(threads: int) -> Iterator[None]:
         _allowed.reset(token)
 
 
-def call_alone(function: Callable[..., Answer], *arguments: Any) -> Answer:
+def call_alone[Answer](function: Callable[..., Answer], *arguments: Any) -> Answer:
     """Run one task of many, on the calling thread only."""
     with thread_budget(1):
         return function(*arguments)
 
 
-def in_threads(work: Callable[[Task], Answer], tasks: Sequence[Task], jobs: int | None = None) -> Iterator[Answer]:
+def in_threads[Task, Answer](
+    work: Callable[[Task], Answer], tasks: Sequence[Task], jobs: int | None = None
+) -> Iterator[Answer]:
     """Yield ``work(task)`` for each task, in order. A lone task may use the threads itself."""
     threads = workers(jobs)
     if threads == 1 or len(tasks) <= 1:
@@ -104,7 +103,7 @@ def in_threads(work: Callable[[Task], Answer], tasks: Sequence[Task], jobs: int 
             pool.shutdown(cancel_futures=True)
 
 
-def in_blocks(work: Callable[[slice], Answer], total: int, size: int, jobs: int | None = None) -> list[Answer]:
+def in_blocks[Answer](work: Callable[[slice], Answer], total: int, size: int, jobs: int | None = None) -> list[Answer]:
     """Apply ``work`` to consecutive slices of ``range(total)``. The slices never depend on ``jobs``."""
     blocks = [slice(start, min(start + size, total)) for start in range(0, total, size)]
     return list(in_threads(work, blocks, jobs))

@@ -2,7 +2,6 @@
 
 import copy
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 import pandas as pd
 
@@ -10,8 +9,6 @@ from jointomics.preprocess.declared import Declared
 from jointomics.study.cohort import CohortData
 from jointomics.study.outcome import Outcome
 from jointomics.study.reading import Reading
-
-AnyCohort = TypeVar("AnyCohort", bound=CohortData)
 
 
 @dataclass(eq=False)
@@ -29,11 +26,11 @@ class Chart:
     notes: list[str] = field(default_factory=list)
 
     @staticmethod
-    def of(cohort: CohortData) -> "Chart":
+    def of(cohort: CohortData) -> Chart:
         notes = list(cohort.notes)
         return Chart(cohort.name, cohort.clinical, cohort.outcome, cohort.outcome_columns, cohort.reading, notes)
 
-    def applied_to(self, cohort: AnyCohort) -> AnyCohort:
+    def applied_to[AnyCohort: CohortData](self, cohort: AnyCohort) -> AnyCohort:
         """A copy of the cohort with this chart."""
         other = copy.copy(cohort)
         other.clinical, other.outcome, other.outcome_columns = self.clinical, self.outcome, self.outcome_columns

@@ -8,7 +8,7 @@ from jointomics.errors import some
 from jointomics.preprocess.chart import Chart
 from jointomics.preprocess.labels import category_meanings, common_spellings, find_label, folded, unify_categories
 from jointomics.preprocess.problems import Problems
-from jointomics.study.study import AnyStudy
+from jointomics.study.study import StudyData
 
 
 def agree_on_names(charts: Sequence[Chart], covariates: Sequence[str], problems: Problems) -> None:
@@ -56,7 +56,7 @@ def agree_on_words(charts: Sequence[Chart], covariates: Sequence[str]) -> list[s
     return notes
 
 
-def with_columns(study: AnyStudy, names: Sequence[str]) -> AnyStudy:
+def with_columns[AnyStudy: StudyData](study: AnyStudy, names: Sequence[str]) -> AnyStudy:
     """The study with these clinical columns as its covariates, named in any letter case."""
     columns = {column for cohort in study for column in cohort.clinical if isinstance(column, str)}
     return study.with_covariates([find_label(name, columns) or name for name in names])

@@ -16,7 +16,7 @@ from jointomics.preprocess.profile_matches import FURTHER_COPY, Match, matching_
 from jointomics.preprocess.shared_patients import refuse_doubtful_identities
 from jointomics.preprocess.tissue import preference
 from jointomics.study.cohort import CohortData
-from jointomics.study.study import AnyStudy, StudyData
+from jointomics.study.study import StudyData
 
 BY_KEY, BY_BARCODE, BY_PROFILE = "patient key", "TCGA barcode", "profile"
 
@@ -59,7 +59,7 @@ class Duplicates:
     unsearched: str
     samples: dict[str, pd.Index]
 
-    def within(self, study: StudyData) -> "Duplicates":
+    def within(self, study: StudyData) -> Duplicates:
         """For a study that holds some of the same samples."""
         persons = {c.name: self.persons[c.name][self.samples[c.name].get_indexer(c.samples)] for c in study}
         return replace(self, persons=persons, samples={cohort.name: cohort.samples for cohort in study})
@@ -77,7 +77,7 @@ def identify_patients(study: StudyData) -> Duplicates:
     return Duplicates(persons, notes, pairs, unsearched, {cohort.name: cohort.samples for cohort in study})
 
 
-def each_person_once(
+def each_person_once[AnyStudy: StudyData](
     study: AnyStudy, *, keep_duplicates: bool = False, tested: Sequence[str] = (), all_training: bool = False
 ) -> tuple[AnyStudy, Duplicates]:
     """The study with one sample of each person, and who is who in it.

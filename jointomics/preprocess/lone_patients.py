@@ -1,10 +1,10 @@
 """Cohorts of one patient, whom no analysis can compare with anybody."""
 
 from jointomics.errors import some
-from jointomics.study.study import AnyStudy
+from jointomics.study.study import StudyData
 
 
-def without_lone_patients(study: AnyStudy) -> AnyStudy:
+def without_lone_patients[AnyStudy: StudyData](study: AnyStudy) -> AnyStudy:
     """Such a cohort has no spread to be scaled by, which would cost every model that trains on it its result."""
     lone = [cohort.name for cohort in study if len(cohort) == 1]
     if not lone or len(lone) == len(study):

@@ -25,7 +25,7 @@ class Problems:
         except InputError as error:
             self.messages.append(": ".join([*(str(place) for place in places if place), str(error)]))
 
-    def add(self, other: "Problems", place: str = "") -> None:
+    def add(self, other: Problems, place: str = "") -> None:
         self.messages += [f"{place}: {message}" if place else message for message in other.messages]
 
     def stop_if_any(self) -> None:

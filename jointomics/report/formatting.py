@@ -73,7 +73,7 @@ def plain_table(table: pd.DataFrame) -> str:
     widths = [max(map(len, column)) for column in columns]
     rows = [list(row) for row in zip(*columns, strict=True)]
     rows.insert(1, ["-" * width for width in widths])
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return "\n".join("  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows)
 
 
 def printable(text: str) -> str:

@@ -3,7 +3,6 @@
 import inspect
 from collections.abc import Callable
 from functools import wraps
-from typing import ParamSpec
 
 from matplotlib.axes import Axes
 
@@ -11,10 +10,10 @@ from jointomics.engine.result import Result
 from jointomics.errors import InputError
 from jointomics.report.formatting import missing_table
 
-Arguments = ParamSpec("Arguments")
 
-
-def plot_of(*commands: str, takes: type = Result) -> Callable[[Callable[Arguments, Axes]], Callable[Arguments, Axes]]:
+def plot_of[**Arguments](
+    *commands: str, takes: type = Result
+) -> Callable[[Callable[Arguments, Axes]], Callable[Arguments, Axes]]:
     """Mark a plot whose first argument is what one of ``commands`` gives: a ``Result``, unless it ``takes`` another."""
 
     def guard(plot: Callable[Arguments, Axes]) -> Callable[Arguments, Axes]:

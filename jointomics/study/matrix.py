@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -10,8 +10,6 @@ import pandas as pd
 from jointomics.arrays import Floats, Ints, read_only
 from jointomics.errors import InputError, some
 from jointomics.study.align import as_frame, numbers, require_finite
-
-T = TypeVar("T")
 
 REMEMBERED_STATISTICS = 48
 COPY_BLOCK_VALUES = 1 << 16
@@ -30,7 +28,7 @@ class Matrix:
     _statistics: dict[Hashable, Any] = field(default_factory=dict, repr=False)
 
     @staticmethod
-    def from_frame(frame: Any, what: str = "expression") -> "Matrix":
+    def from_frame(frame: Any, what: str = "expression") -> Matrix:
         """From samples x genes. The values are copied unless they are canonical and read-only already."""
         frame = as_frame(frame, what)
         samples, sample_order = _sorted_names(frame.index, f"{what} repeats the sample ids")
@@ -47,13 +45,13 @@ class Matrix:
         """Samples x genes, sharing memory with the matrix."""
         return pd.DataFrame(self.values.T, index=self.samples, columns=self.genes, copy=False)
 
-    def subset(self, columns: Ints) -> "Matrix":
+    def subset(self, columns: Ints) -> Matrix:
         """The samples at these ascending positions."""
         if len(columns) == len(self.samples):
             return self
         return Matrix(read_only(self.values.take(columns, axis=1)), self.genes, self.samples[columns])
 
-    def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
+    def remember[T](self, key: Hashable, compute: Callable[[], T]) -> T:
         """Memoise a statistic of this matrix. Store vectors here, never matrices."""
         found = self._statistics.get(key)
         if found is None:

@@ -27,7 +27,7 @@ class Outcome:
     def __len__(self) -> int:
         return len(self.time)
 
-    def __getitem__(self, rows: Any) -> "Outcome":
+    def __getitem__(self, rows: Any) -> Outcome:
         competing = None if self.competing is None else self.competing[rows]
         return Outcome(self.time[rows], self.event[rows], competing)
 
@@ -40,7 +40,7 @@ class Outcome:
         """``competing``, with nobody marked where none was declared."""
         return np.zeros(len(self), np.bool_) if self.competing is None else self.competing
 
-    def censored_at(self, limit: float) -> "Outcome":
+    def censored_at(self, limit: float) -> Outcome:
         within = self.time <= limit
         competing = None if self.competing is None else self.competing & within
         return Outcome(np.minimum(self.time, limit), self.event & within, competing)
@@ -52,7 +52,7 @@ class Outcome:
         return records
 
     @staticmethod
-    def from_structured(y: Any, size: int, ids: pd.Index | None = None) -> "Outcome":
+    def from_structured(y: Any, size: int, ids: pd.Index | None = None) -> Outcome:
         """From scikit-survival's records of event and time, or a DataFrame with those two columns."""
         if isinstance(y, pd.DataFrame) and {"time", "event"} <= set(y.columns):
             return check_outcome(y["time"], y["event"], ids, size)
@@ -72,13 +72,13 @@ class Outcome:
         return columns
 
     @staticmethod
-    def from_columns(table: pd.DataFrame) -> "Outcome":
+    def from_columns(table: pd.DataFrame) -> Outcome:
         """From such a table, whose values have been checked."""
         competing = table["competing"].to_numpy(bool) if "competing" in table else None
         return Outcome(table["time"].to_numpy(np.float64) + 0.0, table["event"].to_numpy(bool), competing)
 
     @staticmethod
-    def join(outcomes: Sequence["Outcome"]) -> "Outcome":
+    def join(outcomes: Sequence[Outcome]) -> Outcome:
         time = np.concatenate([outcome.time for outcome in outcomes])
         event = np.concatenate([outcome.event for outcome in outcomes])
         if all(outcome.competing is None for outcome in outcomes):

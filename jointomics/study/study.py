@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from types import MappingProxyType
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -205,9 +205,6 @@ class StudyData:
                 )
             )
         return View(tuple(parts), self._gene_rows.names(genes))
-
-
-AnyStudy = TypeVar("AnyStudy", bound=StudyData)
 
 
 def distinct_cohorts(cohorts: Iterable[CohortData] | Mapping[str, CohortData]) -> list[CohortData]:

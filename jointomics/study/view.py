@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable, Collection, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,8 +13,6 @@ from jointomics.arrays import Bools, Ints
 from jointomics.errors import InputError
 from jointomics.study.matrix import Matrix
 from jointomics.study.outcome import Outcome
-
-T = TypeVar("T")
 
 LACKING = -1
 """A valid position, so that kernels need no branch. Whoever reads that row must discard it: see ``Part.has``."""
@@ -59,19 +57,19 @@ class Part:
         """For each gene of the view, whether this cohort measured it."""
         return self.gene_rows >= 0
 
-    def limited_to(self, genes: Bools) -> "Part":
+    def limited_to(self, genes: Bools) -> Part:
         """The same part, as if it had measured only the marked genes."""
         return replace(self, gene_rows=np.where(genes, self.gene_rows, LACKING))
 
-    def without_outcome(self) -> "Part":
+    def without_outcome(self) -> Part:
         return self if self.outcome is None else self._without_outcome
 
     @cached_property
-    def _without_outcome(self) -> "Part":
+    def _without_outcome(self) -> Part:
         """Kept, so that all the models of a split take its fingerprint once."""
         return replace(self, outcome=None)
 
-    def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
+    def remember[T](self, key: Hashable, compute: Callable[[], T]) -> T:
         """Memoise a statistic by cohort, patients and genes."""
         return self.matrix.remember((key, self.fingerprint), compute)
 
@@ -91,7 +89,7 @@ class View:
 
     parts: tuple[Part, ...]
     genes: pd.Index
-    unlabelled: "View | None" = None
+    unlabelled: View | None = None
 
     def __len__(self) -> int:
         return sum(map(len, self.parts))
@@ -134,14 +132,14 @@ class View:
             return pd.DataFrame(index=pd.RangeIndex(len(self)))
         return pd.DataFrame({c: np.concatenate([t[c].to_numpy() for t in tables]) for c in tables[0].columns})
 
-    def without_outcomes(self) -> "View":
+    def without_outcomes(self) -> View:
         return View(tuple(part.without_outcome() for part in self.parts), self.genes)
 
-    def sorted_by_name(self) -> "View":
+    def sorted_by_name(self) -> View:
         """For random or iterative fits, which the order of the cohorts in the study must not change."""
         return replace(self, parts=tuple(sorted(self.parts, key=lambda part: part.name)))
 
-    def joined_with(self, other: "View") -> "View":
+    def joined_with(self, other: View) -> View:
         """The patients of both views, one part a cohort, without outcomes."""
         parts: dict[str, Part] = {}
         for part in (*self.parts, *other.parts):
@@ -149,7 +147,7 @@ class View:
             parts[part.name] = replace(part, rows=rows, outcome=None)
         return View(tuple(parts.values()), self.genes)
 
-    def subset(self, kept: Any) -> "View":
+    def subset(self, kept: Any) -> View:
         """The patients marked by a boolean array. Cohorts that lose everyone are left out."""
         pieces = np.split(np.asarray(kept), np.cumsum([len(part) for part in self.parts])[:-1])
         parts = []
@@ -159,15 +157,15 @@ class View:
                 parts.append(replace(part, rows=part.rows[members], outcome=outcome))
         return replace(self, parts=tuple(parts))
 
-    def of_cohorts(self, names: Collection[str]) -> "View":
+    def of_cohorts(self, names: Collection[str]) -> View:
         return replace(self, parts=tuple(part for part in self.parts if part.name in names))
 
-    def on_genes(self, genes: pd.Index) -> "View":
+    def on_genes(self, genes: pd.Index) -> View:
         """The same patients on other genes, which their cohorts may lack."""
         parts = [replace(part, gene_rows=part.matrix.genes.get_indexer(genes)) for part in self.parts]
         return View(tuple(parts), genes)
 
-    def layer(self, name: str, features: pd.Index | None = None) -> "View":
+    def layer(self, name: str, features: pd.Index | None = None) -> View:
         """The same patients in another omics layer, on ``features`` or else on all that they share."""
         if any(name not in part.layers for part in self.parts):
             raise InputError(f"Not all of the cohorts {', '.join(self.names)} have the layer {name!r}.")

@@ -43,7 +43,7 @@ def _totals(test: Evaluation, risk: Floats, horizon: float) -> Floats:
     def of_cohort(cohort: FollowUp, rows: Ints) -> Floats:
         cases, weights = cohort.cases(horizon), cohort.weights_at(horizon)
         known = weights[:, cohort.controls(horizon) & (cohort.time > horizon)].any(axis=1)
-        predicted, patients = risk[rows][cohort.order], cohort.counts.sum(axis=1)
+        predicted, patients = risk[rows][cohort.order], cohort.counts.sum(axis=1, dtype=np.float64)
         observed = weights @ cases
         null_loss = observed * (1 - ratio(observed, patients))
         totals = [patients, weights @ (cases - predicted) ** 2, null_loss, observed, patients * predicted.mean()]

@@ -143,7 +143,7 @@ class Evaluation:
         return ratio((np.nan_to_num(values) * cases).sum(axis=0), cases.sum(axis=0))
 
     def _concordance(self, pairs: Callable[[FollowUp, Ints], Floats]) -> Floats:
-        concordant, comparable = np.sum(list(map(pairs, self.follow_ups, self.members)), axis=0)
+        concordant, comparable = np.sum(list(map(pairs, self.follow_ups, self.members, strict=True)), axis=0)
         if not comparable.any():
             raise NotEstimable("no pair of patients can be ordered by their times")
         return ratio(concordant, comparable)

@@ -96,7 +96,7 @@ def calibration_rows(patients: Floats, predicted: Floats, observed: Floats, se: 
 def calibration_points(groups: int, outcome: Outcome, risk: Floats, horizon: float) -> tuple[Floats, Points, Floats]:
     """For groups of rising risk: their patients, their observed risk by the horizon, and their mean predicted one."""
     members = risk_groups(risk, groups)
-    patients = members.sum(axis=1)
+    patients = members.sum(axis=1, dtype=np.float64)
     return patients, observed_risks(outcome, members, horizon), ratio(members @ risk, patients)
 
 

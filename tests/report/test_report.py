@@ -20,7 +20,9 @@ def hostile_study():
         expression = cohort.expression.rename(columns=dict(zip(["g000", "g001", "g002"], HOSTILE[::-1], strict=True)))
         return jo.Cohort(name, expression, cohort.clinical.rename(columns={"er": "$y^$"}), note=HOSTILE[0])
 
-    return jo.Study(map(renamed, small_study(n=60), HOSTILE), covariates=["age", "$y^$"], time_unit="months")
+    return jo.Study(
+        map(renamed, small_study(n=60), HOSTILE, strict=True), covariates=["age", "$y^$"], time_unit="months"
+    )
 
 
 @pytest.fixture(scope="module")

@@ -45,7 +45,7 @@ class Forecast:
     def risk_by(self, horizon: float) -> Floats:
         return self.risks(np.array([horizon]))[:, 0]
 
-    def subset(self, kept: Bools) -> "Forecast":
+    def subset(self, kept: Bools) -> Forecast:
         return replace(self, terms=self.terms[kept], patients=self.patients.subset(kept))
 
 

@@ -1,7 +1,7 @@
 """Can genes, clinical data or both tell good from poor outcome?"""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Union
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -45,7 +45,7 @@ if TYPE_CHECKING:
 THRESHOLDS = ("training", "evaluated")
 SPLITS_WORTH_PROCESSES = 60
 
-OneClassifier = Union[str, "ClassifierMixin"]
+type OneClassifier = str | ClassifierMixin
 
 
 def classify(

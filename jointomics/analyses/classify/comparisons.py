@@ -31,7 +31,7 @@ class Performance:
     n: int
     rarer: int
 
-    def __sub__(self, other: "Performance") -> "Performance":
+    def __sub__(self, other: Performance) -> Performance:
         widening = max(self.widening, other.widening)
         return Performance(self.by_split - other.by_split, widening, min(self.n, other.n), min(self.rarer, other.rarer))
 

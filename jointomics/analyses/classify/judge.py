@@ -30,7 +30,7 @@ class Calls:
     parts: Floats
     either: bool
 
-    def __getitem__(self, kept: Bools) -> "Calls":
+    def __getitem__(self, kept: Bools) -> Calls:
         return Calls(
             self.patients[kept],
             self.risk[kept],
@@ -41,7 +41,7 @@ class Calls:
         )
 
     @staticmethod
-    def join(several: Sequence["Calls"]) -> "Calls":
+    def join(several: Sequence[Calls]) -> Calls:
         return Calls(
             np.concatenate([calls.patients for calls in several]),
             np.concatenate([calls.risk for calls in several]),

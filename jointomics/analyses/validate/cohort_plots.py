@@ -316,7 +316,7 @@ def nulls(
             observed = metrics[rival][metrics["model"] == name].median()
             ax.plot(edges.repeat(2), np.pad(heights.repeat(2), 1), label=label_of(name), lw=1.1, **look)
             ax.axvline(observed, ymax=0.72, lw=0.9, marker="v", markevery=[1], ms=5, **look)
-            tallest = max(tallest, heights.max())
+            tallest = max(tallest, int(heights.max()))
     ax.set(ylim=(0, tallest * 1.45), xlabel="AUC", ylabel="Random signatures")
     ax.set_title(title_of(tested, "against random genes"))
     ax.locator_params(nbins=5, steps=[1, 2, 5, 10])

@@ -41,7 +41,7 @@ class Contrast:
             raise ValueError("the contrast of a training cohort has impossible genes")
 
     @staticmethod
-    def of(part: Part) -> "Contrast | None":
+    def of(part: Part) -> Contrast | None:
         measured = np.flatnonzero(part.has)
         genes = measured[:: 1 + len(measured) // MOST_GENES]
         if part.outcome is None or len(genes) < FEWEST_GENES:

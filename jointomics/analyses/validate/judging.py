@@ -57,7 +57,7 @@ class Judging:
     @staticmethod
     def of(
         *, horizon: float | Sequence[float] | None, metrics: Metrics | None, bootstrap: int, permutations: int
-    ) -> "Judging":
+    ) -> Judging:
         bootstrap = number_of_resamples(bootstrap, most=100_000)
         if permutations != 0:
             permutations = whole_number("permutations (unless 0)", permutations, FEWEST_PERMUTATIONS, 100_000)

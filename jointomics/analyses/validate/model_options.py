@@ -1,7 +1,7 @@
 """The options that say which models to build. ``validate``, ``compare`` and ``fit`` share them."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 
@@ -28,9 +28,9 @@ DEFAULT_SIZE = 100
 SLOW_LEARNERS = ("multikernel",)
 
 
-_OneSignature: TypeAlias = PathLike | Signature | pd.DataFrame | pd.Series | Mapping[str, Any]
-Signatures: TypeAlias = _OneSignature | Sequence[_OneSignature]
-Candidates: TypeAlias = PathLike | pd.DataFrame | Iterable[str]
+type _OneSignature = PathLike | Signature | pd.DataFrame | pd.Series | Mapping[str, Any]
+type Signatures = _OneSignature | Sequence[_OneSignature]
+type Candidates = PathLike | pd.DataFrame | Iterable[str]
 
 
 def usual_learners() -> list[str]:

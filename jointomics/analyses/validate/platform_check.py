@@ -49,7 +49,7 @@ class Variation:
             raise ValueError("a cohort's variation is impossible")
 
     @staticmethod
-    def of(z: Floats) -> "Variation":
+    def of(z: Floats) -> Variation:
         patients = z.shape[1]
         leading = min(MOST_COMPONENTS, patients // PATIENTS_FOR_A_COMPONENT)
         components = np.linalg.eigh(z @ z.T)[1][:, -leading:]
@@ -75,7 +75,7 @@ class CohortProfile:
             raise ValueError("a cohort's components do not fit its genes")
 
     @staticmethod
-    def of(cohort: Scaled, model_genes: Ints) -> "CohortProfile":
+    def of(cohort: Scaled, model_genes: Ints) -> CohortProfile:
         """Of genes from all over the alphabet, and of the model's own, which even a small panel has."""
         measured = np.flatnonzero(cohort.has[0])
         spread_out = measured[:: 1 + len(measured) // PROFILE_GENES]

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -38,7 +38,7 @@ SHARE_OF_A_PANEL = 0.25
 PLATFORM = "platform"
 """For ``confirm``: the samples were measured as their basis was, although they do not look it."""
 
-Cell: TypeAlias = str | float | bool
+type Cell = str | float | bool
 
 
 def score(
@@ -46,7 +46,7 @@ def score(
     expression: ExpressionSource,
     *,
     like: str | None = None,
-    reference: "ExpressionSource | None" = None,
+    reference: ExpressionSource | None = None,
     typical: bool = False,
     clinical: TableSource | Sequence[TableSource] | None = None,
     horizon: float | Sequence[float] | None = None,
@@ -130,7 +130,7 @@ def score_with_notes(
     expression: ExpressionSource,
     *,
     like: str | None,
-    reference: "ExpressionSource | None",
+    reference: ExpressionSource | None,
     typical: bool,
     horizon: float | Sequence[float] | None,
     **reading: Any,

@@ -61,7 +61,7 @@ class CohortPredictions:
     predicted: Predicted
     recorded: Bools
 
-    def of(self, kept: Bools) -> "CohortPredictions":
+    def of(self, kept: Bools) -> CohortPredictions:
         predicted = {name: values[kept] for name, values in self.predicted.items()}
         return CohortPredictions(self.rows[kept], predicted, self.recorded[kept])
 
@@ -168,7 +168,7 @@ class TestedModel:
             if predictions.recorded.any() and totals[place[:2]] >= FEWEST_RECORDED
         }
 
-    def on(self, patients: Mapping[Place, Bools]) -> "TestedModel":
+    def on(self, patients: Mapping[Place, Bools]) -> TestedModel:
         """The model as tested in these places and patients alone. It is this very object if they are all of its own."""
         if len(patients) == len(self.places) and all(kept.all() for kept in patients.values()):
             return self

@@ -43,7 +43,7 @@ class _BloomFilter:
             raise ValueError("the marks of a training cohort are damaged")
 
     @staticmethod
-    def of(items: set[bytes]) -> "_BloomFilter":
+    def of(items: set[bytes]) -> _BloomFilter:
         bits = np.zeros(BITS_PER_SAMPLE * max(len(items), 1), np.bool_)
         bits[_places(items, len(bits))] = True
         return _BloomFilter(bits)
@@ -81,7 +81,7 @@ class TrainingCohort:
             raise ValueError("the profile of a training cohort is damaged")
 
     @staticmethod
-    def of(part: Part, log_offset: int | None, profile: CohortProfile | None) -> "TrainingCohort":
+    def of(part: Part, log_offset: int | None, profile: CohortProfile | None) -> TrainingCohort:
         measured = np.flatnonzero(part.has)
         # Genes of like level in the middle of the range change places most often, and are seldom tied at a floor.
         by_level = measured[np.argsort(part.matrix.values.mean(axis=1)[part.gene_rows[measured]], kind="stable")]

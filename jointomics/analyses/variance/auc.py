@@ -58,7 +58,7 @@ class _Areas:
     def known(self) -> Bools:
         return np.isfinite(self.by_horizon.values)
 
-    def __sub__(self, other: "_Areas") -> "_Areas":
+    def __sub__(self, other: _Areas) -> _Areas:
         return _Areas(self.by_horizon - other.by_horizon, self.bias - other.bias)
 
     def mean(self, horizons: Bools, widening: float) -> Estimate:

@@ -63,7 +63,7 @@ class SharedKernels(Method):
         return self.fit_many([train], [seed])[0]
 
     def fit_many(self, trains: Sequence[View], seeds: Sequence[Seed]) -> Sequence[Fits]:
-        prepared = list(map(self._prepare, trains, seeds))
+        prepared = list(map(self._prepare, trains, seeds, strict=True))
         usable = next((fold for fold in prepared if isinstance(fold, Training)), None)
         if usable is None:
             return [[reason] for reason in prepared if isinstance(reason, NotEstimable)]

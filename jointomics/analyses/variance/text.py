@@ -106,7 +106,7 @@ def overview(result: Result) -> dict[str, pd.DataFrame]:
     shares = result.variance
     table = shares[["model", "term", "variance"]].assign(
         **{
-            "share (95% interval)": list(map(interval, shares["share"], shares["low"], shares["high"])),
+            "share (95% interval)": list(map(interval, shares["share"], shares["low"], shares["high"], strict=True)),
             "permuted": list(map(number, shares["permuted_share"])),
         }
     )

@@ -29,7 +29,7 @@ class PlainTable:
     """Each row's line in a text file or worksheet, for messages."""
 
     @staticmethod
-    def of_rows(names: list[str], rows: Sequence[Row]) -> "PlainTable":
+    def of_rows(names: list[str], rows: Sequence[Row]) -> PlainTable:
         """From rows of text that have one cell for each name."""
         columns = zip(*(row.cells for row in rows), strict=True) if rows else [()] * len(names)
         return PlainTable(names, dict(enumerate(columns)), np.empty((len(rows), 0)), lines=[row.line for row in rows])
@@ -49,11 +49,11 @@ class PlainTable:
             return self.text[position]
         return list(map(cell_text, self.numbers[:, self.number_columns[position]].tolist()))
 
-    def rows(self, part: slice) -> "PlainTable":
+    def rows(self, part: slice) -> PlainTable:
         text = {position: cells[part] for position, cells in self.text.items()}
         return PlainTable(self.names, text, self.numbers[part], self.categories, self.lines[part])
 
-    def with_row_names(self, row_names: Sequence[str]) -> "PlainTable":
+    def with_row_names(self, row_names: Sequence[str]) -> PlainTable:
         text = {0: row_names} | {position + 1: cells for position, cells in self.text.items()}
         return PlainTable(["", *self.names], text, self.numbers, [position + 1 for position in self.categories])
 

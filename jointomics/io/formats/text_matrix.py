@@ -46,12 +46,12 @@ class TextLayout:
     """The line of the first values."""
 
     @staticmethod
-    def of_opening(opening: PlainTable, roles: Roles, label_rows: int, semicolons: bool = False) -> "TextLayout":
+    def of_opening(opening: PlainTable, roles: Roles, label_rows: int, semicolons: bool = False) -> TextLayout:
         body = opening.rows(slice(label_rows, None))
         return TextLayout(roles, opening.rows(slice(label_rows)), decimal_marks(body, roles, semicolons), body.lines[0])
 
     @staticmethod
-    def declared(names: list[str], rows: Sequence[Row], text_columns: int, label_rows: int = 0) -> "TextLayout":
+    def declared(names: list[str], rows: Sequence[Row], text_columns: int, label_rows: int = 0) -> TextLayout:
         """For formats that state how many columns and rows of text come before the values."""
         values = [column for column in range(text_columns, len(names)) if names[column]]
         if not values:

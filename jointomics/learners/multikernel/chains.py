@@ -36,12 +36,12 @@ class State:
     fixed: Floats
     coefs: list[Any]
 
-    def of_fits(self, fits: slice) -> "State":
+    def of_fits(self, fits: slice) -> State:
         coefs = [of_basis[fits] for of_basis in self.coefs]
         return State(self.streams[fits], self.variances[fits], self.effects[fits], self.fixed[fits], coefs)
 
     @staticmethod
-    def stacked(states: Sequence["State"]) -> "State":
+    def stacked(states: Sequence[State]) -> State:
         return State(
             np.concatenate([state.streams for state in states]),
             np.concatenate([state.variances for state in states]),
@@ -65,7 +65,7 @@ class Run:
     inclusion: list[Floats]
     draws: list[State]
 
-    def of_fits(self, fits: slice) -> "Run":
+    def of_fits(self, fits: slice) -> Run:
         sums = [block[fits] for block in self.sums]
         inclusion = [block[fits] for block in self.inclusion]
         return Run(self.trace[fits], sums, inclusion, [state.of_fits(fits) for state in self.draws])

@@ -23,7 +23,7 @@ class Sampling:
     most_sweeps: int
 
     @staticmethod
-    def of(prior: str, chains: int, max_iterations: int) -> "Sampling":
+    def of(prior: str, chains: int, max_iterations: int) -> Sampling:
         limits = whole_number("chains", chains, 1, 256), whole_number("max_iterations", max_iterations, 20)
         return Sampling(choose("prior", prior, PRIORS), *limits)
 

@@ -64,7 +64,7 @@ class ChosenGenes:
     coef: Floats
 
     @staticmethod
-    def of(standardised: Floats, genes: Genes) -> "ChosenGenes":
+    def of(standardised: Floats, genes: Genes) -> ChosenGenes:
         chosen = np.flatnonzero(standardised)
         return ChosenGenes(chosen, standardised[chosen] / genes.spread[chosen])
 

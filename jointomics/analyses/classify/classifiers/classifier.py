@@ -75,7 +75,7 @@ class Filtered(Classifier):
         sizes, places = np.unique(np.minimum(settings, len(fold.train)), return_inverse=True)
         return self.scores(fold, sizes)[places]
 
-    def fit(self, training: TrainingPatients, data_type: str) -> "FilteredFit":
+    def fit(self, training: TrainingPatients, data_type: str) -> FilteredFit:
         rankings = training.rankings(data_type, self.most_features(training, data_type))
         settings = self.settings(len(rankings[-1].rows), data_type)
         by_fold = []

@@ -28,7 +28,7 @@ class Networks:
     outer: Any
 
     @staticmethod
-    def random(features: int, hidden: int, networks: int, generator: np.random.Generator) -> "Networks":
+    def random(features: int, hidden: int, networks: int, generator: np.random.Generator) -> Networks:
         """Starting weights, which are smaller where a node has more inputs."""
         outer_inputs = (hidden or features) + 1
         inner = generator.uniform(-1, 1, (hidden, features + 1, networks)) / np.sqrt(features + 1)
@@ -57,7 +57,7 @@ class Networks:
         passed_on *= hidden
         return inputs.T @ np.subtract(miss, passed_on, out=passed_on) * self.outer[:-1, None], outer
 
-    def trained(self, inputs: Any, poor: Bools, members: Bools, decay: Floats) -> list["Networks"]:
+    def trained(self, inputs: Any, poor: Bools, members: Bools, decay: Floats) -> list[Networks]:
         """After each of ``EPOCHS``, with one step an epoch. ``members`` is patients x networks."""
         targets, shares = _single(poor[:, None] - 0.5), _single(members / members.sum(axis=0))
         layers, stages = [self.inner, self.outer], []

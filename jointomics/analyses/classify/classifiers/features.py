@@ -94,7 +94,7 @@ class Preparation:
     def covariates(self) -> CovariateCoding:
         return learn_covariates(self._train)
 
-    def of(self, view: View) -> "PatientFeatures":
+    def of(self, view: View) -> PatientFeatures:
         """The latest answer is kept, since every model of a split asks about the same patients."""
         key = view.patients_key
         if self._latest is None or self._latest[0] != key:

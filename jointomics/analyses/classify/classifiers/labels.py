@@ -57,7 +57,7 @@ class Labelled:
     def __len__(self) -> int:
         return len(self.poor)
 
-    def __getitem__(self, rows: Any) -> "Labelled":
+    def __getitem__(self, rows: Any) -> Labelled:
         return Labelled(self.poor[rows], self.weights[rows], self.strata[rows])
 
     @cached_property

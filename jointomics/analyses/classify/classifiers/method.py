@@ -96,7 +96,7 @@ class _Trainer:
         self._training = training
         self._known: dict[Variant, TrainedClassifier] = {}
 
-    def fit(self, classifier: Classifier, integration: str) -> "_FittedClassifier":
+    def fit(self, classifier: Classifier, integration: str) -> _FittedClassifier:
         if integration in (LATE_AND, LATE_OR):
             models = [self._on(classifier, EXPRESSION), self._on(classifier, CLINICAL)]
         elif integration == INTERMEDIATE and isinstance(classifier, Mixable):

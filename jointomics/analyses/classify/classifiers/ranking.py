@@ -23,11 +23,11 @@ class Ranking:
     statistic: Floats
 
     @staticmethod
-    def of(rows: Ints, p: Floats, statistic: Floats, most: int) -> "Ranking":
+    def of(rows: Ints, p: Floats, statistic: Floats, most: int) -> Ranking:
         order = np.lexsort((rows, -statistic, p))[:most]
         return Ranking(rows[order], p[order], statistic[order])
 
-    def joined(self, other: "Ranking", first_row: int, most: int) -> "Ranking":
+    def joined(self, other: Ranking, first_row: int, most: int) -> Ranking:
         """The best of both, where the other's features follow these from ``first_row``."""
         rows = np.append(self.rows, other.rows + first_row)
         return Ranking.of(rows, np.append(self.p, other.p), np.append(self.statistic, other.statistic), most)

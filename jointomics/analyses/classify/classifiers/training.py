@@ -46,7 +46,7 @@ class RankedFold:
     measured: Bools | None = None
     """Where ``train`` holds measured values, if a cohort lacks any feature."""
 
-    def first(self, size: int) -> "RankedFold":
+    def first(self, size: int) -> RankedFold:
         measured = None if self.measured is None else self.measured[:size]
         return RankedFold(self.train[:size], self.poor, self.held[:size], self.discrete[:size], self.seed, measured)
 
