@@ -1,7 +1,8 @@
 """Handling estimators from outside the package. scikit-learn is slow to import, so that waits for the first."""
 
 import inspect
-from collections.abc import Callable, Iterator
+from annotationlib import Format
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -32,8 +33,13 @@ def one_line(estimator: Any) -> str:
     return " ".join(repr(estimator).split())
 
 
+def parameters_of(method: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
+    """A user's annotations may name what only a type checker imports."""
+    return inspect.signature(method, annotation_format=Format.FORWARDREF).parameters
+
+
 def takes(method: Callable[..., Any], parameter: str) -> bool:
-    return parameter in inspect.signature(method).parameters
+    return parameter in parameters_of(method)
 
 
 @contextmanager

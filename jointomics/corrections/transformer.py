@@ -1,6 +1,5 @@
 """Any scikit-learn transformer as a correction."""
 
-import inspect
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +11,7 @@ from jointomics.arrays import Floats
 from jointomics.corrections.base import Correction, FittedCorrection
 from jointomics.corrections.scaled import Scaled, with_values
 from jointomics.errors import InputError, NotEstimable, some
-from jointomics.estimators import fresh_copy, is_estimator, one_line
+from jointomics.estimators import fresh_copy, is_estimator, one_line, takes
 from jointomics.parallel.seeds import Seed
 from jointomics.study.align import by_id, numbers
 from jointomics.study.view import Part, View
@@ -107,7 +106,7 @@ def _steps(transformer: Any) -> list[Any]:
 
 
 def _call(name: str, method: Any, expression: pd.DataFrame, batch: pd.Series) -> Any:
-    keywords = {"batch": batch} if "batch" in inspect.signature(method).parameters else {}
+    keywords = {"batch": batch} if takes(method, "batch") else {}
     try:
         return method(expression, **keywords)
     except TypeError as error:  # a bad setting or a wish for outcomes, which would fail in every split

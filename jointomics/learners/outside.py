@@ -1,6 +1,5 @@
 """Any estimator in the style of scikit-survival as a learner, and any scikit-learn selector as a selector."""
 
-import inspect
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,7 +9,7 @@ import pandas as pd
 
 from jointomics.arrays import Floats, Ints
 from jointomics.errors import InputError, NotEstimable
-from jointomics.estimators import failures_of, fresh_copy, is_estimator, one_line
+from jointomics.estimators import failures_of, fresh_copy, is_estimator, one_line, parameters_of
 from jointomics.learners.base import Learner, Scorer, Selector, TrainingSet
 from jointomics.parallel.seeds import Seed
 from jointomics.study.align import by_id
@@ -146,7 +145,7 @@ def _strata_keyword(estimator: Any) -> str | None:
     for layer in _layers(estimator):
         if not hasattr(layer, "fit"):
             return None
-        parameters = inspect.signature(layer.fit).parameters
+        parameters = parameters_of(layer.fit)
         if "strata" in parameters:
             return f"{prefix}strata"
         takes_keywords = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
