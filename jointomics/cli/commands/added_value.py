@@ -38,7 +38,7 @@ def added_value(
     subsamples: Annotated[int, Option(help="Refits on 80% of the training patients, to show the spread.")] = 0,
     bootstrap: Annotated[int, Option(help="Resamples of the test patients, for intervals. 0 gives none.")] = 500,
     **options: Any,
-) -> jo.Result:
+) -> "jo.Result":
     """Measure what genes add to clinical models of growing detail."""
     return jo.added_value(
         study,

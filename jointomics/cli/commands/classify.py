@@ -49,7 +49,7 @@ def classify(
         Path | None, Option(metavar="GMT", help="Test the final classifiers' genes for enrichment in these sets.")
     ] = None,
     **options: Any,
-) -> jo.Result:
+) -> "jo.Result":
     """Classify outcome from genes, clinical data or both.
 
     The design cv has 60 repeats of 5 folds here, and the design leave-patient-out is allowed too.

@@ -24,7 +24,7 @@ def compare(
     bootstrap: model.Bootstrap = 500,
     permutations: model.Permutations = 0,
     **options: Any,
-) -> jo.Result:
+) -> "jo.Result":
     """Validate every pair of a selector and a learner, and an honest choice among them."""
     return jo.compare(
         study,

@@ -26,7 +26,7 @@ def validate(
     bootstrap: model.Bootstrap = 500,
     permutations: model.Permutations = 0,
     **options: Any,
-) -> jo.Result:
+) -> "jo.Result":
     """Test models on cohorts that they have never seen."""
     return jo.validate(
         study,

@@ -39,7 +39,7 @@ def variance(
     chains: Annotated[int, Option(help="Chains of the Gibbs sampler.")] = 4,
     max_iterations: Annotated[int, Option(help="A chain that has not converged stops here.")] = 20_000,
     **options: Any,
-) -> jo.Result:
+) -> "jo.Result":
     """Split the variance of survival among chart and omics.
 
     Without --design it fits all patients. --design cv (10 folds, 10 repeats) adds AUCs and risk groups.
